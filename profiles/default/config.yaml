@@ -1,0 +1,5 @@
+# Snakemake reads this by itself. A result's path is its identity, so no other trigger may rerun a job.
+rerun-triggers: mtime
+rerun-incomplete: true
+scheduler: greedy
+show-failed-logs: true

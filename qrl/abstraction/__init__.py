@@ -1,0 +1,1 @@
+"""Merging similar states: categories, clusters and the merged model."""

@@ -1,0 +1,57 @@
+"""The merged environment: the thesis's newNext, newReward, newQ and new goal."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from qrl.arrays import Floats, Ints, mask
+from qrl.graph import REDRAW
+from qrl.mdp import MDP, Outcomes
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Merged:
+    original: MDP
+    cluster: Ints  # of each original state; a cluster's members have the same legal actions
+
+    @cached_property
+    def mdp(self) -> MDP:
+        """A cluster acts like one of its members drawn at random, and pays their mean.
+
+        Endings and other outcomes are averaged apart, since the listing pays a goal's own reward.
+        """
+        original, graph = self.original, self.original.graph
+        count = self.cluster.max() + 1
+        kind = 2 * self._pair[graph.pair_of_outcome] + graph.ends
+        reward = np.bincount(kind, original.probability * original.reward)[kind]
+        reward /= np.bincount(kind, original.probability)[kind]
+        successor = np.where(graph.successor == REDRAW, REDRAW, self.cluster[graph.successor])
+        action = graph.action[graph.pair_of_outcome]
+        rows = Outcomes(self.cluster[graph.origin], action, successor, original.probability, reward, graph.ends)
+        goal = mask(self.cluster[graph.goal], count)
+        acting = mask(self.cluster[~graph.terminal], count)
+        start = acting & ~goal if (acting & ~goal).any() else acting
+        return MDP.from_outcomes(
+            rows, start.astype(float), goal, action_names=original.action_names, discount=original.discount
+        )
+
+    def mean(self, per_pair: Floats) -> Floats:
+        """The members' mean of Q or of the manual reward."""
+        return np.bincount(self._pair, per_pair) / np.bincount(self._pair)
+
+    def lift(self, per_merged_pair: np.ndarray) -> np.ndarray:
+        """Gives each original pair its cluster's entry."""
+        return per_merged_pair[self._pair]
+
+    @cached_property
+    def _pair(self) -> Ints:
+        """The merged pair of each original pair."""
+        graph = self.original.graph
+        actions = np.zeros(self.cluster.max() + 1, int)
+        actions[self.cluster] = np.diff(graph.first_pair)
+        shift = (np.cumsum(actions) - actions)[self.cluster] - graph.first_pair[:-1]
+        return np.arange(graph.pairs) + shift[graph.state_of_pair]
+
+    def __repr__(self) -> str:
+        return f"Merged({self.original.states:,} states into {self.cluster.max() + 1:,})"

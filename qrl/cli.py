@@ -1,0 +1,88 @@
+"""The `qrl` command."""
+
+import argparse
+import json
+import os
+import sys
+from pathlib import Path
+
+from qrl.errors import InputError, short_errors
+from qrl.fingerprint import PACKAGE
+
+_SCHEMA = "config.schema.json"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("qrl", description="A laboratory for tabular reinforcement learning.")
+    commands = parser.add_subparsers(dest="command", required=True)
+    starting = commands.add_parser("init", help="write a starter study")
+    starting.add_argument("folder", nargs="?", type=Path, default=Path())
+    running = commands.add_parser("run", help="run a study; further options go to Snakemake", allow_abbrev=False)
+    running.add_argument("config", nargs="?", type=Path, default=Path("config.yaml"))
+    running.add_argument("--cores", "-c", default="all")
+    running.add_argument("--profile", help="a Snakemake profile, or slurm for qrl's own")
+    pruning = commands.add_parser("prune", help="delete the cached results that these studies do not use")
+    pruning.add_argument("configs", nargs="*", type=Path, default=[Path("config.yaml")])
+    pruning.add_argument("--dry-run", "-n", action="store_true", help="only say how much would go")
+    commands.add_parser("schema", help="print the config's JSON Schema")
+
+    arguments, rest = parser.parse_known_args()
+    if rest and arguments.command != "run":
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    with short_errors():
+        if arguments.command == "init":
+            init(arguments.folder)
+        elif arguments.command == "run":
+            run(arguments.config, arguments.cores, arguments.profile, rest)
+        elif arguments.command == "prune":
+            prune(arguments.configs, arguments.dry_run)
+        else:
+            print(_schema(), end="")
+
+
+def init(folder: Path) -> None:
+    config = folder / "config.yaml"
+    if config.exists():
+        raise InputError(f"{config} exists already; name an empty folder, as in `qrl init my-study`")
+    folder.mkdir(parents=True, exist_ok=True)
+    config.write_bytes((PACKAGE / "starter" / "config.yaml").read_bytes())
+    if not (folder / _SCHEMA).exists():
+        (folder / _SCHEMA).write_text(_schema())
+    print(f"Wrote {config}. Edit it, then run `qrl run` in its folder.")
+
+
+def run(config: Path, cores: str, profile: str | None, options: list[str]) -> None:
+    from qrl.study.strict_yaml import read_yaml
+
+    read_yaml(config)  # Snakemake's own message would not name the line
+    home = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parent  # a wheel, or a checkout
+    command = [sys.executable, "-P", "-m", "snakemake", *options, "--cores", cores]
+    command += [
+        "--snakefile",
+        str(home / "Snakefile"),
+        "--workflow-profile",
+        str(home / "profiles" / "default"),
+    ]
+    if profile is not None:
+        command += ["--profile", str(home / "profiles" / "slurm") if profile == "slurm" else profile]
+    os.execv(sys.executable, [*command, "--configfile", str(config.absolute())])
+
+
+def prune(configs: list[Path], dry_run: bool) -> None:
+    from qrl.study.cache import unused_files
+    from qrl.study.config import load_config
+    from qrl.study.plan import plan_study
+
+    if any(Path(".snakemake/locks").glob("*")):
+        raise InputError("a run is using this folder. If it has died, run `qrl run --unlock` first")
+    unused = unused_files({key for config in configs for key in plan_study(load_config([config])).jobs})
+    megabytes = sum(path.stat().st_size for path in unused) / 1e6
+    for path in [] if dry_run else unused:
+        path.unlink()
+    print(f"{'Would free' if dry_run else 'Freed'} {megabytes:,.1f} MB in {len(unused):,} files.")
+
+
+def _schema() -> str:
+    from qrl.study.schema import config_schema
+
+    return json.dumps(config_schema(), indent=1) + "\n"

@@ -1,0 +1,1 @@
+"""Generators and readers of tasks. Each returns an MDP."""

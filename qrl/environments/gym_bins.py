@@ -1,0 +1,116 @@
+"""A table estimated from a continuous simulator, and policies for that table run in the simulator."""
+
+import math
+import warnings
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from qrl.arrays import Bools, Floats, Ints
+from qrl.errors import InputError
+from qrl.graph import Graph
+from qrl.mdp import MDP, Layout, Outcomes, refuse_oversize
+
+REAL_EPISODES = 100
+_RESETS = 2000
+_REAL_EPISODE_LIMIT = 10_000  # steps, for a simulator that sets none
+
+
+@dataclass(frozen=True)
+class Bins:
+    """Equal cells between bounds. What lies beyond belongs to the outermost cell."""
+
+    low: Floats
+    high: Floats
+    counts: Ints
+
+    @classmethod
+    def of(cls, space: Any, counts: Ints, bounds: list[tuple[float, float]] | None) -> "Bins":
+        if not hasattr(space, "low") or len(space.shape) != 1:
+            raise InputError(f"bins: they need a flat Box observation, not {space}")
+        low, high = np.array([space.low, space.high], float) if bounds is None else np.reshape(bounds, (-1, 2)).T
+        for key, given in (("bins", counts), ("bounds", low)):
+            if given.shape not in ((), space.shape):
+                raise InputError(f"{key}: the observation has {space.shape[0]} dimensions, not {len(given)}")
+        if not ((low < high) & (high - low < 1e30)).all():
+            raise InputError("bounds: give a finite [low, high] for each dimension of the observation")
+        return cls(low, high, np.broadcast_to(counts, low.shape))
+
+    @property
+    def cells(self) -> int:
+        return math.prod(self.counts.tolist())
+
+    def cell_of(self, observations: Floats) -> Ints:
+        position = np.floor((observations - self.low) / (self.high - self.low) * self.counts).astype(int)
+        return np.ravel_multi_index(tuple(position.T), tuple(self.counts), mode="clip")
+
+
+def estimate_model(simulator: Any, bins: Bins, samples: int, seed: int) -> MDP:
+    """Steps the simulator from points spread over each cell. One last state stands for every ending."""
+    if not hasattr(simulator.action_space, "n"):
+        raise InputError(f"id: the actions must be discrete, not {simulator.action_space}")
+    actions, cells = int(simulator.action_space.n), bins.cells
+    refuse_oversize(cells, cells * samples * actions)
+    observation, _ = simulator.reset(seed=seed)
+    inner = getattr(simulator, "state", None)
+    if np.shape(inner) != observation.shape or not np.allclose(np.asarray(inner), observation, atol=1e-5):
+        raise InputError("bins: they need a simulator whose `state` attribute is its observation and can be set")
+    start = np.bincount(bins.cell_of(np.array([simulator.reset()[0] for _ in range(_RESETS)])), minlength=cells + 1)
+
+    corners = np.indices(tuple(bins.counts)).reshape(len(bins.counts), -1).T
+    rng = np.random.default_rng(seed)
+    strata = rng.permuted(np.broadcast_to(np.arange(samples)[:, None], (cells, samples, len(bins.low))), axis=1)
+    within = (strata + rng.random(strata.shape)) / samples  # a Latin hypercube in each cell
+    points = (bins.low + (corners[:, None] + within) / bins.counts * (bins.high - bins.low)).reshape(-1, len(bins.low))
+    after, reward, ends = _step_from(simulator, points, actions)
+
+    rows = Outcomes(
+        state=np.arange(cells).repeat(samples * actions),
+        action=np.tile(np.arange(actions), len(points)),
+        successor=np.where(ends, cells, bins.cell_of(after)),
+        probability=np.ones(len(reward)),
+        reward=reward,
+    )
+    ending_is_failure = not ends.any() or reward[ends].max() <= reward[~ends].min(initial=np.inf) > 0
+    layout = None
+    if len(bins.counts) == 2:
+        axes = ("bin of observation 0", "bin of observation 1")
+        layout = Layout(np.vstack([corners, [(np.nan, np.nan)]]), *bins.counts.tolist(), axes=axes)
+    return MDP.from_outcomes(
+        rows,
+        start.astype(float),
+        goal=np.zeros(cells + 1, bool) if ending_is_failure else None,
+        action_names=[str(action) for action in range(actions)],
+        names=[f"({','.join(map(str, corner))})" for corner in corners.tolist()] + ["ended"],
+        layout=layout,
+    )
+
+
+def real_return(simulator: Any, bins: Bins, graph: Graph, chosen: Bools) -> float:
+    """A policy's mean undiscounted return in the simulator, from the same starts for every policy."""
+    rng = np.random.default_rng(0)
+    options = [graph.action[a:b][chosen[a:b]].tolist() for a, b in pairwise(graph.first_pair)]
+    total = 0.0
+    for episode in range(REAL_EPISODES):
+        observation, _ = simulator.reset(seed=10**6 + episode)
+        for _ in range(_REAL_EPISODE_LIMIT):
+            tied = options[bins.cell_of(observation)]
+            observation, reward, ended, cut, _ = simulator.step(tied[int(rng.random() * len(tied))])
+            total += reward
+            if ended or cut:
+                break
+    return total / REAL_EPISODES
+
+
+def _step_from(simulator: Any, points: Floats, actions: int) -> tuple[Floats, Floats, Bools]:
+    after = np.empty((len(points) * actions, points.shape[1]))
+    reward, ends = np.empty(len(after)), np.empty(len(after), bool)
+    with warnings.catch_warnings(action="ignore"):
+        for row in range(len(after)):
+            simulator.state = points[row // actions].copy()
+            after[row], reward[row], ends[row], *_ = simulator.step(row % actions)
+            if ends[row]:
+                simulator.reset()  # some remember that they have ended
+    return after, reward, ends

@@ -1,0 +1,121 @@
+"""Maps from files: MovingAI benchmarks, and the text grids of BaRL, MushroomRL, simple_rl and FrozenLake."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import BeforeValidator
+
+from qrl.environments.base import Size, read_text
+from qrl.environments.grid import Cell, Floorplan, Grid, Tile
+from qrl.errors import InputError
+from qrl.mdp import MAX_STATES, MDP
+from qrl.settings import Count, InputFile
+
+MAX_BYTES = 32_000_000
+
+Meaning = Literal["wall", "floor", "start", "goal", "hole", "rough"] | float
+Lines = list[tuple[int, str]]  # with their numbers in the file
+
+_MOVINGAI: dict[str, Meaning] = dict.fromkeys(".GS", "floor") | dict.fromkeys("@OTW", "wall")
+_TEXT: dict[str, Meaning] = {
+    **dict.fromkeys("#w", "wall"),
+    **dict.fromkeys(".-F", "floor"),
+    **dict.fromkeys("Sa", "start"),
+    **dict.fromkeys("Gg", "goal"),
+    **dict.fromkeys("*lH", "hole"),
+}
+
+
+def _text_keys(legend: Any) -> Any:
+    return {str(symbol): meaning for symbol, meaning in legend.items()} if isinstance(legend, dict) else legend
+
+
+class Map(Grid):
+    kind: Literal["map"] = "map"
+    path: InputFile
+    legend: Annotated[dict[str, Meaning], BeforeValidator(_text_keys)] = {}
+    """Further symbols: wall, floor, start, goal, hole, rough, or a number paid on entry."""
+    scenario: InputFile | None = None
+    """A MovingAI .scen file that gives the start and goal."""
+    scenario_line: Count = 1
+    """Which of its problems, counted from 1."""
+
+    def files(self) -> list[Path]:
+        return [self.path] if self.scenario is None else [self.path, self.scenario]
+
+    def size(self) -> Size:
+        length = self.path.stat().st_size
+        if length > MAX_BYTES:
+            raise InputError(f"path: {self.path.name} has {length:,} bytes; the limit is {MAX_BYTES:,}")
+        return self.size_of(min(length, MAX_STATES))
+
+    def build(self) -> MDP:
+        if self.scenario is None:
+            return super().build()
+        start, goal = _read_scenario(self.scenario, self.scenario_line, self.floorplan().tiles.shape)
+        chosen = {"scenario": None, "start": self.start or [start], "goal": self.goal or [goal]}
+        return self.model_copy(update=chosen).build()
+
+    def floorplan(self, rng: np.random.Generator | None = None) -> Floorplan:
+        blank = "" if " " in self.legend else None
+        lines = [(number, line.strip(blank)) for number, line in _lines(self.path)]
+        if lines[0][1].lower().startswith("type"):
+            return _read_movingai(self.path, lines, _MOVINGAI | self.legend)
+        spaced = blank is None and len(lines[0][1].split()) > 1
+        return _read_rows(self.path, lines, _TEXT | self.legend, spaced)
+
+
+def _lines(path: Path) -> Lines:
+    lines = [(number, line) for number, line in enumerate(read_text(path).split("\n"), 1) if line.strip()]
+    if not lines:
+        raise InputError(f"{path.name} is empty")
+    return lines
+
+
+def _read_movingai(path: Path, lines: Lines, legend: dict[str, Meaning]) -> Floorplan:
+    header = " ".join(line for _, line in lines[:4]).lower()
+    stated = [re.search(rf"{side}\s+(\d+)", header) for side in ("height", "width")]
+    height, width = (int(match[1]) if match else 0 for match in stated)
+    if not (height and width and header.endswith("map") and lines[4:]):
+        raise InputError(f"{path.name}: a MovingAI map begins with the lines type, height, width and map")
+    plan = _read_rows(path, lines[4:], legend, spaced=False)
+    if plan.tiles.shape != (height, width):
+        found = "{1} wide and {0} high".format(*plan.tiles.shape)
+        raise InputError(f"{path.name}: the header says {width} wide and {height} high, but the map is {found}")
+    return plan
+
+
+def _read_rows(path: Path, lines: Lines, legend: dict[str, Meaning], spaced: bool) -> Floorplan:
+    rows = [line.split() if spaced else line for _, line in lines]
+    for (number, _), row in zip(lines, rows, strict=True):
+        if spaced:
+            legend |= {cell: float(cell) for cell in set(row) - set(legend) if re.fullmatch(r"[-+]?\d+(\.\d+)?", cell)}
+        if unknown := set(row) - set(legend):
+            column = min(map(row.index, unknown))
+            place = f"{path.name}, line {number}, column {column + 1}"
+            raise InputError(f"{place}: unknown symbol {row[column][:20]!r}; give its meaning under legend")
+        if len(row) != len(rows[0]):
+            place = f"{path.name}, line {number}, column {min(len(row), len(rows[0])) + 1}"
+            raise InputError(f"{place}: the row has {len(row)} cells, but the first has {len(rows[0])}")
+
+    code = {symbol: index for index, symbol in enumerate(legend)}
+    codes = np.array([np.fromiter(map(code.__getitem__, row), np.int32) for row in rows])
+    tiles = np.array([Tile[m.upper()] if isinstance(m, str) else Tile.FLOOR for m in legend.values()], np.int8)
+    pay = np.array([0.0 if isinstance(m, str) else m for m in legend.values()])
+    return Floorplan(tiles[codes], pay[codes])
+
+
+def _read_scenario(path: Path, problem: int, shape: tuple[int, ...]) -> tuple[Cell, Cell]:
+    lines = [(number, line) for number, line in _lines(path) if line.split()[0].lower() != "version"]
+    if problem > len(lines):
+        raise InputError(f"scenario_line: {path.name} has only {len(lines)} problems")
+    number, line = lines[problem - 1]
+    fields = line.split()  # counted from the end, as the map's path may hold spaces
+    if len(fields) < 9 or not all(field.isdecimal() for field in fields[-7:-1]):
+        raise InputError(f"{path.name}, line {number}: expected the nine fields of a MovingAI scenario")
+    width, height, start_x, start_y, goal_x, goal_y = map(int, fields[-7:-1])
+    if (height, width) != shape:
+        raise InputError(f"{path.name}, line {number}: it is for another map, {width} wide and {height} high")
+    return (start_x, start_y), (goal_x, goal_y)

@@ -1,0 +1,30 @@
+"""The kinds of environment, by the names that configs use."""
+
+from pathlib import Path
+from typing import Any
+
+from qrl.environments.base import Environment
+from qrl.environments.gym import Gymnasium
+from qrl.environments.hanoi import Hanoi
+from qrl.environments.maps import Map
+from qrl.environments.maze import Maze
+from qrl.environments.pursuit import Pursuit
+from qrl.environments.python import Python
+from qrl.environments.rooms import Rooms
+from qrl.environments.table import Table
+from qrl.settings import choose, validate
+
+KINDS: dict[str, type[Environment]] = {
+    "rooms": Rooms,
+    "maze": Maze,
+    "map": Map,
+    "table": Table,
+    "gymnasium": Gymnasium,
+    "python": Python,
+    "hanoi": Hanoi,
+    "pursuit": Pursuit,
+}
+
+
+def parse_environment(raw: dict[str, Any], where: str = "", folder: Path | None = None) -> Environment:
+    return validate(choose(KINDS, raw.get("kind"), f"{where}.kind".lstrip(".")), raw, where, folder)

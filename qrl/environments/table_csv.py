@@ -1,0 +1,248 @@
+"""The CSV form of a task, one outcome a row, in our column names or craam's."""
+
+import csv
+import re
+import warnings
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from qrl.arrays import Floats, Ints, mask
+from qrl.environments.base import not_utf8
+from qrl.errors import InputError
+from qrl.graph import REDRAW
+from qrl.mdp import MDP, SUM_TOLERANCE, Outcomes, refuse_oversize
+from qrl.settings import suggestion
+from qrl.spreadsheet import protect, unprotect
+
+_REQUIRED = ("state", "action", "next_state", "probability", "reward")
+_FLAGS = ("terminal", "intended", "goal", "redraw")
+_NUMBERS = ("probability", "reward", "start")
+_COLUMNS = (*_REQUIRED, *_FLAGS, "start", "idoutcome")
+_SPELLINGS = {name.replace("_", ""): name for name in _COLUMNS} | {
+    "idstatefrom": "state",
+    "idaction": "action",
+    "idstateto": "next_state",
+}
+_TRUTH = {"": 0, "0": 0, "0.0": 0, "false": 0, "no": 0, "1": 1, "1.0": 1, "true": 1, "yes": 1}
+_GROUPED = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"  # 1,000 or 1.000: one, or a thousand?
+_CHUNK = 500_000  # rows held as text at a time
+
+
+def read_csv(path: Path, idoutcome: str | None) -> MDP:
+    try:
+        return _Reader(path).read(idoutcome)
+    except UnicodeDecodeError:
+        raise not_utf8(path) from None
+    except (pd.errors.ParserError, pd.errors.ParserWarning, csv.Error) as error:
+        problem = str(error).split("C error: ")[-1].strip()
+        raise InputError(f"{path.name}: the rows do not match the header: {problem}") from None
+
+
+def write_csv(mdp: MDP, path: Path) -> None:
+    graph = mdp.graph
+    names = np.array([*map(protect, mdp.state_names), ""], object)  # REDRAW indexes the last
+    columns = {
+        "state": names[graph.origin],
+        "action": np.array([*map(protect, mdp.action_names)], object)[graph.action[graph.pair_of_outcome]],
+        "next_state": names[graph.successor],
+        "probability": mdp.probability,
+        "reward": mdp.reward,
+        "terminal": graph.ends.astype(np.int8),
+        "intended": graph.intended.astype(np.int8),
+        "goal": graph.wins.astype(np.int8),
+        "redraw": (graph.successor == REDRAW).astype(np.int8),
+        "start": mdp.start[graph.origin],
+    }
+    pd.DataFrame(columns).to_csv(path, index=False)
+
+
+class _Reader:
+    """Reads every field as text, so that names such as NA and 007 survive, and converts it itself."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.header_line, self.separator, self.header = self._find_header()
+        self.states: dict[str, int] = {}
+        self.actions: dict[str, int] = {}
+        self.decimal_marks: set[str] = set()
+        self.doubtful: dict[str, InputError] = {}  # by mark: the first number that it may group
+
+    def read(self, idoutcome: str | None) -> MDP:
+        chunks, rows = [], 0
+        for text in self._chunks(idoutcome):
+            chunks.append(self._convert(text))
+            rows += len(text)
+            refuse_oversize(len(self.states), rows)
+        if not rows:
+            raise InputError(f"{self.path.name} has no rows" + (f" with idoutcome {idoutcome}" if idoutcome else ""))
+        for mark, error in self.doubtful.items():
+            usual = mark == "." and self.separator != ";" and "," not in self.decimal_marks
+            if not usual and self.decimal_marks != {mark}:
+                raise error
+        table = pd.concat(chunks)
+        del chunks
+        self._check_sums(table)
+        return self._model(table)
+
+    def _find_header(self) -> tuple[int, str, dict[int, str]]:
+        """The line that names the columns, its separator, and the column at each position."""
+        with self.path.open(encoding="utf-8-sig") as file:
+            lines = list(islice(file, 30))
+        candidates = [
+            (number, separator, next(csv.reader([line], delimiter=separator, skipinitialspace=True), []))
+            for number, line in enumerate(lines or [""], 1)
+            for separator in ",;\t|"
+        ]
+        number, separator, cells = max(candidates, key=lambda c: sum(_column(cell) in _REQUIRED for cell in c[2]))
+        names = [_column(cell) for cell in cells]
+        if missing := [name for name in _REQUIRED if name not in names]:
+            raise InputError(
+                f"{self.path.name}: the header lacks {', '.join(missing)}; it needs {', '.join(_REQUIRED)}"
+            )
+        for cell, name in zip(cells, names, strict=True):
+            if name and names.count(name) > 1:
+                raise InputError(f"{self.path.name}, line {number}: the column {name} appears twice")
+            if not name and (hint := suggestion(cell.strip().lower(), set(_FLAGS[:2]) - set(names))):
+                raise InputError(f"{self.path.name}, line {number}: unknown column {cell!r}{hint}")
+        return number, separator, {position: name or f"#{position}" for position, name in enumerate(names)}
+
+    def _chunks(self, idoutcome: str | None) -> Iterator[pd.DataFrame]:
+        """The rows that hold something, as text, indexed by their line."""
+        if ("idoutcome" in self.header.values()) != (idoutcome is not None):
+            found = "has no such column" if idoutcome else "holds several models; choose one with this key"
+            raise InputError(f"idoutcome: {self.path.name} {found}")
+        with self.path.open(encoding="utf-8-sig") as file, warnings.catch_warnings():
+            warnings.simplefilter("error", pd.errors.ParserWarning)
+            for text in pd.read_csv(
+                file,
+                sep=self.separator,
+                names=[*self.header.values(), "#extra"],
+                skiprows=self.header_line,
+                index_col=False,
+                dtype=object,
+                na_filter=False,
+                skipinitialspace=True,
+                skip_blank_lines=False,
+                chunksize=_CHUNK,
+            ):
+                text.index += self.header_line + 1
+                self._require(text, text["#extra"] == "", "the row has more fields than the header (a decimal comma?)")
+                unnamed = text[text["state"] == ""]
+                text = text.drop(unnamed.index[(unnamed[list(_REQUIRED)] == "").all(axis=1)])
+                yield text if idoutcome is None else text[text["idoutcome"].str.strip() == idoutcome]
+
+    def _convert(self, text: pd.DataFrame) -> pd.DataFrame:
+        table = pd.DataFrame(index=text.index)
+        for column in _FLAGS:
+            if column in text:
+                codes, spellings = pd.factorize(text[column])
+                truth = np.array([_TRUTH.get(word.strip().lower(), -1) for word in spellings], int)[codes]
+                self._require(text, truth >= 0, f"{column} should be 0 or 1")
+                table[column] = truth > 0
+        for column, numbers in (
+            ("state", self.states),
+            ("next_state", self.states),
+            ("action", self.actions),
+        ):
+            table[column] = _number_names(text[column], numbers)
+            excused = table.get("redraw", False) if column == "next_state" else False
+            self._require(text, (table[column] >= 0) | excused, f"{column} is empty")
+        for column in _NUMBERS:
+            if column in text:
+                table[column] = self._numbers(text, column)
+                self._require(text, (table[column] >= 0) | (column == "reward"), f"{column} is negative")
+        return table
+
+    def _numbers(self, text: pd.DataFrame, column: str) -> Floats:
+        codes, unique = pd.factorize(text[column])
+        words = pd.Series(unique, dtype=object)
+        everything = "".join(unique)
+        if self.separator == ";" or "," in everything or self.decimal_marks:
+            self._note_marks(text, column, words, codes)
+        try:
+            values = unique.to_numpy().astype(float)
+        except ValueError:
+            values = np.array([_spelled_number(word, column) for word in unique])
+        self._require(text, np.isfinite(values)[codes], f"{column} is not a plain, finite number")
+        return values[codes]
+
+    def _note_marks(self, text: pd.DataFrame, column: str, words: pd.Series, codes: Ints) -> None:
+        grouped = words.str.strip().str.fullmatch(_GROUPED).to_numpy(bool) & (column == "reward")
+        for mark in ".,":
+            marked = words.str.contains(mark, regex=False).to_numpy(bool)
+            if (marked & ~grouped).any():
+                self.decimal_marks.add(mark)
+            if (marked & grouped).any():
+                line = text.index[np.argmax((marked & grouped)[codes])]
+                problem = f"is {text.at[line, column]!r} thousands or decimals? Write it without grouping"
+                self.doubtful.setdefault(mark, self._error(line, *text.loc[line, ["state", "action"]], problem))
+
+    def _check_sums(self, table: pd.DataFrame) -> None:
+        pair = table["state"].astype(np.int64) * len(self.actions) + table["action"]
+        total = table["probability"].groupby(pair).transform("sum")
+        wrong = (total - 1).abs() > SUM_TOLERANCE
+        if wrong.any():
+            line = wrong.idxmax()
+            state, action = (
+                list(self.states)[table.at[line, "state"]],
+                list(self.actions)[table.at[line, "action"]],
+            )
+            raise self._error(line, state, action, f"the probabilities sum to {total[line]:.6g}, not 1")
+
+    def _model(self, table: pd.DataFrame) -> MDP:
+        names, state_rank = _in_order(self.states)
+        action_names, action_rank = _in_order(self.actions)
+        columns = {name: table[name].to_numpy() for name in table}
+        state = state_rank[columns["state"]]
+        successor = np.where(columns.get("redraw", False), REDRAW, state_rank[columns["next_state"]])
+        numbers = columns["probability"], columns["reward"], columns.get("terminal"), columns.get("intended")
+        start = np.zeros(len(names))
+        np.maximum.at(start, state, columns.get("start", 1.0))
+        goal = mask(successor[columns["goal"]], len(names)) if "goal" in columns else None
+        rows = Outcomes(state, action_rank[columns["action"]], successor, *numbers)
+        if goal is not None:
+            rows = rows._replace(ends=columns["goal"] | columns.get("terminal", False))
+        return MDP.from_outcomes(rows, start, goal, action_names=action_names, names=names)
+
+    def _require(self, text: pd.DataFrame, fine: pd.Series | np.ndarray, problem: str) -> None:
+        if not fine.all():
+            line = text.index[np.argmin(fine)]
+            raise self._error(line, *text.loc[line, ["state", "action"]], problem)
+
+    def _error(self, line: int, state: str, action: str, problem: str) -> InputError:
+        return InputError(f"{self.path.name}, line {line}, state {state!r}, action {action!r}: {problem}")
+
+
+def _column(cell: str) -> str | None:
+    return _SPELLINGS.get(re.sub(r"[\s_-]", "", cell.lower()))
+
+
+def _number_names(column: pd.Series, numbers: dict[str, int]) -> Ints:
+    """Numbers each name on first sight. An empty one is -1."""
+    codes, unique = pd.factorize(column)
+    names = (unprotect(name.strip()) for name in unique.tolist())
+    return np.array([numbers.setdefault(name, len(numbers)) if name else -1 for name in names], np.int32)[codes]
+
+
+def _in_order(numbers: dict[str, int]) -> tuple[list[str], Ints]:
+    """Names in order of appearance, or of size if all are whole numbers, and each number's place."""
+    names = sorted(numbers, key=int) if all(name.isdecimal() for name in numbers) else list(numbers)
+    return names, np.argsort([numbers[name] for name in names]).astype(np.int32)
+
+
+def _spelled_number(word: str, column: str) -> float:
+    """A number as spreadsheets and people write it, or NaN."""
+    word = word.strip().replace(",", ".").replace("\N{MINUS SIGN}", "-")
+    try:
+        if column == "reward":
+            return float(word)
+        if word.endswith("%"):
+            return float(word[:-1]) / 100
+        numerator, _, denominator = word.partition("/")
+        return float(numerator or 0 if column == "start" else numerator) / float(denominator or 1)
+    except (ValueError, ZeroDivisionError):
+        return np.nan

@@ -1,0 +1,196 @@
+"""The shape of a task: what can lead where, with no probability and no reward.
+
+Three nested levels lie in flat arrays. State `s` has the *pairs* `first_pair[s]:first_pair[s + 1]`,
+one for each legal action, and pair `p` has the *outcomes* `first_outcome[p]:first_outcome[p + 1]`.
+An illegal action has no pair, so it can enter no maximum. A state with no pair is terminal.
+Action values and policies are arrays over pairs.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from qrl.arrays import Bools, Floats, Ints, offsets, owners, reduce_rows, run_starts
+from qrl.compiled import kernel
+
+REDRAW = -1  # the successor of an outcome that draws the next state from the start distribution
+UNREACHABLE = np.iinfo(np.int32).max
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Graph:
+    first_pair: Ints
+    action: Ints  # of each pair
+    first_outcome: Ints
+    successor: Ints  # of each outcome, sorted within a pair
+    ends: Bools  # whether an outcome ends the episode
+    intended: Bools  # whether an outcome is its action's aim, where the task declares one
+    goal: Bools  # of each state
+    starts: Bools  # whether an episode can begin in a state
+
+    @property
+    def states(self) -> int:
+        return len(self.first_pair) - 1
+
+    @property
+    def pairs(self) -> int:
+        return len(self.action)
+
+    @cached_property
+    def terminal(self) -> Bools:
+        return np.diff(self.first_pair) == 0
+
+    @cached_property
+    def state_of_pair(self) -> Ints:
+        return owners(self.first_pair)
+
+    @cached_property
+    def pair_of_outcome(self) -> Ints:
+        return owners(self.first_outcome)
+
+    @cached_property
+    def origin(self) -> Ints:
+        """The state that each outcome leaves."""
+        return owners(self.first_outcome[self.first_pair])
+
+    @cached_property
+    def wins(self) -> Bools:
+        """The outcomes that end the episode in a goal."""
+        return self.ends & self.goal.take(self.successor)
+
+    def enters(self, states: Bools) -> Bools:
+        """The outcomes that move into one of `states`."""
+        return states[self.successor] & (self.successor != self.origin) & (self.successor != REDRAW)
+
+    def any_outcome(self, marked: Bools) -> Bools:
+        """The pairs with a marked outcome."""
+        return reduce_rows(np.logical_or, marked, self.first_outcome, False)
+
+    def any_pair(self, marked: Bools) -> Bools:
+        """The states with a marked pair."""
+        return reduce_rows(np.logical_or, marked, self.first_pair, False)
+
+    def best_value(self, q: Floats) -> Floats:
+        """Each state's greatest action value, and 0 in terminal states."""
+        return reduce_rows(np.maximum, q, self.first_pair, 0.0)
+
+    def greedy(self, q: Floats) -> Bools:
+        """The pairs that tie for their state's greatest value."""
+        return q >= self.best_value(q)[self.state_of_pair]
+
+    def evenly(self, chosen: Bools) -> Floats:
+        """The policy that splits each state's probability evenly over its chosen pairs."""
+        ties = np.bincount(self.state_of_pair, chosen, self.states)
+        return chosen / np.maximum(ties, 1)[self.state_of_pair]
+
+    def without_repeats(self) -> "Graph":
+        """Each successor once a pair: a repeat would give away that the reward varies."""
+        kept = run_starts(self.pair_of_outcome, self.successor, self.ends)
+        return replace(
+            self,
+            first_outcome=offsets(np.bincount(self.pair_of_outcome[kept], minlength=self.pairs)),
+            successor=self.successor[kept],
+            ends=self.ends[kept],
+            intended=np.bincount(np.cumsum(kept) - 1, self.intended) > 0,
+        )
+
+    @cached_property
+    def unrolled(self) -> "Graph":
+        """The same graph with no `REDRAW`: one last state, whose one action leads to every start."""
+        if not (self.successor == REDRAW).any():
+            return self
+        starts = np.flatnonzero(self.starts)
+        no = np.zeros(len(starts), bool)
+        successor = np.where(self.successor == REDRAW, self.states, self.successor)
+        return Graph(
+            first_pair=np.append(self.first_pair, np.int32(self.pairs + 1)),
+            action=np.append(self.action, np.int32(0)),
+            first_outcome=np.append(self.first_outcome, np.int32(len(successor) + len(starts))),
+            successor=np.append(successor, starts.astype(np.int32)),
+            ends=np.append(self.ends, no),
+            intended=np.append(self.intended, no),
+            goal=np.append(self.goal, False),
+            starts=np.append(self.starts, False),
+        )
+
+    @cached_property
+    def arrivals(self) -> tuple[Ints, Ints]:
+        """For each state of the unrolled graph, the pairs that lead there and go on: offsets, pairs."""
+        whole = self.unrolled
+        return _arrivals(whole.states, whole.first_outcome, whole.successor, whole.ends)
+
+    def steps_to(self, finishing: Bools, usable: Bools | None = None) -> Ints:
+        """The fewest steps, with luck, until a `finishing` pair is done. Only `usable` pairs are taken."""
+        whole = self.unrolled
+        allowed = np.ones(whole.pairs, bool)
+        if usable is not None:
+            allowed[: self.pairs] = usable
+        last = np.flatnonzero(finishing & allowed[: self.pairs])
+        return _search_back(*self.arrivals, whole.state_of_pair, allowed, last)[: self.states]
+
+    @cached_property
+    def goal_distance(self) -> Ints:
+        return np.where(self.goal, 0, self.steps_to(self.any_outcome(self.wins)))
+
+    @cached_property
+    def reachable(self) -> Bools:
+        """The states that an episode can visit or end in."""
+        return _search_forward(self.first_outcome[self.first_pair], self.successor, self.ends, self.starts)
+
+
+@kernel
+def _arrivals(states: int, first_outcome: Ints, successor: Ints, ends: Bools) -> tuple[Ints, Ints]:
+    first = np.zeros(states + 2, np.int32)
+    for outcome in range(len(successor)):
+        first[successor[outcome] + 2] += not ends[outcome]
+    for state in range(states):
+        first[state + 2] += first[state + 1]
+    pairs = np.empty(first[-1], np.int32)
+    for pair in range(len(first_outcome) - 1):
+        for outcome in range(first_outcome[pair], first_outcome[pair + 1]):
+            if not ends[outcome]:
+                pairs[first[successor[outcome] + 1]] = pair
+                first[successor[outcome] + 1] += 1
+    return first[:-1], pairs
+
+
+@kernel
+def _search_back(first: Ints, pairs: Ints, state_of_pair: Ints, allowed: Bools, last: Ints) -> Ints:
+    steps = np.full(len(first) - 1, UNREACHABLE, np.int32)
+    queue = np.empty(len(steps), np.int32)
+    head = tail = 0
+    for pair in last:
+        if steps[state_of_pair[pair]] == UNREACHABLE:
+            steps[state_of_pair[pair]], queue[tail] = 1, state_of_pair[pair]
+            tail += 1
+    while head < tail:
+        state = queue[head]
+        head += 1
+        for pair in pairs[first[state] : first[state + 1]]:
+            before = state_of_pair[pair]
+            if steps[before] == UNREACHABLE and allowed[pair]:
+                steps[before], queue[tail] = steps[state] + 1, before
+                tail += 1
+    return steps
+
+
+@kernel
+def _search_forward(first: Ints, successor: Ints, ends: Bools, starts: Bools) -> Bools:
+    seen, visited = starts.copy(), starts.copy()
+    stack = np.empty(len(starts), np.int32)
+    size = 0
+    for state in range(len(starts)):
+        stack[size] = state
+        size += starts[state]
+    while size:
+        size -= 1
+        state = stack[size]
+        for outcome in range(first[state], first[state + 1]):
+            after = successor[outcome]
+            if after != REDRAW:
+                seen[after] = True
+                if not ends[outcome] and not visited[after]:
+                    visited[after], stack[size] = True, after
+                    size += 1
+    return seen

@@ -1,0 +1,1 @@
+"""The learners, and the world that they step through."""

@@ -1,0 +1,49 @@
+"""Random numbers for compiled loops: SplitMix64, whose whole state is one word."""
+
+from enum import IntEnum
+
+import numpy as np
+
+from qrl.arrays import Ints
+from qrl.compiled import inline
+
+
+class Stream(IntEnum):
+    """What a seed's numbers are for. With a stream each, all learners meet the same starts."""
+
+    WORLD = 0
+    LEARNER = 1
+    MERGED_WORLD = 2
+    MERGED_LEARNER = 3
+    SUBGOALS = 4
+
+
+def generator(seed: int, stream: Stream) -> np.random.Generator:
+    return np.random.default_rng([seed, stream])
+
+
+def new_luck(rng: np.random.Generator) -> Ints:
+    return rng.integers(2**64, size=1, dtype=np.uint64)
+
+
+@inline
+def scramble(word: np.uint64) -> np.uint64:
+    word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return word ^ (word >> np.uint64(31))
+
+
+@inline
+def bits(luck: Ints) -> np.uint32:
+    luck[0] += np.uint64(0x9E3779B97F4A7C15)
+    return np.uint32(scramble(luck[0]) >> np.uint64(32))
+
+
+@inline
+def uniform(luck: Ints) -> float:
+    return float(bits(luck)) * 2.0**-32
+
+
+@inline
+def below(luck: Ints, count: int) -> np.uint32:
+    return np.uint32((np.uint64(bits(luck)) * np.uint64(count)) >> np.uint64(32))

@@ -1,0 +1,87 @@
+"""Estimates of the probabilities, in which similar states share their counts.
+
+Each row of counts is either *typical*, drawn from its parent's distribution, or *odd*, with one of
+its own. That holds twice over: a pair within its category, and a category within its kind. The
+marginal likelihood of a row's counts decides which it is, so a state's own counts win in the end,
+and an odd state stops lending to the others. The share of typical rows is learned too, by one step
+of EM a round, so where nothing is alike nothing is pooled.
+"""
+
+from math import exp, lgamma, log
+
+import numpy as np
+
+from qrl.arrays import Floats, Ints, owners
+from qrl.compiled import kernel
+from qrl.graph import Graph
+from qrl.learning.qualitative.roles import Hierarchy, Level
+
+_FIRST_SHARE = 0.9  # of typical rows, before any evidence
+
+
+class Probabilities:
+    def __init__(self, graph: Graph, hierarchy: Hierarchy, pooled: bool) -> None:
+        self.levels = hierarchy.pairs, hierarchy.categories
+        self.rows = graph.pair_of_outcome, owners(hierarchy.categories.first)
+        # One imagined step spread over a pair's outcomes, and one more to its aim.
+        self.priors = [1 / np.diff(graph.first_outcome)[graph.pair_of_outcome] + graph.intended]
+        for level in self.levels:
+            self.priors.append(np.bincount(level.parent, self.priors[-1]) / np.bincount(level.parent))
+        self.shares = [_FIRST_SHARE * pooled] * 2
+        self.typical = [np.full(len(level.first) - 1, self.shares[0]) for level in self.levels]
+
+    def estimate(self, count: Floats) -> Floats:
+        """Each outcome's probability."""
+        counts = [count]
+        for level, rows, typical in zip(self.levels, self.rows, self.typical, strict=True):
+            counts.append(np.bincount(level.parent, counts[-1] * typical[rows]))
+        belief = self.priors[2] + counts[2]
+        for depth in (1, 0):
+            level, typical = self.levels[depth], self.typical[depth]
+            mean, worth, self.shares[depth] = _shrink(
+                level, counts[depth], self.priors[depth], belief, typical, self.shares[depth]
+            )
+            belief = mean * worth[self.rows[depth]] if depth else mean
+        return belief
+
+    def odd_pairs(self) -> Ints:
+        return np.flatnonzero(self.typical[0] < 0.5)
+
+
+@kernel
+def _shrink(
+    level: Level, count: Floats, prior: Floats, parents: Floats, typical: Floats, share: float
+) -> tuple[Floats, Floats, float]:
+    """Each cell's probability, the steps that each row's estimate is worth, and the new share of typical rows.
+
+    Updates each row's chance of being `typical`. `parents` holds the coarser level's Dirichlet counts.
+    """
+    mean, worth = np.empty(len(count)), np.empty(len(typical))
+    odds = log(share) - log(1 - share) if share else -np.inf
+    votes, voters = 2 * _FIRST_SHARE, 2.0
+    for row in range(len(typical)):
+        own = lent = imagined = evidence = 0.0
+        cells = range(level.first[row], level.first[row + 1])
+        for cell in cells:
+            # What the others lend: the parent's counts without this row's.
+            mean[cell] = max(parents[level.parent[cell]] - typical[row] * count[cell], prior[cell] / 2)
+            own, lent, imagined = own + count[cell], lent + mean[cell], imagined + prior[cell]
+            if share and count[cell]:
+                evidence += _log_rising(mean[cell], count[cell]) - _log_rising(prior[cell], count[cell])
+        chance = share
+        if share and own and len(cells) > 1:
+            evidence -= _log_rising(lent, own) - _log_rising(imagined, own)
+            chance = 1 / (1 + exp(-odds - evidence))
+            weight = own / (own + 5)  # a row of one or two steps would only echo the old share
+            votes, voters = votes + weight * chance, voters + weight
+        typical[row] = chance
+        as_typical, as_odd = chance / (lent + own), (1 - chance) / (imagined + own)
+        for cell in cells:
+            mean[cell] = as_typical * (mean[cell] + count[cell]) + as_odd * (prior[cell] + count[cell])
+        worth[row] = 1 / (as_typical + as_odd)
+    return mean, worth, votes / voters if share else 0.0
+
+
+@kernel
+def _log_rising(base: float, count: float) -> float:
+    return log(base) if count == 1 else lgamma(base + count) - lgamma(base)

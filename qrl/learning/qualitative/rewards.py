@@ -1,0 +1,147 @@
+"""Estimates of the rewards, in which outcomes that were seen speak for those that were not.
+
+What a reward depends on is a hypothesis: the state entered, the state left, the pair, the outcome's
+role, the neighbours of the state entered, or nothing but whether it ends the episode. Each is tested
+by predicting every seen outcome from the others, and an outcome follows the best one that has
+something to say about it. Its own rewards overrule that as fast as their noise allows.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from qrl.arrays import Bools, Floats, Ints
+from qrl.compiled import kernel
+from qrl.graph import REDRAW, Graph
+from qrl.learning.qualitative.evidence import Evidence
+from qrl.learning.qualitative.roles import Hierarchy
+from qrl.structure.neighbours import adjacency
+
+ORDINARY, WIN, LOSS, SETBACK = range(4)  # sorts of outcome, which never speak for each other
+_SORTS = 4
+_SMOOTHING_SWEEPS = 4
+_PULL = 0.02  # toward the mean, in neighbours
+
+
+class Guess(NamedTuple):
+    reward: Floats
+    variance: Floats
+    by_state_entered: float  # the share of the ordinary rewards' variance that it explains
+
+
+class Rewards:
+    def __init__(self, graph: Graph, hierarchy: Hierarchy, bounds: tuple[float, float], bad: Bools, pooled: bool):
+        self.graph, self.pooled = graph, pooled
+        kinds = [graph.wins, graph.ends, graph.successor == REDRAW]
+        self.sort = np.select(kinds, [WIN, LOSS, SETBACK], ORDINARY).astype(np.int32)
+        worst, best = bounds
+        self.ignorance = (best - worst) ** 2 / 4
+        # Before any evidence: goals are good, what Modify found bad is bad, and steps cost a little.
+        stepping = np.clip(-1e-3 * (best - worst), worst, best)
+        self.prior = np.select([graph.wins, bad], [best, worst], stepping)
+        features = [graph.origin, graph.pair_of_outcome]  # all that a state knows by itself
+        if pooled:
+            role = hierarchy.categories.parent[hierarchy.pairs.parent]
+            features = [graph.successor + 1, *features, role, np.zeros_like(role)]
+            self.links = adjacency(graph)
+            self.field = np.full(graph.states, np.nan)
+        self.keys = [_SORTS * feature + self.sort for feature in features]
+        self.sizes = [int(key.max()) + 1 for key in self.keys]
+
+    def estimate(self, evidence: Evidence) -> Guess:
+        seen = np.flatnonzero(evidence.times > 0)
+        times = evidence.times[seen]
+        own = evidence.total[seen] / times
+        reward, variance, explained = self._predict(seen, own)
+
+        scatter = np.maximum(evidence.squares[seen] - times * own**2, 0).sum()
+        noise = scatter / max((times - 1).sum(), 1) / times
+        lent = np.divide(noise, noise + variance[seen], out=np.zeros_like(noise), where=noise > 0)
+        reward[seen] = own + lent * (reward[seen] - own)
+        variance[seen] *= lent
+        return Guess(reward, variance, explained)
+
+    def _predict(self, seen: Ints, own: Floats) -> Guess:
+        """Each outcome's reward by the best hypothesis that has something to say, else by its prior."""
+        reward, variance = self.prior.copy(), np.full(len(self.prior), np.inf)
+        sort = self.sort[seen]
+        samples = np.bincount(sort, minlength=_SORTS)
+        mean = np.bincount(sort, own, _SORTS) / np.maximum(samples, 1)
+        spread = np.bincount(sort, (own - mean[sort]) ** 2, _SORTS) / np.maximum(samples, 1)
+        modesty = self.ignorance / (samples + 1) ** 2
+        errors = []
+        for key, size in zip(self.keys, self.sizes, strict=True):
+            means, error = _test(key[seen], size, sort, own, spread)
+            _adopt(key, self.sort, means, error + modesty, reward, variance)
+            errors.append(error[ORDINARY])
+
+        explained = 0.0
+        if self.pooled and errors[0] < spread[ORDINARY]:
+            explained = 1 - errors[0] / spread[ORDINARY]
+            entered, ordinary = self.graph.successor[seen], sort == ORDINARY
+            links = self.links.indptr, self.links.indices
+            error = _smooth(*links, entered[ordinary], own[ordinary], spread[ORDINARY], self.field)
+            _adopt(self.keys[0], self.sort, _by_key(self.field), error + modesty, reward, variance)
+        return Guess(reward, np.minimum(variance, self.ignorance), explained)
+
+
+def _by_key(field: Floats) -> Floats:
+    means = np.full((len(field) + 1, _SORTS), np.nan)
+    means[1:, ORDINARY] = field
+    return means.ravel()
+
+
+@kernel
+def _test(key: Ints, size: int, sort: Ints, own: Floats, spread: Floats) -> tuple[Floats, Floats]:
+    """Each key's mean reward, and for each sort the mean squared error of leaving one outcome out."""
+    total, count = np.zeros(size), np.zeros(size, np.int32)
+    for index in range(len(key)):
+        total[key[index]] += own[index]
+        count[key[index]] += 1
+    error, tests = spread.copy(), np.ones(len(spread))
+    for index in range(len(key)):
+        if count[key[index]] > 1:
+            error[sort[index]] += ((total[key[index]] - own[index]) / (count[key[index]] - 1) - own[index]) ** 2
+            tests[sort[index]] += 1
+    for index in range(size):
+        total[index] = total[index] / count[index] if count[index] else np.nan
+    for index in range(len(error)):
+        error[index] = error[index] / tests[index] if tests[index] > 1 else 2 * spread[index]
+    return total, error
+
+
+@kernel
+def _adopt(key: Ints, sort: Ints, means: Floats, error: Floats, reward: Floats, variance: Floats) -> None:
+    for outcome in range(len(key)):
+        mean, expected_error = means[np.uint32(key[outcome])], error[np.uint32(sort[outcome])]
+        if expected_error < variance[outcome] and not np.isnan(mean):
+            reward[outcome], variance[outcome] = mean, expected_error
+
+
+@kernel
+def _smooth(first: Ints, neighbour: Ints, entered: Ints, own: Floats, spread: float, field: Floats) -> float:
+    """Spreads the rewards for entering states over the graph, into `field`. Returns the neighbours' error."""
+    total, count = np.zeros(len(field)), np.zeros(len(field))
+    for index in range(len(entered)):
+        total[entered[index]] += own[index]
+        count[entered[index]] += 1
+    mean = own.sum() / len(own)
+    error, tests = spread, 1
+    for state in range(len(field)):
+        if count[state]:
+            field[state] = total[state] / count[state]
+            around = known = 0.0
+            for other in neighbour[first[state] : first[state + 1]]:
+                around, known = around + total[other], known + count[other]
+            if known:
+                error, tests = error + (around / known - field[state]) ** 2, tests + 1
+        elif np.isnan(field[state]):
+            field[state] = mean
+    for _ in range(_SMOOTHING_SWEEPS):
+        for state in range(len(field)):
+            if not count[state]:
+                around = _PULL * mean
+                for other in neighbour[first[state] : first[state + 1]]:
+                    around += field[other]
+                field[state] = around / (first[state + 1] - first[state] + _PULL)
+    return error / tests

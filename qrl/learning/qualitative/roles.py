@@ -1,0 +1,83 @@
+"""Lining up the outcomes of different states, with no geometry.
+
+An outcome's *role* is what its successor is to its state: itself, the aim of certain actions, or,
+where the task declares no aims, a place that certain actions can lead to. Pairs with the same action
+and the same roles are of one *kind*, and their outcomes correspond one to one.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from qrl.abstraction.categories import action_tags
+from qrl.arrays import Bools, Ints, offsets, renumber
+from qrl.compiled import kernel
+from qrl.graph import Graph
+from qrl.learning.luck import scramble
+
+_WIDEST = 64  # pairs with more outcomes are each of a kind of their own
+
+
+class Level(NamedTuple):
+    """Rows of cells, such as pairs of outcomes, and the cell that each has in a coarser level."""
+
+    first: Ints
+    parent: Ints
+
+
+class Hierarchy(NamedTuple):
+    pairs: Level  # each in the row of its kind within its category
+    categories: Level  # each of those in the row of its kind
+    kinds: Ints  # where each kind's row begins
+
+
+def line_up(graph: Graph, category: Ints) -> Hierarchy:
+    shape = graph.first_pair, graph.first_outcome, graph.successor, graph.intended
+    signature, place = _roles(*shape, action_tags(graph.action))
+    kind = renumber(signature)
+    local_kind = renumber(category[graph.state_of_pair] * np.int64(kind.max() + 1) + kind)
+    widths = np.diff(graph.first_outcome)
+
+    def cells(row: Ints) -> tuple[Ints, Ints]:
+        row_widths = np.zeros(row.max() + 1, np.int32)
+        row_widths[row] = widths
+        first = offsets(row_widths)
+        return first, first[row][graph.pair_of_outcome] + place
+
+    (first_local, local_cell), (first_kind, kind_cell) = cells(local_kind), cells(kind)
+    parent = np.empty(first_local[-1], np.int32)
+    parent[local_cell] = kind_cell
+    return Hierarchy(Level(graph.first_outcome, local_cell), Level(first_local, parent), first_kind)
+
+
+@kernel
+def _roles(first_pair: Ints, first_outcome: Ints, successor: Ints, intended: Bools, tag: Ints) -> tuple[Ints, Ints]:
+    """A hash of each pair's action and roles, and each outcome's place among its pair's roles."""
+    states = len(first_pair) - 1
+    aimed_by, reached_by = np.zeros(states + 1, np.uint64), np.zeros(states + 1, np.uint64)  # REDRAW is last
+    signature, place = np.empty(len(tag), np.uint64), np.empty(len(successor), np.int32)
+    role = np.empty(_WIDEST, np.uint64)
+    for state in range(states):
+        for pair in range(first_pair[state], first_pair[state + 1]):
+            for outcome in range(first_outcome[pair], first_outcome[pair + 1]):
+                reached_by[successor[outcome]] += scramble(tag[pair])
+                aimed_by[successor[outcome]] += tag[pair] * np.uint64(intended[outcome])
+
+        for pair in range(first_pair[state], first_pair[state + 1]):
+            first, width = first_outcome[pair], first_outcome[pair + 1] - first_outcome[pair]
+            signature[pair] = tag[pair] if width <= _WIDEST else np.uint64(pair)
+            for index in range(width):
+                place[first + index] = index
+                if width <= _WIDEST:
+                    after = successor[first + index]
+                    role[index] = aimed_by[after] if aimed_by[after] else reached_by[after]
+                    role[index] = np.uint64(1 + intended[first + index]) if after == state else role[index]
+                    signature[pair] += scramble(role[index] + np.uint64(1))
+                    for earlier in range(index):
+                        if role[earlier] > role[index]:
+                            place[first + earlier] += 1
+                            place[first + index] -= 1
+
+        for outcome in range(first_outcome[first_pair[state]], first_outcome[first_pair[state + 1]]):
+            aimed_by[successor[outcome]] = reached_by[successor[outcome]] = 0
+    return signature, place

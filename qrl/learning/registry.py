@@ -1,0 +1,31 @@
+"""The learning methods, by the names that configs use."""
+
+from pathlib import Path
+from typing import Any
+
+from qrl.learning.base import Learner
+from qrl.learning.dyna_q import DynaQ
+from qrl.learning.independent_q import IndependentQ
+from qrl.learning.prioritized_sweeping import PrioritizedSweeping
+from qrl.learning.python import Python
+from qrl.learning.q_lambda import QLambda
+from qrl.learning.qualitative.agent import Qualitative
+from qrl.learning.temporal_difference import TemporalDifference
+from qrl.settings import choose, validate
+
+DEFAULT_METHOD = "qualitative"
+METHODS: dict[str, type[Learner]] = {
+    "qualitative": Qualitative,
+    "q_learning": TemporalDifference,
+    "sarsa": TemporalDifference,
+    "q_lambda": QLambda,
+    "dyna_q": DynaQ,
+    "prioritized_sweeping": PrioritizedSweeping,
+    "independent_q": IndependentQ,
+    "python": Python,
+}
+
+
+def parse_learner(raw: dict[str, Any], where: str = "", folder: Path | None = None) -> Learner:
+    raw = {"method": DEFAULT_METHOD, **raw}
+    return validate(choose(METHODS, raw["method"], f"{where}.method".lstrip(".")), raw, where, folder)

@@ -1,0 +1,1 @@
+"""Exact answers: optimal values, and the value of any policy."""

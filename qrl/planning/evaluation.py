@@ -1,0 +1,151 @@
+"""The exact value of any policy: the solution of v = r + W v, where W holds discounted probabilities.
+
+Thin graphs such as maps are solved by elimination. Thick ones, where elimination would fill in but
+walks mix fast, are solved by a Krylov method whose residual is checked.
+
+At discount 1 the system is singular wherever the policy can stay for ever. Such a loop is worth 0
+if it is free, +inf if a lap of it gains, and -inf otherwise.
+"""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse import csgraph
+from scipy.sparse.linalg import bicgstab, gcrotmk
+
+from qrl.arrays import Bools, Floats, Ints, mask, owners
+from qrl.compiled import kernel
+from qrl.mdp import MDP
+from qrl.planning.backups import Backups, arrange
+from qrl.planning.elimination import Chain, Fill, eliminate, plan_elimination
+
+_ALWAYS_ELIMINATE = 1000  # states
+_MAP_LIKE_WIDTH = 6  # times the square root of the states
+
+
+class Evaluator:
+    """Evaluates many policies of one task. A policy gives each pair's probability in its state.
+
+    A state whose pairs all have probability 0 stops, and is worth 0.
+    """
+
+    def __init__(self, mdp: MDP) -> None:
+        self.mdp = mdp
+        self._backups = arrange(mdp, np.arange(mdp.states), solve_loops=False)
+        self._ending = mdp.expected(mdp.graph.ends)
+
+    def values(self, policy: Floats) -> Floats:
+        return self._evaluate(self._backups, policy, self.mdp.discount)
+
+    def start_value(self, policy: Floats) -> float:
+        return self.mdp.start_value(self.values(policy))
+
+    def episode_lengths(self, policy: Floats) -> Floats:
+        """The expected number of steps from each state, undiscounted."""
+        if not self._ending.any():
+            return np.full(self.mdp.states, np.inf)
+        return self._evaluate(self._counting_steps, policy, 1.0)
+
+    @cached_property
+    def _counting_steps(self) -> Backups:
+        counting = replace(self.mdp, reward=np.ones_like(self.mdp.reward), discount=1.0)
+        return arrange(counting, np.arange(self.mdp.states), solve_loops=False)
+
+    def _evaluate(self, backups: Backups, policy: Floats, discount: float) -> Floats:
+        leak = 1 - discount + discount * self._ending
+        if len(backups.reward) > len(policy):  # the redraw state
+            policy, leak = np.append(policy, 1.0), np.append(leak, 0.0)
+        chain = _follow(backups, leak, policy)
+        return (self._solve(chain) if discount < 1 else self._solve_undiscounted(chain))[: self.mdp.states]
+
+    def _solve_undiscounted(self, chain: Chain) -> Floats:
+        matrix = chain.matrix()
+        count, loop = csgraph.connected_components(matrix, connection="strong")
+        row = owners(matrix.indptr)
+        escapes = mask(loop[row[loop[row] != loop[matrix.indices]]], count) | mask(loop[chain.leak > 0], count)
+        trapped = ~escapes[loop]
+        pays = trapped & mask(loop[chain.reward > 0], count)[loop]
+        costs = trapped & mask(loop[chain.reward < 0], count)[loop]
+        gains = pays & ~costs
+        if (pays & costs).any():
+            roots = np.unique(loop, return_index=True)[1]
+            laps = chain.reward + matrix @ self._solve(_stop(chain, ~trapped | mask(roots, len(loop))))
+            gains |= pays & (laps[roots] > 1e-9 * np.abs(chain.reward).max())[loop]
+        winning, losing = _leads_to(matrix, gains), _leads_to(matrix, costs & ~gains)
+        values = self._solve(_stop(chain, trapped | winning | losing))
+        values[losing], values[winning] = -np.inf, np.inf
+        return values
+
+    def _solve(self, chain: Chain) -> Floats:
+        if not self._thin:
+            system = sparse.eye_array(len(chain.reward), format="csr") - chain.matrix()
+            for method, rounds in ((bicgstab, 2000), (gcrotmk, 200)):
+                with np.errstate(all="ignore"):
+                    values = method(system, chain.reward, rtol=1e-13, maxiter=rounds)[0]
+                    residual = np.abs(system @ values - chain.reward).max()
+                if residual <= np.abs(chain.reward).max() * min(1e-6, 1e-10 + 1e-13 * np.abs(values).max()):
+                    return values
+        return eliminate(self._fill, chain)
+
+    @cached_property
+    def _links(self) -> sparse.csr_array:
+        backups = self._backups
+        first = backups.first_entry[backups.first_pair].astype(np.int32)
+        shape = (len(first) - 1,) * 2
+        leads = sparse.csr_array((np.ones(first[-1], bool), backups.target.astype(np.int32), first), shape)
+        leads.sum_duplicates()
+        return leads + leads.T
+
+    @cached_property
+    def _thin(self) -> bool:
+        """Whether the widest front of a search, which bounds the cuts that elimination needs, is narrow."""
+        links = self._links
+        size = links.shape[0]
+        if size <= _ALWAYS_ELIMINATE or links.nnz <= 4 * size:
+            return True
+        part = csgraph.connected_components(links, directed=False)[1]
+        depth = csgraph.dijkstra(links, unweighted=True, indices=np.argmax(part == np.bincount(part).argmax()))
+        return np.bincount(depth[np.isfinite(depth)].astype(int)).max() <= _MAP_LIKE_WIDTH * size**0.5
+
+    @cached_property
+    def _fill(self) -> Fill:
+        return plan_elimination(self._links)
+
+
+def _stop(chain: Chain, stopped: Bools) -> Chain:
+    return chain._replace(
+        weight=chain.weight * ~stopped[owners(chain.first)],
+        reward=np.where(stopped, 0.0, chain.reward),
+        leak=np.where(stopped, 1.0, chain.leak),
+    )
+
+
+def _leads_to(matrix: sparse.csr_array, targets: Bools) -> Bools:
+    if not targets.any():
+        return targets
+    return np.isfinite(csgraph.dijkstra(matrix.T, indices=np.flatnonzero(targets), min_only=True))
+
+
+@kernel
+def _follow(backups: Backups, pair_leak: Floats, policy: Floats) -> Chain:
+    states = len(backups.first_pair) - 1
+    first: Ints = np.zeros(states + 1, np.int32)
+    target, weight = np.empty(len(backups.target), np.int32), np.empty(len(backups.target))
+    reward, leak = np.zeros(states), np.zeros(states)
+    size = 0
+    for state in range(states):
+        acts = False
+        for pair in range(backups.first_pair[state], backups.first_pair[state + 1]):
+            if policy[pair] > 0:
+                acts = True
+                reward[state] += policy[pair] * backups.reward[pair]
+                leak[state] += policy[pair] * pair_leak[pair]
+                for entry in range(backups.first_entry[pair], backups.first_entry[pair + 1]):
+                    target[size], weight[size] = backups.target[entry], policy[pair] * backups.weight[entry]
+                    size += 1
+        if not acts:
+            leak[state] = 1.0
+        first[state + 1] = size
+    return Chain(first, target[:size], weight[:size], reward, leak)

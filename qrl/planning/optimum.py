@@ -1,0 +1,70 @@
+"""Optimal values, and the policies that attain them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from qrl.arrays import Bools, Floats, Ints
+from qrl.mdp import MDP
+from qrl.planning.backups import action_values
+from qrl.planning.endless import first_best, progress, staying
+
+ROUNDING = 1e-12  # action values closer than this share of their size are equal
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Optimum:
+    mdp: MDP
+    values: Floats
+    error_bound: float  # on every state's value
+
+    @property
+    def start_value(self) -> float:
+        return self.mdp.start_value(self.values)
+
+    @cached_property
+    def q(self) -> Floats:
+        return action_values(self.mdp, self.values)
+
+    @cached_property
+    def tied(self) -> Bools:
+        """The pairs whose value cannot be told from the best."""
+        graph = self.mdp.graph
+        best = graph.best_value(self.q)[graph.state_of_pair]
+        return self.q >= best - 2 * self.error_bound - ROUNDING * np.abs(best)
+
+    @cached_property
+    def best(self) -> Bools:
+        """The optimal pairs: any choice among them is an optimal policy.
+
+        At discount 1 a free loop ties with the way out but never collects, so it is left out.
+        """
+        if self.mdp.discount < 1:
+            return self.tied
+        graph = self.mdp.graph
+        nearer = self._progress > 0
+        idles = staying(graph, self.tied) & ~nearer & graph.any_pair(nearer)[graph.state_of_pair]
+        return self.tied & (~idles | self._resting)
+
+    @cached_property
+    def policy(self) -> Ints:
+        """An optimal action for each state, and -1 in terminal states."""
+        graph = self.mdp.graph
+        chosen = first_best(graph, self.best + self._progress)
+        actions = np.full(graph.states, -1)
+        actions[graph.state_of_pair[chosen]] = graph.action[chosen]
+        return actions
+
+    @cached_property
+    def _resting(self) -> Bools:
+        """Free loops that are as good as it gets."""
+        graph = self.mdp.graph
+        return staying(graph, self.tied & (self.q == 0) & (self.mdp.expected(self.mdp.reward) == 0))
+
+    @cached_property
+    def _progress(self) -> Floats:
+        return progress(self.mdp, self.tied, self._resting)
+
+    def __repr__(self) -> str:
+        return f"Optimum(start_value={self.start_value:.8g}, error_bound={self.error_bound:.1g})"

@@ -1,0 +1,61 @@
+"""Policy iteration: evaluate exactly, switch to strictly better actions, and stop when there are none.
+
+The values are then those of a real policy. If no action gains more than d on it, it is within
+d / (1 - discount) of the optimum. At discount 1 the bound stated is d times the policy's longest
+expected episode.
+
+At discount 1 the first policy rests in a free loop where it can, and elsewhere surely gets to one or
+to an ending. Strict improvement keeps that so, unless it finds a loop that pays, and then the task
+has no optimum.
+"""
+
+import numpy as np
+
+from qrl.arrays import Bools, Floats
+from qrl.errors import InputError
+from qrl.mdp import MDP
+from qrl.planning.backups import action_values
+from qrl.planning.endless import first_best, progress, staying, surely_finishing
+from qrl.planning.evaluation import Evaluator
+from qrl.planning.optimum import ROUNDING, Optimum
+
+
+def policy_iteration(mdp: MDP, guess: Floats | None = None) -> Optimum:
+    """`guess`, an estimate of the optimal values, saves rounds below discount 1."""
+    graph, evaluator = mdp.graph, Evaluator(mdp)
+    if mdp.discount < 1:
+        merit = progress(mdp, np.ones(graph.pairs, bool)) if guess is None else action_values(mdp, guess)
+        values, _, gain = _improve(evaluator, first_best(graph, merit))
+        return Optimum(mdp, values, gain / (1 - mdp.discount))
+
+    reward = mdp.expected(mdp.reward)
+    endless = staying(graph, np.ones(graph.pairs, bool))
+    if (reward[endless] > 0).any():
+        # Begin by stopping everywhere, so that no -inf hides a loop that pays.
+        _improve(evaluator, np.zeros(graph.pairs, bool), allowed=endless)
+    resting = staying(graph, reward == 0)
+    merit = progress(mdp, surely_finishing(graph, resting), resting) + 2 * resting
+    values, chosen, gain = _improve(evaluator, first_best(graph, merit))
+    lengths = evaluator.episode_lengths((chosen & ~staying(graph, chosen)).astype(float))
+    return Optimum(mdp, values, gain * lengths[np.isfinite(lengths)].max(initial=1))
+
+
+def _improve(evaluator: Evaluator, chosen: Bools, allowed: Bools | bool = True) -> tuple[Floats, Bools, float]:
+    """The last policy's values, its pairs, and the most that one switch could still gain."""
+    mdp, graph = evaluator.mdp, evaluator.mdp.graph
+    tried = set()
+    while True:
+        values = evaluator.values(chosen.astype(float))
+        if np.isposinf(values).any():
+            looping = np.isposinf(values) & graph.any_pair(chosen & (mdp.expected(mdp.reward) > 0))
+            name = mdp.state_names[np.argmax(looping)]
+            raise InputError(f"discount: at 1 the value is unbounded, as state {name!r} can earn for ever")
+        q = np.where(allowed, action_values(mdp, values), -np.inf)
+        best = graph.best_value(q)
+        gain = np.subtract(best, values, out=np.zeros_like(values), where=best > values)
+        noise = ROUNDING * np.abs(values[np.isfinite(values)]).max(initial=0)
+        tried.add(hash(chosen.tobytes()))
+        improved = np.where((gain > noise)[graph.state_of_pair], first_best(graph, q), chosen)
+        if hash(improved.tobytes()) in tried:  # unchanged, or going round on rounding errors
+            return values, chosen, float(gain.max())
+        chosen = improved

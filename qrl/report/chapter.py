@@ -1,0 +1,38 @@
+"""Which figures a task gets, in the order of the report."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from qrl.environments.pursuit import pursuit_of
+from qrl.report import learning_figures, merge_figures, pursuit_figures, task_figures
+from qrl.report.canvas import Canvas
+from qrl.report.plate import Plate, save_plates
+from qrl.report.style import Palette
+from qrl.study.results import Task
+
+
+def draw_chapter(task: Task, palette: Palette, folder: Path) -> None:
+    save_plates(_plates(task, palette), folder)
+
+
+def _plates(task: Task, palette: Palette) -> Iterator[Plate | None]:
+    canvas, rules = Canvas(task.mdp), pursuit_of(task.mdp)
+    yield task_figures.as_parsed(task, canvas)
+    yield task_figures.findings(task, canvas)
+    yield merge_figures.groups(task, canvas)
+    yield merge_figures.merged_graphs(task, canvas, palette)
+    yield merge_figures.value_lost(task, palette)
+    yield task_figures.values(task, canvas)
+    if rules is not None and rules.predators == 2:
+        yield pursuit_figures.values_around_prey(task, rules)
+    if not task.entries:
+        return
+    yield task_figures.policies(task, canvas)
+    yield learning_figures.scores(task, palette)
+    yield learning_figures.returns(task, palette)
+    if rules is not None:
+        yield pursuit_figures.capture_times(task, palette)
+        yield pursuit_figures.policy_capture_times(task, palette)
+        yield pursuit_figures.hunts(task, rules)
+    yield learning_figures.sensitivity(task, palette)
+    yield learning_figures.bad_entries(task, palette)

@@ -1,0 +1,153 @@
+"""Figures of learning: curves, sensitivity to the tuned settings, and dangerous exploration."""
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
+
+from qrl.arrays import Floats, Ints
+from qrl.learning.world import EPISODE_BINS
+from qrl.report.plate import Plate
+from qrl.report.style import Palette, counting, dot, panels, rows_of_names, step_axis, wrapped
+from qrl.study.results import Entry, Task, flatten
+from qrl.study.scoring import SOLVED_REGRET
+from qrl.study.statistics import mean_interval, median
+from qrl.study.tables import interval_columns
+
+
+def scores(task: Task, palette: Palette) -> Plate:
+    yardstick, rows = task.yardstick, []
+    figure, (left, right) = panels(2, 0.8)
+    for entry in task.entries:
+        progress = entry.scores if yardstick.has_scores else entry.values
+        estimate = band(left, entry.steps, progress, entry.name, palette)
+        solved = (entry.steps_to_solve[:, None] <= entry.steps).mean(axis=0)
+        right.plot(entry.steps, solved, drawstyle="steps-post", **palette.line(entry.name))
+        _mark_merge(left, entry, entry.steps, estimate["mean"], [run.merged_at for run in entry.merged_runs], palette)
+        rows.append(pd.DataFrame({"learner": entry.name, "step": entry.steps, **estimate, "share_solved": solved}))
+    for ax in (left, right):
+        step_axis(ax, max(entry.steps[-1] for entry in task.entries))
+    left.set_ylabel("score (0 random, 1 optimal)" if yardstick.has_scores else "value")
+    right.set(ylabel="share of seeds solved for good", ylim=(-0.03, 1.03))
+    palette.legend(figure, [entry.name for entry in task.entries])
+    caption = (
+        f"Left: the exact {'score' if yardstick.has_scores else 'value'} of each learner's greedy policy, as a mean "
+        "over the seeds with its 95% bootstrap interval; a diamond marks the median step of a merge. Right: the seeds "
+        f"that stay within {SOLVED_REGRET:.0%} of the task's scale from that step on."
+    )
+    return Plate("score", "Score against steps", caption, figure, pd.concat(rows))
+
+
+def returns(task: Task, palette: Palette) -> Plate:
+    figure, (left, right) = panels(2, 0.8)
+    rows = []
+    for entry in task.entries:
+        shared = min(np.count_nonzero(run.diary.returns[:, 0]) for run in entry.runs)
+        count, total = np.sum([run.diary.returns[:shared] for run in entry.runs], axis=0).T
+        episodes, mean = EPISODE_BINS[:shared], total / count
+        left.plot(episodes, mean, linewidth=1, **palette.line(entry.name))
+        if entry.merged_runs:
+            _mark_merge(left, entry, episodes, mean, [entry.settings["merge"]["episode"]], palette)
+        value = entry.values.mean(axis=0)
+        right.plot(entry.steps, value, **palette.line(entry.name))
+        _mark_merge(right, entry, entry.steps, value, [run.merged_at for run in entry.merged_runs], palette)
+        rows.append(pd.DataFrame({"learner": entry.name, "episode": episodes, "return": mean}))
+        rows.append(pd.DataFrame({"learner": entry.name, "step": entry.steps, "value": value}))
+    data = pd.concat(rows)
+    left.set(
+        xscale="log",
+        xlabel="episode",
+        ylabel="return while learning",
+        xlim=(1, max(10, data["episode"].max())),
+    )
+    if data["return"].abs().max() > 100:
+        left.set_yscale("symlog", linthresh=10)
+        left.set_ylim(
+            data["return"].min() - 0.3 * abs(data["return"].min()) - 1, 1.3 * max(data["return"].max(), 0) + 1
+        )
+    counting(left.xaxis)
+    counting(left.yaxis)
+    right.axhline(task.yardstick.optimal, color="0.6", linewidth=0.8, zorder=0)
+    right.set_ylabel("exact value in the original task")
+    step_axis(right, max(entry.steps[-1] for entry in task.entries))
+    palette.legend(figure, [entry.name for entry in task.entries])
+    caption = (
+        "Left: the thesis's curve, the undiscounted return of each episode with its exploration, as a mean over the "
+        "seeds. After a merge (diamond) episodes run in the merged model, where paths are shorter, so returns rise "
+        "whatever the policy is worth. Right: what it is worth; the grey line is the optimum."
+    )
+    return Plate("returns", "Return per episode", caption, figure, data)
+
+
+def sensitivity(task: Task, palette: Palette) -> Plate | None:
+    tuned = [(entry, key) for entry in task.entries for key in entry.tuned]
+    if not tuned:
+        return None
+    figure, axes = panels(len(tuned), 0.65 if tuned[1:] else 0.35)
+    parts = []
+    for ax, (entry, key) in zip(axes, tuned, strict=True):
+        steps = [median(np.array([task.yardstick.when_solved(run.curve) for run in runs])) for runs in entry.trials]
+        final = [np.mean([run.curve["value"][-1] for run in runs]) for runs in entry.trials]
+        table = pd.DataFrame({"learner": entry.name, "setting": key, "value": map(str, entry.tuned[key])})
+        parts.append(table.assign(steps_to_solve=steps, final_value=final))
+        never = 2.0 * entry.steps[-1]
+        heights = np.clip(steps, 1, never) if np.isfinite(steps).any() else np.nan_to_num(final, neginf=np.nan)
+        order = list(table["value"].unique())
+        sns.stripplot(x=table["value"], y=heights, order=order, ax=ax, color=palette.colour(entry.name), jitter=False)
+        ax.axvline(order.index(str(flatten(entry.settings)[key])), color="0.9", linewidth=12, zorder=0)
+        ax.set(title=wrapped(entry.name, 26), xlabel=wrapped(key, 26), ylabel="final value (none solved)")
+        if np.isfinite(steps).any():
+            ax.set(
+                yscale="log",
+                ylabel="steps to solve",
+                ylim=(10 ** np.floor(np.log10(heights.min() / 1.2)), 1.5 * never),
+            )
+            ax.axhline(never, color="0.6", linewidth=0.8, linestyle=":")
+            counting(ax.yaxis)
+    caption = (
+        "A dot for each candidate: its median over the tuning seeds, which no reported run uses. Dots on the dotted "
+        "line never solved. The grey band is the value that was chosen."
+    )
+    return Plate("sensitivity", "Sensitivity to the tuned settings", caption, figure, pd.concat(parts))
+
+
+def bad_entries(task: Task, palette: Palette) -> Plate | None:
+    if not task.structure.hazards(task.mdp.graph).any():
+        return None
+    figure, axes = rows_of_names([entry.name for entry in task.entries], 2)
+    rows = []
+    for row, entry in enumerate(task.entries):
+        until = [min(task.yardstick.solved_from(run.curve["value"]), len(run.curve) - 1) for run in entry.runs]
+        counts = {
+            "until_solved": [run.curve["hazards"][point] for run, point in zip(entry.runs, until, strict=True)],
+            "whole_run": [run.diary.hazards for run in entry.runs],
+        }
+        rows.append({"learner": entry.name})
+        for ax, (name, count) in zip(axes, counts.items(), strict=True):
+            estimate = mean_interval(np.array(count, float))
+            dot(ax, row, estimate, palette.colour(entry.name))
+            rows[-1] |= interval_columns(name, estimate)  # type: ignore[arg-type]
+    data = pd.DataFrame(rows)
+    for ax, label in zip(axes, ("entries until solved", "entries in the whole run"), strict=True):
+        step_axis(ax, 2 * data["whole_run_high"].max(), label)
+    caption = (
+        "How often a learner entered a bad state or was thrown back to the start, as a mean over the seeds with its 95% "
+        "interval. A seed that never solved counts its whole run. Steps in a merged model do no harm and do not count."
+    )
+    return Plate("bad_entries", "Dangerous exploration", caption, figure, data)
+
+
+def band(ax: Axes, steps: Ints, by_seed: Floats, learner: str, palette: Palette) -> dict[str, Floats]:
+    """Draws the mean over seeds with its interval, and returns them as columns."""
+    estimate = mean_interval(by_seed)
+    mean, low, high = (np.where(np.isfinite(part), part, np.nan) for part in estimate)
+    ax.plot(steps, mean, **palette.line(learner))
+    ax.fill_between(steps, low, high, color=palette.colour(learner), alpha=0.2, linewidth=0)
+    return interval_columns("mean", estimate)
+
+
+def _mark_merge(ax: Axes, entry: Entry, x: Ints, y: Floats, moments: list[int | None], palette: Palette) -> None:
+    if moments and len(x):
+        moment = median(np.array(moments))
+        look = {"color": palette.colour(entry.name), "markeredgecolor": "white", "markersize": 6, "zorder": 5}
+        ax.plot(moment, np.interp(moment, x, y), "D", **look)

@@ -1,0 +1,93 @@
+"""Figures of a task itself: as parsed, as Modify sees it, and its policies."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import Normalize, PowerNorm
+
+from qrl.arrays import Bools
+from qrl.graph import REDRAW
+from qrl.report.canvas import Canvas
+from qrl.report.plate import Plate
+from qrl.report.style import counting
+from qrl.study.results import Task
+from qrl.study.tables import action_lists, by_state
+
+
+def as_parsed(task: Task, canvas: Canvas) -> Plate:
+    mdp, graph = task.mdp, task.mdp.graph
+    arriving = graph.successor != REDRAW
+    chance = np.bincount(graph.successor[arriving], mdp.probability[arriving], mdp.states)
+    paid = np.bincount(graph.successor[arriving], (mdp.probability * mdp.reward)[arriving], mdp.states)
+    reward = np.divide(paid, chance, out=np.full(mdp.states, np.nan), where=chance > 0).round(9)
+    ordinary = reward[~graph.terminal & ~graph.goal & (chance > 0)]
+    low, high = (ordinary.min(), ordinary.max()) if len(ordinary) else (0, 0)
+
+    figure, (ax,) = canvas.panels([""])
+    scale = canvas.shade(ax, reward, "YlOrBr_r", Normalize(low - (high - low or 1) / 2, high))
+    figure.colorbar(scale, ax=ax, label="mean reward on arriving", shrink=0.7)
+    spread = graph.starts.sum() > max(1, mdp.states / 2)
+    _marks(ax, canvas, {"start": graph.starts & (not spread), "goal": graph.goal})
+    starts = f"any of {graph.starts.sum():,} states" if spread else "the marked states"
+    caption = f"The task as qrl read it. Episodes start in {starts}. Endings may pay beyond the colour scale."
+    data = by_state(mdp, start=mdp.start, goal=graph.goal.astype(int), reward_on_arriving=reward)
+    return Plate("task", "The task", caption, figure, data)
+
+
+def findings(task: Task, canvas: Canvas) -> Plate:
+    structure = task.structure
+    figure, (ax,) = canvas.panels([""])
+    scale = canvas.shade(ax, structure.betweenness, "Blues", PowerNorm(0.5, 0, max(structure.betweenness.max(), 1)))
+    counting(figure.colorbar(scale, ax=ax, label="betweenness (shortest paths)", shrink=0.7).ax.yaxis)
+    _marks(ax, canvas, {"subgoal": structure.subgoal, "bad state": structure.bad, "goal": task.mdp.graph.goal})
+    choice = task.settings["subgoals"]
+    origin = "one for each passage" if choice == "modify" else "drawn at random" if choice == "random" else "as listed"
+    caption = (
+        f"Subgoals: {structure.subgoal.sum():,}, {origin}. Bad states: {structure.bad.sum():,}; these are endings that "
+        "are no goal, states that can reach no goal, and the mouths of dead ends. Modify uses the graph alone."
+    )
+    flags = {"subgoal": structure.subgoal.astype(int), "bad": structure.bad.astype(int)}
+    data = by_state(task.mdp, betweenness=structure.betweenness, **flags)
+    return Plate("modify", "Subgoals and bad states", caption, figure, data)
+
+
+def values(task: Task, canvas: Canvas) -> Plate:
+    optimum = task.optimum
+    figure, (ax,) = canvas.panels([""])
+    figure.colorbar(canvas.shade(ax, optimum.values, "summer"), ax=ax, label="optimal value", shrink=0.7)
+    canvas.arrows(ax, optimum.best)
+    caption = (
+        f"Each state's optimal value, to within {optimum.error_bound:.0e}, and an optimal action where there is room."
+    ).replace("to within 0e+00", "exact up to rounding")
+    data = by_state(task.mdp, optimal_value=optimum.values, best_actions=action_lists(task.mdp, optimum.best))
+    return Plate("values", "Optimal values and policy", caption, figure, data)
+
+
+def policies(task: Task, canvas: Canvas) -> Plate | None:
+    if not task.entries:
+        return None
+    mdp, graph, optimum = task.mdp, task.mdp.graph, task.optimum
+    chosen = [optimum.best, *(entry.runs[0].policy(mdp) for entry in task.entries)]
+    with np.errstate(invalid="ignore"):
+        loss = np.where(optimum.tied, 0, np.minimum(optimum.values[graph.state_of_pair] - optimum.q, 1e300))
+    losses = [np.bincount(graph.state_of_pair, loss * graph.evenly(pairs), mdp.states) for pairs in chosen]
+    losses = [np.where(graph.reachable, state_loss, np.nan) for state_loss in losses]
+    worst = np.quantile(loss[(loss > 0) & (loss < 1e300)], 0.9) if ((loss > 0) & (loss < 1e300)).any() else 1.0
+
+    figure, axes = canvas.panels(["optimal", *(entry.name for entry in task.entries)])
+    for ax, pairs, state_loss in zip(axes, chosen, losses, strict=True):
+        scale = canvas.shade(ax, state_loss, "Reds", Normalize(0, worst))
+        canvas.arrows(ax, pairs)
+    figure.colorbar(scale, ax=axes, label="value lost by this choice", shrink=0.5, extend="max", aspect=30)
+    caption = (
+        "The optimal policy beside each learner's final one, for the first seed. Red is what a state's choice loses "
+        "if the optimal policy follows it. Grey states are never reached."
+    )
+    columns = {f"loss: {entry.name}": state_loss for entry, state_loss in zip(task.entries, losses[1:], strict=True)}
+    return Plate("policies", "Optimal and learned policies", caption, figure, by_state(mdp, **columns))
+
+
+def _marks(ax: Axes, canvas: Canvas, marked: dict[str, Bools]) -> None:
+    present = {what: states for what, states in marked.items() if states.any()}
+    handles = [canvas.mark(ax, states, what) for what, states in present.items()]
+    if handles:
+        ax.legend(handles, list(present), loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False)

@@ -1,0 +1,1 @@
+"""One small script for each Snakemake rule: load, call the library, save."""

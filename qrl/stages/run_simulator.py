@@ -1,0 +1,17 @@
+"""Runs final policies in the simulator that their model was estimated from."""
+
+from pathlib import Path
+
+from qrl.environments.gym import real_returns
+from qrl.stages.script import Order, run
+from qrl.study.results import Task, load_runs
+from qrl.study.store import save
+
+
+def run_simulator(order: Order, output: Path) -> None:
+    mdp = Task(order).mdp
+    save(output, real_returns(mdp, [finished.policy(mdp) for finished in load_runs([order["runs"]])]))
+
+
+if __name__ == "__main__":
+    run(run_simulator)

@@ -1,0 +1,1 @@
+"""What the graph alone says about a task: subgoals and bad states."""

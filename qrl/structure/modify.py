@@ -1,0 +1,81 @@
+"""The thesis's Modify: subgoals and bad states, from the graph alone.
+
+The thesis gives no listing for it, so this is a reconstruction; docs/published-method.md states it.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import sparse
+
+from qrl.arrays import Bools, Floats, Ints, mask
+from qrl.graph import REDRAW, UNREACHABLE, Graph
+from qrl.mdp import MDP
+from qrl.settings import Subgoals
+from qrl.structure.betweenness import betweenness
+from qrl.structure.neighbours import adjacency
+from qrl.structure.passages import passages
+from qrl.structure.pockets import pockets
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Structure:
+    subgoal: Bools
+    bad: Bools
+    distance: Ints  # steps to a goal
+    betweenness: Floats
+
+    @property
+    def ranked_subgoals(self) -> Ints:
+        """The most travelled first."""
+        subgoals = np.flatnonzero(self.subgoal)
+        return subgoals[np.argsort(-self.betweenness[subgoals], kind="stable")]
+
+    def hazards(self, graph: Graph) -> Bools:
+        """The outcomes to avoid. Walking out of a pocket through its mouth is none."""
+        backward = self.distance[graph.successor] >= self.distance[graph.origin]
+        hazard = graph.enters(self.bad) & backward | (graph.successor == REDRAW)
+        if not graph.goal.any():
+            return np.zeros_like(hazard)
+        if graph.starts.sum() == 1:
+            # Thrown back to the start, with no step that returns: a cliff.
+            beside = mask(graph.successor[graph.starts[graph.origin]], graph.states)
+            hazard |= graph.enters(graph.starts) & backward & ~beside[graph.origin]
+        return hazard | graph.ends & ~graph.wins
+
+    def __repr__(self) -> str:
+        return f"Structure({self.subgoal.sum():,} subgoals, {self.bad.sum():,} bad states)"
+
+
+def modify(graph: Graph, threads: int = 1) -> Structure:
+    distance = graph.goal_distance
+    hopeless = (distance == UNREACHABLE) & graph.goal.any()
+    links = adjacency(graph, graph.reachable & ~hopeless)
+    centrality = betweenness(links, threads=threads)
+    pocket, blind = pockets(links, graph.goal, graph.starts)
+    subgoal = passages(links, centrality) & ~blind & ~graph.goal
+    # The door of a room that leads nowhere is still a door; the pocket begins behind it.
+    pocket &= ~(_mouths(links, pocket) & subgoal)
+    return Structure(subgoal, hopeless | _mouths(links, pocket) & ~subgoal, distance, centrality)
+
+
+def with_subgoals(structure: Structure, mdp: MDP, choice: Subgoals, rng: np.random.Generator) -> Structure:
+    """Modify's findings with the user's subgoals, or with as many random ones as a control."""
+    if choice == "modify":
+        return structure
+    if choice == "random":
+        eligible = np.flatnonzero(mdp.graph.reachable & ~mdp.graph.terminal & ~mdp.graph.goal)
+        chosen = rng.permutation(eligible)[: structure.subgoal.sum()]
+    else:
+        chosen = mdp.find(choice, "subgoals")
+    return replace(structure, subgoal=mask(chosen, mdp.states))
+
+
+def manual_reward(mdp: MDP, structure: Structure, bonus: float, penalty: float) -> Floats:
+    """For each pair: its reward, plus a bonus for entering a subgoal, minus a penalty for a hazard."""
+    graph = mdp.graph
+    return mdp.expected(mdp.reward + bonus * graph.enters(structure.subgoal) - penalty * structure.hazards(graph))
+
+
+def _mouths(links: sparse.csr_array, pocket: Bools) -> Bools:
+    return pocket & (links @ ~pocket)

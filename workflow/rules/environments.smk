@@ -1,0 +1,59 @@
+"""Building, solving and analysing the environments."""
+
+
+rule build_environment:
+    input:
+        upstream,
+    output:
+        "results/build_environment/{key}.npz",
+    log:
+        "results/build_environment/{key}.log",
+    params:
+        about=about,
+    resources:
+        mem_mb=memory,
+    message:
+        "Building {params.about}"
+    shell:
+        RUN
+
+
+rule solve_environment:
+    input:
+        upstream,
+    output:
+        "results/solve_environment/{key}.npz",
+    log:
+        "results/solve_environment/{key}.log",
+    params:
+        about=about,
+    resources:
+        mem_mb=memory,
+    message:
+        "Solving {params.about}"
+    shell:
+        RUN
+
+
+rule modify_environment:
+    input:
+        upstream,
+    output:
+        "results/modify_environment/{key}.npz",
+    log:
+        "results/modify_environment/{key}.log",
+    params:
+        about=about,
+    threads: cores
+    resources:
+        mem_mb=memory,
+    message:
+        "Finding subgoals and bad states in {params.about}"
+    shell:
+        RUN
+
+
+rule analysis:
+    """A target: stop before any learning."""
+    input:
+        results_of("solve_environment", "modify_environment"),

@@ -1,0 +1,75 @@
+"""Learning, before and after the merge."""
+
+
+rule learn_primary:
+    input:
+        upstream,
+    output:
+        "results/learn_primary/{key}.npz",
+    log:
+        "results/learn_primary/{key}.log",
+    params:
+        about=about,
+    resources:
+        mem_mb=memory,
+    message:
+        "Learning: {params.about}"
+    shell:
+        RUN
+
+
+rule merge_states:
+    input:
+        upstream,
+    output:
+        "results/merge_states/{key}.npz",
+    log:
+        "results/merge_states/{key}.log",
+    params:
+        about=about,
+    resources:
+        mem_mb=memory,
+    message:
+        "Merging states: {params.about}"
+    shell:
+        RUN
+
+
+rule learn_merged:
+    input:
+        upstream,
+    output:
+        "results/learn_merged/{key}.npz",
+    log:
+        "results/learn_merged/{key}.log",
+    params:
+        about=about,
+    resources:
+        mem_mb=memory,
+    message:
+        "Learning in the merged model: {params.about}"
+    shell:
+        RUN
+
+
+rule run_simulator:
+    input:
+        upstream,
+    output:
+        "results/run_simulator/{key}.npz",
+    log:
+        "results/run_simulator/{key}.log",
+    params:
+        about=about,
+    resources:
+        mem_mb=memory,
+    message:
+        "Running in the real simulator: {params.about}"
+    shell:
+        RUN
+
+
+rule learning:
+    """A target: stop before the report."""
+    input:
+        results_of("learn_primary", "learn_merged", "run_simulator"),
