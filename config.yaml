@@ -22,27 +22,27 @@ environments:
 learners:
   # The step size is alpha / (1 + alpha_decay × visits). A list, such as alpha: [0.2, 0.5], gives
   # candidates, and the best is chosen on seeds that no reported run uses.
-  q_learning: {method: q_learning, alpha: 1.0, alpha_decay: 0.05}
+  q_learning: {method: q_learning, alpha: 1.0, alpha_decay: 0.01}
 
   # `only` keeps a learner to some of the environments, and `steps` gives it a budget of its own.
-  sarsa: {method: sarsa, alpha: 1.0, alpha_decay: 0.05, only: &grids [six_rooms, maze]}
+  sarsa: {method: sarsa, alpha: 1.0, alpha_decay: 0.01, only: &grids [six_rooms, maze]}
 
   # The thesis's two kinds of shaping, and shaping by the distance to the goal.
-  td_bonus: {method: q_learning, alpha: 0.5, alpha_decay: 0.05, shaping: td_bonus, only: *grids}
-  manual_reward: {method: q_learning, alpha: 1.0, alpha_decay: 0.05, shaping: manual_reward, only: *grids}
-  potential: {method: q_learning, alpha: 1.0, alpha_decay: 0.05, shaping: potential, only: *grids}
+  td_bonus: {method: q_learning, alpha: 0.5, alpha_decay: 0.01, shaping: td_bonus, only: *grids}
+  manual_reward: {method: q_learning, alpha: 1.0, alpha_decay: 0.01, shaping: manual_reward, only: *grids}
+  potential: {method: q_learning, alpha: 1.0, alpha_decay: 0.01, shaping: potential, only: *grids}
 
   # Merging alone, and the whole published method.
   merging:
     method: q_learning
     alpha: 1.0
-    alpha_decay: 0.05
+    alpha_decay: 0.01
     merge: {episode: 1000, clustering: kmeans, clusters: 8}
     only: *grids
   published:
     method: q_learning
     alpha: 1.0
-    alpha_decay: 0.05
+    alpha_decay: 0.01
     shaping: manual_reward
     merge: {episode: 1000, clustering: em, clusters: 8}
 

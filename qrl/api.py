@@ -13,7 +13,7 @@ from tqdm.auto import tqdm
 from qrl.abstraction.categories import categories
 from qrl.abstraction.clusters import cluster
 from qrl.abstraction.merged import Merged
-from qrl.arrays import Floats, Ints
+from qrl.arrays import Floats, Ints, totals
 from qrl.environments.as_gymnasium import TaskEnv
 from qrl.environments.base import Environment
 from qrl.environments.gym import real_returns
@@ -35,8 +35,6 @@ from qrl.study.config import Seeds, candidates
 from qrl.study.results import Entry
 from qrl.study.scoring import Yardstick
 from qrl.study.tuning import FIRST_TUNING_SEED, best_candidate, fitted
-
-__all__ = ["InputError"]
 
 _SETTINGS: WeakKeyDictionary[MDP, Environment] = WeakKeyDictionary()
 _STRUCTURES: WeakKeyDictionary[MDP, analysis.Structure] = WeakKeyDictionary()
@@ -73,12 +71,10 @@ def evaluate(task: MDP, policy: Ints | Floats | None = None) -> Floats:
     weights = (
         given[graph.state_of_pair, graph.action] if given.ndim == 2 else given[graph.state_of_pair] == graph.action
     )
-    total = np.bincount(graph.state_of_pair, weights, task.states)
+    total = totals(graph.state_of_pair, weights, task.states)
     if (stuck := ~(total > 0) & ~graph.terminal | graph.any_pair(weights < 0)).any():
-        raise InputError(
-            f"policy: it does not choose among the legal actions of state {task.state_names[stuck.argmax()]!r}"
-        )
-    return Evaluator(task).values(weights / total[graph.state_of_pair])
+        raise InputError(f"policy: it does not choose among the legal actions of state {task.first_name(stuck)!r}")
+    return Evaluator(task).values(weights.astype(float) / total[graph.state_of_pair])
 
 
 def modify(task: MDP) -> analysis.Structure:
@@ -138,7 +134,7 @@ def learn(task: MDP, *, seeds: int = 30, tuning_seeds: int = 5, progress: bool =
     """Runs a learner, such as `learn(task, method="q_learning", alpha=[0.2, 0.5], steps=10**6)`."""
     counts = validate(Seeds, {"seeds": seeds, "tuning_seeds": tuning_seeds})
     listed, own = candidates(settings), _SETTINGS.get(task)
-    steps, first = listed[0].steps or (own and own.steps), listed[0]
+    steps, first = listed[0].steps or (own.steps if own else None), listed[0]
     if isinstance(steps, dict) or first.only is not None:
         raise InputError("steps, only: there is one task here, so give steps as a number and leave out only")
     if first.needs_kind not in (None, task.source.get("kind")):

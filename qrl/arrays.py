@@ -10,6 +10,11 @@ Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 
 
+def totals(index: Ints, weights: NDArray[Any], size: int = 0) -> Floats:
+    """The sum of the weights at each index."""
+    return np.asarray(np.bincount(index, weights, size), float)
+
+
 def offsets(sizes: Ints) -> Ints:
     """Where each row begins, and last where the final one ends."""
     first = np.zeros(len(sizes) + 1, np.int32)
@@ -22,7 +27,7 @@ def owners(first: Ints) -> Ints:
     return np.repeat(np.arange(len(first) - 1, dtype=np.int32), np.diff(first))
 
 
-def reduce_rows(operation: np.ufunc, entries: NDArray[Any], first: Ints, empty: float) -> NDArray[Any]:
+def reduce_rows(operation: np.ufunc, entries: NDArray[Any], first: Ints, empty: object) -> NDArray[Any]:
     """`operation` folded over each row."""
     filled = first[:-1] < first[1:]
     result = np.full(len(filled), empty, entries.dtype)

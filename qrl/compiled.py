@@ -8,11 +8,17 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
+from numba.core import config
 
 from qrl.fingerprint import PACKAGE, source_digest
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+# numba tests a signed index for being negative, on every access.
+unsigned: Callable[[Any], int] = np.uint32  # type: ignore[assignment]
+
+_njit: Any = numba.njit
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
@@ -28,13 +34,14 @@ def hot_loop(function: F) -> F:
 
 def inline(function: F) -> F:
     """A piece of a hot loop."""
-    return numba.njit(function, forceinline=True, _nrt=False, **_OPTIONS)
+    return _njit(function, **_OPTIONS | {"forceinline": True, "_nrt": False})
 
 
-def _cached(function: F, **options: bool) -> F:
+def _cached(function: F, **options: Any) -> F:
     folder = PACKAGE / "__pycache__" / f"kernels-{source_digest(function.__module__)}"
-    users_choice, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+    settings = vars(config)
+    users_choice, settings["CACHE_DIR"] = settings["CACHE_DIR"], str(folder)
     try:
-        return numba.njit(function, cache=True, **_OPTIONS, **options)
+        return _njit(function, cache=True, **_OPTIONS, **options)
     finally:
-        numba.config.CACHE_DIR = users_choice
+        settings["CACHE_DIR"] = users_choice

@@ -109,6 +109,17 @@ class MDP:
             return [str(state) for state in range(self.states)]
         return [f"({x},{y})" for x, y in self.layout.cells.astype(int).tolist()]
 
+    def outcomes(self) -> Outcomes:
+        graph = self.graph
+        action = graph.action[graph.pair_of_outcome]
+        return Outcomes(
+            graph.origin, action, graph.successor, self.probability, self.reward, graph.ends, graph.intended
+        )
+
+    def first_name(self, states: Bools) -> str:
+        """Of the marked states, for a message."""
+        return self.state_names[int(states.argmax())]
+
     def find(self, names: Sequence[StateName], key: str) -> Ints:
         """The states with these names or at these cells. `key` is the setting to blame."""
         known: dict[object, int] = {name: state for state, name in enumerate(self.state_names)}

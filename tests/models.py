@@ -52,13 +52,13 @@ def _field(size=11):
 
 
 def cheap_lane():
-    mdp, x, y = _field()
+    mdp, _, y = _field()
     return replace(mdp, reward=np.where(y == 1, -0.1, -5.0)), (0, 5)
 
 
 def one_way_lane():
     """Cheap only when walked to the right, so the state entered does not tell the reward."""
-    mdp, x, y = _field()
+    mdp, _, y = _field()
     right = mdp.graph.action[mdp.graph.pair_of_outcome] == 1
     return replace(mdp, reward=np.where((y == 2) & right, -0.1, -5.0)), (0, 5)
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from qrl.arrays import Floats, Ints, mask
+from qrl.arrays import Floats, Ints, mask, totals
 from qrl.graph import REDRAW
 from qrl.mdp import MDP, Outcomes
 
@@ -24,8 +24,8 @@ class Merged:
         original, graph = self.original, self.original.graph
         count = self.cluster.max() + 1
         kind = 2 * self._pair[graph.pair_of_outcome] + graph.ends
-        reward = np.bincount(kind, original.probability * original.reward)[kind]
-        reward /= np.bincount(kind, original.probability)[kind]
+        reward = totals(kind, original.probability * original.reward)[kind]
+        reward /= totals(kind, original.probability)[kind]
         successor = np.where(graph.successor == REDRAW, REDRAW, self.cluster[graph.successor])
         action = graph.action[graph.pair_of_outcome]
         rows = Outcomes(self.cluster[graph.origin], action, successor, original.probability, reward, graph.ends)

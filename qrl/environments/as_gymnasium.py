@@ -9,7 +9,7 @@ from qrl.graph import REDRAW
 from qrl.mdp import MDP
 
 
-class TaskEnv(gymnasium.Env[int, int]):
+class TaskEnv(gymnasium.Env[Any, Any]):
     """Observations are state numbers. `info` holds the state's name and a mask of its legal actions.
 
     Gymnasium offers every action everywhere, so an illegal one acts as the state's first legal one.
@@ -18,8 +18,8 @@ class TaskEnv(gymnasium.Env[int, int]):
 
     def __init__(self, mdp: MDP) -> None:
         self.mdp, self.state = mdp, 0
-        self.observation_space = gymnasium.spaces.Discrete(mdp.states)  # type: ignore[assignment]
-        self.action_space = gymnasium.spaces.Discrete(len(mdp.action_names))  # type: ignore[assignment]
+        self.observation_space = gymnasium.spaces.Discrete(mdp.states)
+        self.action_space = gymnasium.spaces.Discrete(len(mdp.action_names))
         self._start_up_to = np.cumsum(mdp.start)
         self._over = True
 

@@ -141,7 +141,7 @@ class Grid(Environment):
             return connected & ~terminal
         for wrong, why in ((terminal, "is a goal or a hole"), (~connected, "is walled off from the goal")):
             if (starts & wrong).any():
-                raise InputError(f"start: {mdp.state_names[np.argmax(starts & wrong)]} {why}")
+                raise InputError(f"start: {mdp.first_name(starts & wrong)} {why}")
         return starts
 
     def _fall_reward(self, mdp: MDP, distance: Ints) -> float:

@@ -54,8 +54,8 @@ def estimate_model(simulator: Any, bins: Bins, samples: int, seed: int) -> MDP:
     actions, cells = int(simulator.action_space.n), bins.cells
     refuse_oversize(cells, cells * samples * actions)
     observation, _ = simulator.reset(seed=seed)
-    inner = getattr(simulator, "state", None)
-    if np.shape(inner) != observation.shape or not np.allclose(np.asarray(inner), observation, atol=1e-5):
+    inner = np.asarray(getattr(simulator, "state", None))
+    if inner.shape != observation.shape or not np.allclose(inner, observation, atol=1e-5):
         raise InputError("bins: they need a simulator whose `state` attribute is its observation and can be set")
     start = np.bincount(bins.cell_of(np.array([simulator.reset()[0] for _ in range(_RESETS)])), minlength=cells + 1)
 
@@ -77,7 +77,7 @@ def estimate_model(simulator: Any, bins: Bins, samples: int, seed: int) -> MDP:
     layout = None
     if len(bins.counts) == 2:
         axes = ("bin of observation 0", "bin of observation 1")
-        layout = Layout(np.vstack([corners, [(np.nan, np.nan)]]), *bins.counts.tolist(), axes=axes)
+        layout = Layout(np.vstack([corners, [(np.nan, np.nan)]]), int(bins.counts[0]), int(bins.counts[1]), axes=axes)
     return MDP.from_outcomes(
         rows,
         start.astype(float),

@@ -18,7 +18,7 @@ MAX_BYTES = 32_000_000
 Meaning = Literal["wall", "floor", "start", "goal", "hole", "rough"] | float
 Lines = list[tuple[int, str]]  # with their numbers in the file
 
-_MOVINGAI: dict[str, Meaning] = dict.fromkeys(".GS", "floor") | dict.fromkeys("@OTW", "wall")
+_MOVINGAI: dict[str, Meaning] = {**dict.fromkeys(".GS", "floor"), **dict.fromkeys("@OTW", "wall")}
 _TEXT: dict[str, Meaning] = {
     **dict.fromkeys("#w", "wall"),
     **dict.fromkeys(".-F", "floor"),

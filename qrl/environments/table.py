@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from qrl.arrays import mask
+from qrl.arrays import Bools, mask
 from qrl.environments.base import Environment, Size, require_way_to_goal
 from qrl.errors import InputError
 from qrl.graph import REDRAW
@@ -53,22 +53,20 @@ class Table(Environment):
         if self.start is not None:
             starts = _named(mdp, self.start, "start")
             if (starts & mdp.graph.terminal).any():
-                raise InputError(f"start: {mdp.state_names[np.argmax(starts & mdp.graph.terminal)]!r} is terminal")
+                raise InputError(f"start: {mdp.first_name(starts & mdp.graph.terminal)!r} is terminal")
             mdp = replace(mdp, graph=replace(mdp.graph, starts=starts), start=starts / starts.sum())
         return mdp if self.goal is None else require_way_to_goal(_ending_at(mdp, _named(mdp, self.goal, "goal")))
 
 
-def _named(mdp: MDP, names: str | int | list[str | int], key: str) -> np.ndarray:
+def _named(mdp: MDP, names: str | int | list[str | int], key: str) -> Bools:
     if names == []:
         raise InputError(f"{key}: the list is empty")
     return mask(mdp.find(names if isinstance(names, list) else [names], key), mdp.states)
 
 
-def _ending_at(mdp: MDP, goal: np.ndarray) -> MDP:
+def _ending_at(mdp: MDP, goal: Bools) -> MDP:
     graph = mdp.graph
-    action = graph.action[graph.pair_of_outcome]
     ends = graph.ends | goal[graph.successor] & (graph.successor != REDRAW)
-    columns = graph.origin, action, graph.successor, mdp.probability, mdp.reward, ends, graph.intended
-    rows = Outcomes(*(column[~goal[graph.origin]] for column in columns))
+    rows = Outcomes._make(np.asarray(column)[~goal[graph.origin]] for column in mdp.outcomes()._replace(ends=ends))
     labels = {"action_names": mdp.action_names, "names": mdp.names, "layout": mdp.layout}
     return MDP.from_outcomes(rows, mdp.start * ~goal, goal, **labels)

@@ -179,7 +179,9 @@ class _Reader:
             if (marked & grouped).any():
                 line = text.index[np.argmax((marked & grouped)[codes])]
                 problem = f"is {text.at[line, column]!r} thousands or decimals? Write it without grouping"
-                self.doubtful.setdefault(mark, self._error(line, *text.loc[line, ["state", "action"]], problem))
+                self.doubtful.setdefault(
+                    mark, self._error(line, text.at[line, "state"], text.at[line, "action"], problem)
+                )
 
     def _check_sums(self, table: pd.DataFrame) -> None:
         pair = table["state"].astype(np.int64) * len(self.actions) + table["action"]
@@ -211,7 +213,7 @@ class _Reader:
     def _require(self, text: pd.DataFrame, fine: pd.Series | np.ndarray, problem: str) -> None:
         if not fine.all():
             line = text.index[np.argmin(fine)]
-            raise self._error(line, *text.loc[line, ["state", "action"]], problem)
+            raise self._error(line, text.at[line, "state"], text.at[line, "action"], problem)
 
     def _error(self, line: int, state: str, action: str, problem: str) -> InputError:
         return InputError(f"{self.path.name}, line {line}, state {state!r}, action {action!r}: {problem}")

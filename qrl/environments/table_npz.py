@@ -4,10 +4,11 @@ import json
 import zipfile
 import zlib
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from qrl.arrays import Floats
+from qrl.arrays import Bools, Floats
 from qrl.errors import InputError
 from qrl.graph import REDRAW
 from qrl.mdp import MDP, SUM_TOLERANCE, Layout, Outcomes
@@ -21,9 +22,11 @@ Arrays = dict[str, np.ndarray]
 def write_npz(mdp: MDP, path: Path) -> None:
     graph, layout = mdp.graph, mdp.layout
     labels: dict[str, object] = {"states": list(mdp.state_names), "actions": list(mdp.action_names)}
-    action = graph.action[graph.pair_of_outcome]
-    rows = Outcomes(graph.origin, action, graph.successor, mdp.probability, mdp.reward, graph.ends, graph.intended)
-    arrays = rows._asdict() | {"start": mdp.start, "goal": graph.goal, "discount": mdp.discount}
+    arrays: dict[str, Any] = mdp.outcomes()._asdict() | {
+        "start": mdp.start,
+        "goal": graph.goal,
+        "discount": mdp.discount,
+    }
     if layout is not None:
         arrays["cells"] = layout.cells
         labels["layout"] = {
@@ -88,7 +91,8 @@ def _dense(arrays: Arrays, layout: str | None) -> MDP:
         )
     reward = np.broadcast_to(reward.reshape(reward.shape + (1,) * (3 - reward.ndim)), probability.shape)
 
-    legal = ~np.isneginf(reward).all(axis=2) & probability.any(axis=2)  # QuantEcon marks the others -inf
+    # QuantEcon marks an illegal action with the reward -inf.
+    legal: Bools = np.asarray(~np.isneginf(reward).all(axis=2) & probability.any(axis=2))
     sound = (np.abs(probability.sum(axis=2) - 1) <= SUM_TOLERANCE) & (probability >= 0).all(axis=2)
     sound &= (np.isfinite(reward) | (probability == 0)).all(axis=2)
     if (legal & ~sound).any():
@@ -103,7 +107,9 @@ def _dense(arrays: Arrays, layout: str | None) -> MDP:
     action_names = [str(name) for name in named.get("actions", range(actions))]
     if (len(set(state_names)), len(set(action_names))) != (states, actions):
         raise InputError("the arrays states and actions should hold one distinct name for each")
-    return MDP.from_outcomes(rows, legal.any(axis=1).astype(float), action_names=action_names, names=state_names)
+    return MDP.from_outcomes(
+        rows, np.sign(legal.sum(axis=1), dtype=float), action_names=action_names, names=state_names
+    )
 
 
 def _action_comes_first(probability: Floats, layout: str | None) -> bool:

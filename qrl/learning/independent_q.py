@@ -105,12 +105,12 @@ def _learn(
     predators = views.row.shape[1]
     while running(world):
         state = position(world)
-        pair = np.int64(state)
+        pair = state
         for predator in range(predators):
             row = views.row[state, predator]
             chosen[predator] = views.chase[state, predator] if row == _OUTSIDE else choose(table, world, row)
             pair = pair * _MOVES + chosen[predator] % _MOVES
-        reward, reached, ended, _ = step(world, pair)  # type: ignore[arg-type]
+        reward, reached, ended, _ = step(world, pair)
 
         for predator in range(predators):
             row = views.row[state, predator]

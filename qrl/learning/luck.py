@@ -5,7 +5,7 @@ from enum import IntEnum
 import numpy as np
 
 from qrl.arrays import Ints
-from qrl.compiled import inline
+from qrl.compiled import inline, unsigned
 
 
 class Stream(IntEnum):
@@ -34,9 +34,9 @@ def scramble(word: np.uint64) -> np.uint64:
 
 
 @inline
-def bits(luck: Ints) -> np.uint32:
+def bits(luck: Ints) -> int:
     luck[0] += np.uint64(0x9E3779B97F4A7C15)
-    return np.uint32(scramble(luck[0]) >> np.uint64(32))
+    return unsigned(scramble(luck[0]) >> np.uint64(32))
 
 
 @inline
@@ -45,5 +45,5 @@ def uniform(luck: Ints) -> float:
 
 
 @inline
-def below(luck: Ints, count: int) -> np.uint32:
-    return np.uint32((np.uint64(bits(luck)) * np.uint64(count)) >> np.uint64(32))
+def below(luck: Ints, count: int) -> int:
+    return unsigned((np.uint64(bits(luck)) * np.uint64(count)) >> np.uint64(32))

@@ -52,7 +52,7 @@ def has_room(memory: Memory) -> bool:
 def remember(memory: Memory, state: int, pair: int, reward: float, successor: int, ended: bool) -> int:
     """Counts one step, and returns its outcome's index."""
     outcomes = memory.outcomes
-    index = np.int64(memory.latest_of_pair[pair])
+    index = memory.latest_of_pair[pair]
     while index != NONE and (outcomes[index].successor != successor or outcomes[index].ends != ended):
         index = outcomes[index].sibling
     if index == NONE:
@@ -67,4 +67,4 @@ def remember(memory: Memory, state: int, pair: int, reward: float, successor: in
     outcomes[index].count += 1
     outcomes[index].total += reward
     outcomes[index].squares += reward * reward
-    return index  # type: ignore[return-value]
+    return index

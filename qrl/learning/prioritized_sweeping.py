@@ -26,7 +26,7 @@ class PrioritizedSweeping(Exploring):
     method: Literal["prioritized_sweeping"]
     planning_steps: Count = 10
     """States announced after each real step, at most."""
-    threshold: Annotated[float, Field(ge=0)] = 1e-4
+    threshold: Annotated[float, Field(ge=0)] = 1e-3
     """Smaller changes of value are not passed on."""
     initial_value: float | Literal["optimistic"] = 0.0
     """Of every action. Optimistic is the most that the bounds on the reward allow."""
@@ -80,7 +80,8 @@ def _learn(world: World, table: Table, memory: Memory, announced: Floats, queue:
                 outcome = memory.outcomes[index]
                 if memory.tries[outcome.pair] >= rule.known_after:
                     table.q[outcome.pair] += rule.discount * outcome.count / memory.tries[outcome.pair] * change
-                    _review(table, outcome.state, announced, queue, rule.threshold)
+                    if table.q[outcome.pair] >= value(table, outcome.state):  # else the best is untouched
+                        _review(table, outcome.state, announced, queue, rule.threshold)
                 index = outcome.arrival
 
 

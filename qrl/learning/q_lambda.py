@@ -31,7 +31,7 @@ class QLambdaAgent(TableAgent):
         self.sizes = settings.step_sizes(briefing.pairs)
         self.discount, self.fade = briefing.discount, briefing.discount * settings.trace_decay
         length = np.count_nonzero(self.fade ** np.arange(_LONGEST) >= _FAINTEST)
-        self.trail = np.zeros(length, [("state", np.uint64), ("pair", np.uint32), ("trace", float)])
+        self.trail = np.zeros(length, [("state", np.uint32), ("pair", np.uint32), ("trace", float)])
         self.length = 0
 
     def learn(self, world: World) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from qrl.arrays import Floats, Ints
-from qrl.compiled import hot_loop, inline
+from qrl.compiled import hot_loop, inline, unsigned
 from qrl.learning.base import Agent, Knows, Learner
 from qrl.learning.luck import below, new_luck, uniform
 from qrl.learning.world import NEVER, World, episodes_done
@@ -34,7 +34,7 @@ class Exploring(Learner):
 class Stepping(Exploring):
     alpha: Annotated[float, Field(gt=0, le=1)] = 0.5
     """The step size is alpha / (1 + alpha_decay × visits)."""
-    alpha_decay: Annotated[float, Field(ge=0)] = 0.01
+    alpha_decay: Annotated[float, Field(ge=0)] = 0.003
     initial_value: float = 0.0
     """Of every action."""
 
@@ -73,7 +73,7 @@ class TableAgent(Agent):
 def choose(table: Table, world: World, state: int) -> int:
     if uniform(table.luck) < table.epsilon and episodes_done(world) < table.greedy_after:
         first = table.first_pair[state]
-        return np.uint32(first + below(table.luck, table.first_pair[np.uint32(state + 1)] - first))  # type: ignore[return-value]
+        return unsigned(first + below(table.luck, table.first_pair[unsigned(state + 1)] - first))
     return table.best[state]
 
 
@@ -84,21 +84,21 @@ def value(table: Table, state: int) -> float:
 
 @inline
 def rank(table: Table, state: int) -> None:
-    first, last = table.first_pair[state], table.first_pair[np.uint32(state + 1)]
+    first, last = table.first_pair[state], table.first_pair[unsigned(state + 1)]
     best, top, tied = first, table.q[first], False
-    pair = np.uint32(first + 1)
+    pair = unsigned(first + 1)
     while pair < last:
         q = table.q[pair]
         tied |= q == top
         best = pair if q > top else best
         top = q if q > top else top
-        pair = np.uint32(pair + 1)
+        pair = unsigned(pair + 1)
     if tied:
         ties = 0
         for other in range(first, last):
             if table.q[other] == top:
                 ties += 1
-                best = np.uint32(other) if below(table.luck, ties) == 0 else best
+                best = unsigned(other) if below(table.luck, ties) == 0 else best
     table.best[state] = best
 
 
@@ -114,4 +114,4 @@ def step_size(sizes: StepSizes, pair: int) -> float:
 def _rank_all(table: Table) -> None:
     for state in range(len(table.best)):
         if table.first_pair[state] < table.first_pair[state + 1]:
-            rank(table, np.uint64(state))  # type: ignore[arg-type]
+            rank(table, unsigned(state))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from qrl.arrays import Bools, Floats, Ints
-from qrl.compiled import inline, kernel
+from qrl.compiled import inline, kernel, unsigned
 from qrl.graph import REDRAW
 from qrl.learning.luck import bits, new_luck, uniform
 from qrl.mdp import MDP
@@ -20,7 +20,7 @@ NEVER = 2**62
 _OUTCOME = np.dtype([("up_to", np.uint32), ("successor", np.uint32), ("reward", np.float64)])
 _STATE, _ENDS, _WINS, _REDRAWS, _HAZARD = 2**28 - 1, 2**28, 2**29, 2**30, 2**31
 _COUNTERS = "steps pause_at episodes last_episode began_at episode_limit window bin hazards wins rewarded"
-_CLOCK = np.dtype([("state", np.uint64), ("earned", float), *((name, np.int64) for name in _COUNTERS.split())])
+_CLOCK = np.dtype([("state", np.uint32), ("earned", float), *((name, np.int64) for name in _COUNTERS.split())])
 
 # The diary's size does not depend on the run's: episodes fall in bins that grow by 3%, and steps in
 # at most 1,000 windows.
@@ -141,7 +141,7 @@ def step(world: World, pair: int) -> tuple[float, int, bool, bool]:
     clock = world.clock[0]
     draw, index = bits(world.luck), world.first_outcome[pair]
     while draw > world.outcomes[index].up_to:
-        index = np.uint32(index + 1)
+        index = unsigned(index + 1)
     word, reward = world.outcomes[index].successor, world.outcomes[index].reward
     clock.steps += 1
     clock.earned += reward
@@ -150,7 +150,7 @@ def step(world: World, pair: int) -> tuple[float, int, bool, bool]:
     if word <= _STATE and clock.steps - clock.began_at < clock.episode_limit:
         return reward, clock.state, False, False
 
-    clock.state = reached = np.uint64(_draw_start(world, world.luck) if word & _REDRAWS else word & _STATE)
+    clock.state = reached = unsigned(_draw_start(world, world.luck) if word & _REDRAWS else word & _STATE)
     clock.hazards += word & _HAZARD != 0
     clock.wins += word & _WINS != 0
     ended = word & _ENDS != 0
@@ -158,7 +158,7 @@ def step(world: World, pair: int) -> tuple[float, int, bool, bool]:
     if over:
         _note_episode(world, ended)
         _begin_episode(world)
-    return reward, reached, ended, over  # type: ignore[return-value]
+    return reward, reached, ended, over
 
 
 @inline

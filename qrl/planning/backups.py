@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from qrl.arrays import Bools, Floats, Ints
-from qrl.compiled import inline, kernel
+from qrl.compiled import inline, kernel, unsigned
 from qrl.graph import Graph
 from qrl.mdp import MDP
 
@@ -56,15 +56,15 @@ def action_values(mdp: MDP, values: Floats) -> Floats:
 
 @inline
 def pair_value(backups: Backups, pair: int, values: Floats) -> float:
-    # Unsigned indices spare the test for negative ones, and `while` the set-up for long loops.
+    # Not `for`, which LLVM would prepare for long loops: most pairs have three entries.
     total, entry, end = (
         backups.reward[pair],
         backups.first_entry[pair],
-        backups.first_entry[np.uint32(pair + 1)],
+        backups.first_entry[unsigned(pair + 1)],
     )
     while entry != end:
         total += backups.weight[entry] * values[backups.target[entry]]
-        entry = np.uint32(entry + 1)
+        entry = unsigned(entry + 1)
     return total
 
 

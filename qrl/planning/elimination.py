@@ -13,7 +13,7 @@ from scipy import sparse
 from scipy.sparse.linalg import spilu
 
 from qrl.arrays import Floats, Ints, offsets
-from qrl.compiled import kernel
+from qrl.compiled import kernel, unsigned
 from qrl.errors import InputError
 
 MAX_FILL = 200_000_000  # entries of one triangle, at 16 bytes each
@@ -82,7 +82,7 @@ def eliminate(fill: Fill, chain: Chain) -> Floats:
                 value += share * values[before]
                 leak += share * leaks[before]
                 for entry in range(fill.first_later[before], fill.first_later[before + 1]):
-                    row[fill.later[np.uint32(entry)]] += share * onward[np.uint32(entry)]
+                    row[fill.later[unsigned(entry)]] += share * onward[unsigned(entry)]
         pivot = max(leak, 1e-300)
         for entry in range(fill.first_later[place], fill.first_later[place + 1]):
             pivot += row[fill.later[entry]]

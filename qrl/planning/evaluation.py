@@ -79,15 +79,8 @@ class Evaluator:
         return values
 
     def _solve(self, chain: Chain) -> Floats:
-        if not self._thin:
-            system = sparse.eye_array(len(chain.reward), format="csr") - chain.matrix()
-            for method, rounds in ((bicgstab, 2000), (gcrotmk, 200)):
-                with np.errstate(all="ignore"):
-                    values = method(system, chain.reward, rtol=1e-13, maxiter=rounds)[0]
-                    residual = np.abs(system @ values - chain.reward).max()
-                if residual <= np.abs(chain.reward).max() * min(1e-6, 1e-10 + 1e-13 * np.abs(values).max()):
-                    return values
-        return eliminate(self._fill, chain)
+        values = None if self._thin else _iterate(chain)
+        return eliminate(self._fill, chain) if values is None else values
 
     @cached_property
     def _links(self) -> sparse.csr_array:
@@ -112,6 +105,21 @@ class Evaluator:
     @cached_property
     def _fill(self) -> Fill:
         return plan_elimination(self._links)
+
+
+def _iterate(chain: Chain) -> Floats | None:
+    """Krylov solves, each for what the last left over. None if the residual stays above rounding."""
+    system = sparse.eye_array(len(chain.reward), format="csr") - chain.matrix()
+    values, residual, size = np.zeros_like(chain.reward), chain.reward, np.abs(chain.reward).max()
+    for method, rounds in [(bicgstab, 1000)] * 3 + [(gcrotmk, 100)] * 2:
+        with np.errstate(all="ignore"):
+            attempt = values + size * method(system, residual / (size or 1), rtol=1e-6, atol=1e-13, maxiter=rounds)[0]
+            left = chain.reward - system @ attempt
+        if np.abs(left).max() < np.abs(residual).max():
+            values, residual = attempt, left
+        if np.abs(residual).max() <= min(1e-3 * size, 1e-11 * size + 1e-13 * np.abs(values).max()):
+            return values
+    return None
 
 
 def _stop(chain: Chain, stopped: Bools) -> Chain:

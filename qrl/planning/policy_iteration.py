@@ -48,7 +48,7 @@ def _improve(evaluator: Evaluator, chosen: Bools, allowed: Bools | bool = True) 
         values = evaluator.values(chosen.astype(float))
         if np.isposinf(values).any():
             looping = np.isposinf(values) & graph.any_pair(chosen & (mdp.expected(mdp.reward) > 0))
-            name = mdp.state_names[np.argmax(looping)]
+            name = mdp.first_name(looping)
             raise InputError(f"discount: at 1 the value is unbounded, as state {name!r} can earn for ever")
         q = np.where(allowed, action_values(mdp, values), -np.inf)
         best = graph.best_value(q)

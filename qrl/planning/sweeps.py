@@ -3,7 +3,7 @@
 import numpy as np
 
 from qrl.arrays import Floats
-from qrl.compiled import hot_loop
+from qrl.compiled import hot_loop, unsigned
 from qrl.planning.backups import Backups, pair_value
 
 POLICY_SWEEPS = 10  # even, so that the result lands in the array that they began from
@@ -32,22 +32,22 @@ class Sweeper:
 
 @hot_loop
 def _improve(backups: Backups, greedy: Backups, old: Floats, new: Floats, enough: float) -> tuple[float, int]:
-    change, unsettled, size = 0.0, len(old), np.uint32(0)
+    change, unsettled, size = 0.0, len(old), unsigned(0)
     for index in range(len(old)):
-        state = np.uint32(index)
-        first, last = backups.first_pair[state], backups.first_pair[np.uint32(index + 1)]
+        state = unsigned(index)
+        first, last = backups.first_pair[state], backups.first_pair[unsigned(index + 1)]
         best = greedy.reward[state] = 0.0
         if first < last:
             best, winner = -np.inf, first
             for pair in range(first, last):
-                value = pair_value(backups, np.uint32(pair), old)
-                winner = np.uint32(pair) if value > best else winner
+                value = pair_value(backups, unsigned(pair), old)
+                winner = unsigned(pair) if value > best else winner
                 best = value if value > best else best
             greedy.reward[state] = backups.reward[winner]
-            for entry in range(backups.first_entry[winner], backups.first_entry[np.uint32(winner + 1)]):
+            for entry in range(backups.first_entry[winner], backups.first_entry[unsigned(winner + 1)]):
                 greedy.target[size], greedy.weight[size] = backups.target[entry], backups.weight[entry]
-                size = np.uint32(size + 1)
-        greedy.first_entry[np.uint32(index + 1)] = size
+                size = unsigned(size + 1)
+        greedy.first_entry[unsigned(index + 1)] = size
 
         moved = abs(best - old[state])  # NaN from -inf to -inf, which passes no test below
         new[state] = best
@@ -61,5 +61,5 @@ def _improve(backups: Backups, greedy: Backups, old: Floats, new: Floats, enough
 def _follow(greedy: Backups, old: Floats, new: Floats, begin: int) -> None:
     for _ in range(POLICY_SWEEPS):
         for state in range(begin, len(old)):
-            new[np.uint32(state)] = pair_value(greedy, np.uint32(state), old)
+            new[unsigned(state)] = pair_value(greedy, unsigned(state), old)
         old, new = new, old

@@ -73,8 +73,8 @@ def comparison(entry: Entry, baseline: Entry) -> str:
     if low > 1:
         return f"{factor(ratio)} fewer than {baseline.name} ({factor(low)} to {factor(high)})"
     if high < 1:
-        with np.errstate(divide="ignore"):
-            return f"worse than {baseline.name}, with {factor(1 / ratio)} as many ({factor(1 / high)} to {factor(1 / low)})"
+        ratio, low, high = ratio_interval(entry.steps_to_solve, theirs)
+        return f"worse than {baseline.name}, with {factor(ratio)} as many ({factor(low)} to {factor(high)})"
     return f"no clear difference from {baseline.name}"
 
 

@@ -55,8 +55,12 @@ class Canvas:
         for ax, title in zip(axes, titles, strict=True):
             ax.set_title(wrapped(title, 90 // min(len(titles), columns) - 4))
             self.frame(ax)
-        figure.supxlabel(self.layout.axes[0] if self.layout else "graph layout, no units", fontsize=8.5)
-        figure.supylabel(self.layout.axes[1] if self.layout else "graph layout, no units", fontsize=8.5)
+        across, down = self.layout.axes if self.layout else ("graph layout, no units",) * 2
+        if len(axes) == 1:
+            axes[0].set(xlabel=across, ylabel=down)
+        else:
+            figure.supxlabel(across, fontsize=8.5)
+            figure.supylabel(down, fontsize=8.5)
         return figure, axes
 
     def frame(self, ax: Axes) -> None:
@@ -111,23 +115,23 @@ class Canvas:
             lines = LineCollection(list(self.places[self.edges]), colors="0.75", linewidths=0.4, zorder=0)
             ax.add_collection(lines).set_rasterized(len(self.edges) > 3000)
         shown = slice(None, None, math.ceil(self.mdp.states / _MOST_DOTS))
-        outline = {
+        outline: dict[str, Any] = {
             "edgecolors": "0.3",
             "linewidths": 0.25 * (self.dot > 2),
             "rasterized": self.mdp.states > 3000,
         }
-        ax.scatter(*self.places[shown].T, s=max(self.dot, 1.5) ** 2, c=colours[shown], **outline)  # type: ignore[misc, arg-type]
+        ax.scatter(self.places[shown, 0], self.places[shown, 1], s=max(self.dot, 1.5) ** 2, c=colours[shown], **outline)
         if self.mdp.states <= _MOST_NAMES:
             for name, place in zip(self.mdp.state_names, self.places, strict=True):
-                offset = {"xytext": (0, self.dot / 2 + 2), "textcoords": "offset points"}
+                offset: dict[str, Any] = {"xytext": (0, self.dot / 2 + 2), "textcoords": "offset points"}
                 ax.annotate(wrapped(name, 16), place, ha="center", fontsize=6.5, **offset)
 
     def mark(self, ax: Axes, states: Bools, what: str) -> Line2D:
         """Returns a handle for the legend."""
         crowded = states.sum() > 150
         size = max(0.85 * self.dot, 2.2 if crowded else 5) * (1.6 if what == "goal" else 1)
-        look = MARKS[what] | {"linestyle": "none", "markeredgecolor": "black", "markeredgewidth": 0.4}
-        drawn = look | {
+        look: dict[str, Any] = MARKS[what] | {"linestyle": "none", "markeredgecolor": "black", "markeredgewidth": 0.4}
+        drawn: dict[str, Any] = look | {
             "markeredgewidth": 0.4 * (size > 3),
             "markersize": size,
             "rasterized": states.sum() > 3000,
@@ -140,7 +144,7 @@ class Canvas:
         mdp, graph = self.mdp, self.mdp.graph
         pairs = np.flatnonzero(first_best(graph, chosen.astype(float)))
         tails = self.places[graph.state_of_pair[pairs]]
-        style = {
+        style: dict[str, Any] = {
             "angles": "xy",
             "scale_units": "xy",
             "scale": 1,

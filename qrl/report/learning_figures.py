@@ -1,5 +1,7 @@
 """Figures of learning: curves, sensitivity to the tuned settings, and dangerous exploration."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import seaborn as sns
@@ -11,7 +13,7 @@ from qrl.report.plate import Plate
 from qrl.report.style import Palette, counting, dot, panels, rows_of_names, step_axis, wrapped
 from qrl.study.results import Entry, Task, flatten
 from qrl.study.scoring import SOLVED_REGRET
-from qrl.study.statistics import mean_interval, median
+from qrl.study.statistics import Estimate, mean_interval, median
 from qrl.study.tables import interval_columns
 
 
@@ -20,11 +22,13 @@ def scores(task: Task, palette: Palette) -> Plate:
     figure, (left, right) = panels(2, 0.8)
     for entry in task.entries:
         progress = entry.scores if yardstick.has_scores else entry.values
-        estimate = band(left, entry.steps, progress, entry.name, palette)
+        estimate = mean_interval(progress)
+        band(left, entry.steps, estimate, entry.name, palette)
         solved = (entry.steps_to_solve[:, None] <= entry.steps).mean(axis=0)
         right.plot(entry.steps, solved, drawstyle="steps-post", **palette.line(entry.name))
-        _mark_merge(left, entry, entry.steps, estimate["mean"], [run.merged_at for run in entry.merged_runs], palette)
-        rows.append(pd.DataFrame({"learner": entry.name, "step": entry.steps, **estimate, "share_solved": solved}))
+        _mark_merge(left, entry, entry.steps, estimate.value, [run.merged_at for run in entry.merged_runs], palette)
+        columns = interval_columns("mean", estimate)
+        rows.append(pd.DataFrame({"learner": entry.name, "step": entry.steps, **columns, "share_solved": solved}))
     for ax in (left, right):
         step_axis(ax, max(entry.steps[-1] for entry in task.entries))
     left.set_ylabel("score (0 random, 1 optimal)" if yardstick.has_scores else "value")
@@ -73,7 +77,7 @@ def returns(task: Task, palette: Palette) -> Plate:
     palette.legend(figure, [entry.name for entry in task.entries])
     caption = (
         "Left: the thesis's curve, the undiscounted return of each episode with its exploration, as a mean over the "
-        "seeds. After a merge (diamond) episodes run in the merged model, where paths are shorter, so returns rise "
+        "seeds. After a merge (diamond) episodes run in the merged model, where paths are shorter, so returns can rise "
         "whatever the policy is worth. Right: what it is worth; the grey line is the optimum."
     )
     return Plate("returns", "Return per episode", caption, figure, data)
@@ -115,7 +119,7 @@ def bad_entries(task: Task, palette: Palette) -> Plate | None:
     if not task.structure.hazards(task.mdp.graph).any():
         return None
     figure, axes = rows_of_names([entry.name for entry in task.entries], 2)
-    rows = []
+    rows: list[dict[str, Any]] = []
     for row, entry in enumerate(task.entries):
         until = [min(task.yardstick.solved_from(run.curve["value"]), len(run.curve) - 1) for run in entry.runs]
         counts = {
@@ -126,28 +130,31 @@ def bad_entries(task: Task, palette: Palette) -> Plate | None:
         for ax, (name, count) in zip(axes, counts.items(), strict=True):
             estimate = mean_interval(np.array(count, float))
             dot(ax, row, estimate, palette.colour(entry.name))
-            rows[-1] |= interval_columns(name, estimate)  # type: ignore[arg-type]
+            rows[-1] |= interval_columns(name, estimate)
     data = pd.DataFrame(rows)
     for ax, label in zip(axes, ("entries until solved", "entries in the whole run"), strict=True):
         step_axis(ax, 2 * data["whole_run_high"].max(), label)
     caption = (
-        "How often a learner entered a bad state or was thrown back to the start, as a mean over the seeds with its 95% "
-        "interval. A seed that never solved counts its whole run. Steps in a merged model do no harm and do not count."
+        "How often a learner entered a bad state or was thrown back to the start, as a mean over the seeds with its "
+        "95% interval. A seed that never solved counts its whole run. Steps in a merged model do not count."
     )
     return Plate("bad_entries", "Dangerous exploration", caption, figure, data)
 
 
-def band(ax: Axes, steps: Ints, by_seed: Floats, learner: str, palette: Palette) -> dict[str, Floats]:
-    """Draws the mean over seeds with its interval, and returns them as columns."""
-    estimate = mean_interval(by_seed)
+def band(ax: Axes, steps: Ints, estimate: Estimate, learner: str, palette: Palette) -> None:
+    """Draws a curve with its interval."""
     mean, low, high = (np.where(np.isfinite(part), part, np.nan) for part in estimate)
     ax.plot(steps, mean, **palette.line(learner))
     ax.fill_between(steps, low, high, color=palette.colour(learner), alpha=0.2, linewidth=0)
-    return interval_columns("mean", estimate)
 
 
 def _mark_merge(ax: Axes, entry: Entry, x: Ints, y: Floats, moments: list[int | None], palette: Palette) -> None:
     if moments and len(x):
         moment = median(np.array(moments))
-        look = {"color": palette.colour(entry.name), "markeredgecolor": "white", "markersize": 6, "zorder": 5}
+        look: dict[str, Any] = {
+            "color": palette.colour(entry.name),
+            "markeredgecolor": "white",
+            "markersize": 6,
+            "zorder": 5,
+        }
         ax.plot(moment, np.interp(moment, x, y), "D", **look)

@@ -82,7 +82,7 @@ def value_lost(task: Task, palette: Palette) -> Plate | None:
     if not entries:
         return None
     stages = ("last checkpoint before the merge", "merged model solved exactly", "end of the run")
-    figure, axes = rows_of_names([entry.name for entry in entries], len(stages), 3)
+    figure, axes = rows_of_names([entry.name for entry in entries], len(stages))
     rows = []
     for row, entry in enumerate(entries):
         values = [

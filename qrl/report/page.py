@@ -118,7 +118,7 @@ def _settings(task: Task) -> str:
 
 
 def _unpack(bundles: list[Path]) -> dict[str, Any]:
-    files = {}
+    files: dict[str, bytes] = {}
     for path in bundles:
         with reading(path), zipfile.ZipFile(path) as archive:
             shown = (".png", ".gif", ".json")

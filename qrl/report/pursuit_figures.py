@@ -8,11 +8,12 @@ from PIL import Image, ImageDraw
 from qrl.arrays import Bools, Ints
 from qrl.environments.as_gymnasium import TaskEnv
 from qrl.environments.pursuit import MOVES, Pursuit
-from qrl.mdp import MDP
 from qrl.report.learning_figures import band
 from qrl.report.plate import Plate
 from qrl.report.style import Palette, counting, panels, step_axis, wrapped
 from qrl.study.results import Task
+from qrl.study.statistics import median_interval
+from qrl.study.tables import interval_columns
 
 _LONGEST_HUNT = 40  # cycles
 _CELL = 18  # pixels
@@ -52,8 +53,11 @@ def policy_capture_times(task: Task, palette: Palette) -> Plate:
     parts = []
     for entry in task.entries:
         lengths = np.array([run.curve["mean_steps"] for run in entry.runs])
-        estimate = band(ax, entry.steps, lengths, entry.name, palette)
-        parts.append(pd.DataFrame({"learner": entry.name, "cycle": entry.steps, **estimate}))
+        estimate = median_interval(lengths)
+        band(ax, entry.steps, estimate, entry.name, palette)
+        parts.append(
+            pd.DataFrame({"learner": entry.name, "cycle": entry.steps, **interval_columns("median", estimate)})
+        )
     best = task.yardstick.optimal_steps
     ax.axhline(best, color="0.4", linewidth=0.8, linestyle=":")
     step_axis(ax, max(entry.steps[-1] for entry in task.entries), "cycles of learning")
@@ -65,8 +69,8 @@ def policy_capture_times(task: Task, palette: Palette) -> Plate:
     counting(ax.yaxis)
     palette.legend(figure, [entry.name for entry in task.entries])
     caption = (
-        "The exact capture time of each learner's greedy policy, as a mean over the seeds with its 95% interval. "
-        f"The dotted line is the optimal policy's, {best:.4g} cycles."
+        "The exact capture time of each learner's greedy policy, as the median over the seeds with its 95% interval. "
+        f"A line stops where the policy may never capture. The dotted line is the optimal policy's, {best:.4g} cycles."
     )
     return Plate("policy_capture_times", "Capture times of the learned policies", caption, figure, pd.concat(parts))
 
@@ -93,7 +97,7 @@ def values_around_prey(task: Task, rules: Pursuit) -> Plate:
         )
     axes[0].set_ylabel("y from the prey")
     figure.colorbar(drawn, ax=axes, label="optimal value", shrink=0.8)
-    caption = "The optimal value for each place of one predator around the prey (star), for three places of its partner (dot)."
+    caption = "The optimal value by one predator's place around the prey (star), for given places of its partner (dot)."
     return Plate("values_around_prey", "Values around the prey", caption, figure, pd.concat(parts))
 
 
@@ -101,7 +105,7 @@ def hunts(task: Task, rules: Pursuit) -> Plate:
     with np.errstate(invalid="ignore"):
         entry = max(task.entries, key=lambda entry: np.nan_to_num(entry.values[0, -1] - entry.values[0, 0]))
     trails = {
-        title: _hunt(task.mdp, rules, entry.runs[0].policy(task.mdp, final))
+        title: _hunt(task, rules, entry.runs[0].policy(task.mdp, final))
         for title, final in (("before learning", False), ("after learning", True))
     }
     names = ["prey", "predator 1", "predator 2"][: rules.predators + 1]
@@ -113,17 +117,19 @@ def hunts(task: Task, rules: Pursuit) -> Plate:
     ]
     frames = [_frame(trails, cycle, rules.side) for cycle in range(max(map(len, trails.values())) + 4)]
     caption = (
-        f"One hunt by {entry.name}, the learner that improved most on the first seed, from the same start before and "
+        f"One hunt by {entry.name}, the learner that improved most on the first seed, from the worst start, before and "
         f"after learning. The prey is orange. A hunt is cut off after {_LONGEST_HUNT} cycles."
     )
     data = pd.DataFrame(rows, columns=["hunt", "cycle", "agent", "x", "y"])
     return Plate("hunt", "A hunt, before and after", caption, _draw_trails(trails, rules.side), data, frames)
 
 
-def _hunt(mdp: MDP, rules: Pursuit, chosen: Bools) -> Ints:
+def _hunt(task: Task, rules: Pursuit, chosen: Bools) -> Ints:
     """Places on the torus, indexed [cycle, prey and then predators, x or y]."""
-    graph, simulator, rng = mdp.graph, TaskEnv(mdp), np.random.default_rng(0)
-    state, prey = simulator.reset(seed=1)[0], np.full(2, rules.side // 2)
+    graph, simulator, rng = task.mdp.graph, TaskEnv(task.mdp), np.random.default_rng(0)
+    simulator.reset(seed=0)
+    state = simulator.state = int(task.optimum.values[:-1].argmin())
+    prey = np.full(2, rules.side // 2)
     trail = [[prey, *(prey + rules.offsets[state])]]
     for _ in range(_LONGEST_HUNT):
         action = rng.choice(np.flatnonzero(chosen[graph.first_pair[state] : graph.first_pair[state + 1]]))

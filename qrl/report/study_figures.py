@@ -8,7 +8,7 @@ import pandas as pd
 
 from qrl.report.answer import baseline_of
 from qrl.report.plate import Plate
-from qrl.report.style import Palette, dot, panels, rows_of_names, step_axis, wrapped
+from qrl.report.style import Palette, dot, panels, rows_of_names, stacked_rows, step_axis, wrapped
 from qrl.study import statistics
 from qrl.study.results import ScoreMatrix, Task
 from qrl.study.tables import interval_columns
@@ -29,18 +29,16 @@ def study_plates(tasks: list[Task], scores: ScoreMatrix, palette: Palette) -> It
 
 
 def _steps_to_solve(tasks: list[Task], palette: Palette) -> Plate:
-    knows = {entry.name: entry.knows for task in tasks for entry in task.entries}
-    names = [name for name in palette.learners if name in knows]
-    figure, axes = rows_of_names([f"{name} ({knows[name]})" for name in names], len(tasks))
+    figure, axes = stacked_rows([[f"{entry.name} ({entry.knows})" for entry in task.entries] for task in tasks])
     figure.supylabel("learner (what it knew)", fontsize=8.5)
+    edge = 3.0 * max(entry.steps[-1] for task in tasks for entry in task.entries)
     rows = []
     for ax, task in zip(axes, tasks, strict=True):
-        edge = 3.0 * max(entry.steps[-1] for entry in task.entries)
-        for entry in task.entries:
-            row, colour = names.index(entry.name), palette.colour(entry.name)
+        for row, entry in enumerate(task.entries):
+            colour = palette.colour(entry.name)
             estimate = statistics.median_interval(entry.steps_to_solve)
             if np.isfinite(estimate.value):
-                dot(ax, row, np.minimum(estimate, edge), colour)  # type: ignore[arg-type]
+                dot(ax, row, np.minimum(estimate, edge).tolist(), colour)
             else:
                 ax.plot(entry.steps[-1], row, ">", color=colour, markerfacecolor="white", markersize=6)
             rows.append(
@@ -50,11 +48,12 @@ def _steps_to_solve(tasks: list[Task], palette: Palette) -> Plate:
                     **interval_columns("steps_to_solve", estimate),
                 }
             )
-        ax.set_title(wrapped(task.name, 32))
-        step_axis(ax, edge, "steps to solve")
+        ax.set_title(wrapped(task.name, 60), loc="left")
+        ax.grid(axis="x", color="0.93")
+    step_axis(axes[-1], edge, "steps to solve")
     caption = (
-        "The median over the seeds, with its 95% bootstrap interval. An open triangle stands at the budget of a learner "
-        "whose median seed never solved the task."
+        "The median over the seeds, with its 95% bootstrap interval. An open triangle stands at the budget of "
+        "a learner whose median seed never solved the task."
     )
     return Plate("steps_to_solve", "Steps to solve", caption, figure, pd.DataFrame(rows))
 
@@ -67,9 +66,7 @@ def _interquartile_means(scores: ScoreMatrix, palette: Palette) -> Plate:
         dot(ax, row, estimate, palette.colour(name))
         rows.append({"learner": name, **interval_columns("interquartile_mean", estimate)})
     ax.set(xlabel="interquartile mean of the final score", xlim=(-0.02, 1.02))
-    caption = (
-        f"The mean of the middle half of all runs' final scores on {', '.join(scores.environments)}, with {_INTERVALS}."
-    )
+    caption = f"The mean of the middle half of the final scores on {', '.join(scores.environments)}, with {_INTERVALS}."
     return Plate("interquartile_mean", "Interquartile mean", caption, figure, pd.DataFrame(rows))
 
 

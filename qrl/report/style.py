@@ -14,21 +14,10 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
 WIDTH = 7.0  # inches: a paper's text width
-# Okabe and Ito's colours, then some of Paul Tol's. Dashes tell them apart further.
-_COLOURS = [
-    "#0072B2",
-    "#D55E00",
-    "#009E73",
-    "#CC79A7",
-    "#E69F00",
-    "#56B4E9",
-    "#000000",
-    "#882255",
-    "#999933",
-    "#332288",
-    "#44AA99",
-    "#888888",
-]
+_COLOURS = (
+    *("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"),  # Okabe and Ito's
+    *("#999933", "#882255", "#332288", "#44AA99", "#888888"),  # Paul Tol's
+)
 _DASHES = ("-", "--", "-.", ":")
 
 sns.set_theme(
@@ -92,19 +81,30 @@ def panels(count: int = 1, aspect: float = 0.45, most_columns: int = 3, **option
     return figure, axes[:count]
 
 
-def rows_of_names(names: Sequence[str], count: int = 1, most_columns: int = 2) -> tuple[Figure, list[Axes]]:
-    """Panels with a row for each name, the first on top."""
-    labels = [wrapped(name, 28) for name in names]
-    height = 0.3 + len(names) * (0.08 + 0.13 * max(label.count("\n") + 1 for label in labels))
-    figure, axes = panels(count, 0, most_columns, sharey=True)
-    figure.set_figheight(math.ceil(count / most_columns) * (height + 0.6))
+def rows_of_names(names: Sequence[str], count: int = 1) -> tuple[Figure, list[Axes]]:
+    """Panels side by side, with a row for each name."""
+    figure, axes = panels(count, 0, count, sharey=True)
     for ax in axes:
-        ax.set_yticks(range(len(names)), labels)
-        ax.set_ylim(len(names) - 0.5, -0.5)
-        ax.grid(axis="y", color="0.93")
-        ax.set_axisbelow(True)
+        figure.set_figheight(0.9 + _name_rows(ax, names))
     figure.supylabel("learner", fontsize=8.5)
     return figure, axes
+
+
+def stacked_rows(groups: Sequence[Sequence[str]]) -> tuple[Figure, list[Axes]]:
+    """A panel for each group of names, one above the other."""
+    figure, axes = panels(len(groups), 0, 1, sharex=True, height_ratios=[len(names) for names in groups])
+    figure.set_figheight(0.6 + sum(0.3 + _name_rows(ax, names) for ax, names in zip(axes, groups, strict=True)))
+    return figure, axes
+
+
+def _name_rows(ax: Axes, names: Sequence[str]) -> float:
+    """Returns the height that they need, in inches."""
+    labels = [wrapped(name, 34) for name in names]
+    ax.set_yticks(range(len(names)), labels)
+    ax.set_ylim(len(names) - 0.5, -0.5)
+    ax.grid(axis="y", color="0.93")
+    ax.set_axisbelow(True)
+    return len(names) * (0.04 + 0.13 * max(label.count("\n") + 1 for label in labels))
 
 
 def dot(ax: Axes, row: float, estimate: Sequence[Any], colour: str) -> None:

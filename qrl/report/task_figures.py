@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import Normalize, PowerNorm
 
-from qrl.arrays import Bools
+from qrl.arrays import Bools, totals
 from qrl.graph import REDRAW
 from qrl.report.canvas import Canvas
 from qrl.report.plate import Plate
@@ -16,15 +16,16 @@ from qrl.study.tables import action_lists, by_state
 def as_parsed(task: Task, canvas: Canvas) -> Plate:
     mdp, graph = task.mdp, task.mdp.graph
     arriving = graph.successor != REDRAW
-    chance = np.bincount(graph.successor[arriving], mdp.probability[arriving], mdp.states)
-    paid = np.bincount(graph.successor[arriving], (mdp.probability * mdp.reward)[arriving], mdp.states)
+    chance = totals(graph.successor[arriving], mdp.probability[arriving], mdp.states)
+    paid = totals(graph.successor[arriving], (mdp.probability * mdp.reward)[arriving], mdp.states)
     reward = np.divide(paid, chance, out=np.full(mdp.states, np.nan), where=chance > 0).round(9)
     ordinary = reward[~graph.terminal & ~graph.goal & (chance > 0)]
     low, high = (ordinary.min(), ordinary.max()) if len(ordinary) else (0, 0)
 
     figure, (ax,) = canvas.panels([""])
-    scale = canvas.shade(ax, reward, "YlOrBr_r", Normalize(low - (high - low or 1) / 2, high))
-    figure.colorbar(scale, ax=ax, label="mean reward on arriving", shrink=0.7)
+    scale = canvas.shade(ax, reward, "YlOrBr_r", Normalize(low - (high - low or 1) / 3, high))
+    bar = figure.colorbar(scale, ax=ax, label="mean reward on arriving", shrink=0.7)
+    bar.set_ticks(np.unique(np.linspace(low, high, 5)).tolist())
     spread = graph.starts.sum() > max(1, mdp.states / 2)
     _marks(ax, canvas, {"start": graph.starts & (not spread), "goal": graph.goal})
     starts = f"any of {graph.starts.sum():,} states" if spread else "the marked states"
@@ -69,7 +70,7 @@ def policies(task: Task, canvas: Canvas) -> Plate | None:
     chosen = [optimum.best, *(entry.runs[0].policy(mdp) for entry in task.entries)]
     with np.errstate(invalid="ignore"):
         loss = np.where(optimum.tied, 0, np.minimum(optimum.values[graph.state_of_pair] - optimum.q, 1e300))
-    losses = [np.bincount(graph.state_of_pair, loss * graph.evenly(pairs), mdp.states) for pairs in chosen]
+    losses = [totals(graph.state_of_pair, loss * graph.evenly(pairs), mdp.states) for pairs in chosen]
     losses = [np.where(graph.reachable, state_loss, np.nan) for state_loss in losses]
     worst = np.quantile(loss[(loss > 0) & (loss < 1e300)], 0.9) if ((loss > 0) & (loss < 1e300)).any() else 1.0
 

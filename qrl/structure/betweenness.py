@@ -11,7 +11,7 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from qrl.arrays import Floats, Ints
-from qrl.compiled import kernel
+from qrl.compiled import kernel, unsigned
 
 _EDGE_VISITS = 500_000_000  # sources times edges: exact up to a grid of about 11,000 cells
 _FEWEST_SOURCES = 32
@@ -45,11 +45,11 @@ def _dependencies(first: Ints, neighbour: Ints, sources: Ints) -> Floats:
     place_of, queue = np.empty(size, np.uint32), np.empty(size, np.uint32)
     paths, power, passing = np.empty(size), np.empty(size, np.int32), np.empty(size)
     first_child, children = np.zeros(size + 1, np.uint32), np.empty(len(neighbour), np.uint32)
-    unseen = np.uint32(size)
+    unseen = unsigned(size)
     for source in sources:
         place_of[:] = unseen
         queue[0], place_of[source], paths[0], power[0] = source, 0, 1.0, 0
-        head, tail, next_level, edges = np.uint32(0), np.uint32(1), np.uint32(1), np.uint32(0)
+        head, tail, next_level, edges = unsigned(0), unsigned(1), unsigned(1), unsigned(0)
         while head < tail:
             if head == next_level:
                 next_level = tail
@@ -57,15 +57,15 @@ def _dependencies(first: Ints, neighbour: Ints, sources: Ints) -> Floats:
                 paths[head] /= _BIG
                 power[head] += 1
             count, scale, state = paths[head], power[head], queue[head]
-            for entry in range(first[state], first[np.uint32(state + 1)]):
-                other = neighbour[np.uint32(entry)]
+            for entry in range(first[state], first[unsigned(state + 1)]):
+                other = neighbour[unsigned(entry)]
                 child = place_of[other]
                 if child < next_level:
                     continue
                 if child == unseen:
                     child = tail
                     queue[child], place_of[other], paths[child], power[child] = other, child, count, scale
-                    tail = np.uint32(tail + 1)
+                    tail = unsigned(tail + 1)
                 elif power[child] == scale:
                     paths[child] += count
                 elif power[child] > scale:
@@ -74,15 +74,15 @@ def _dependencies(first: Ints, neighbour: Ints, sources: Ints) -> Floats:
                     paths[child] = count + paths[child] * _BIG ** float(power[child] - scale)
                     power[child] = scale
                 children[edges] = child
-                edges = np.uint32(edges + 1)
-            head = np.uint32(head + 1)
+                edges = unsigned(edges + 1)
+            head = unsigned(head + 1)
             first_child[head] = edges
 
         while head > 1:
-            end, head = first_child[head], np.uint32(head - 1)
+            end, head = first_child[head], unsigned(head - 1)
             onward = 0.0
             for entry in range(first_child[head], end):
-                child = children[np.uint32(entry)]
+                child = children[unsigned(entry)]
                 if power[child] == power[head]:
                     onward += passing[child]
                 else:

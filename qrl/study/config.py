@@ -64,7 +64,7 @@ def load_config(paths: Sequence[Path], overrides: dict[str, Any] | None = None) 
 
 def parse_config(raw: dict[str, Any], folder: Path | None = None) -> Config:
     outline = validate(Outline, raw)
-    environments = {}
+    environments: dict[str, Environment] = {}
     for name, settings in outline.environments.items():
         if _BAD_FOLDER.search(name) or name.casefold() in map(str.casefold, environments):
             raise InputError(f"environments: {name!r} cannot name a folder of its own; choose a plainer name")

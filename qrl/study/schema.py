@@ -27,7 +27,7 @@ def config_schema() -> dict[str, Any]:
             notes = {name: single.pop(name) for name in ("title", "description", "default") if name in single}
             properties[key] = notes | {"anyOf": [single, {"type": "array", "items": single, "minItems": 1}]}
 
-    outline = Outline.model_json_schema() | {"title": "A qrl study"}
+    outline: dict[str, Any] = Outline.model_json_schema() | {"title": "A qrl study"}
     for key, models in (("environments", KINDS.values()), ("learners", learners)):
         entries = {"anyOf": [references[model, "validation"] for model in models]}
         outline["properties"][key] = {"type": "object", "additionalProperties": entries}

@@ -30,17 +30,17 @@ class Yardstick:
         mdp, graph = optimum.mdp, optimum.mdp.graph
         optimal = optimum.start_value
         if optimal == -np.inf:
-            name = mdp.state_names[np.argmax(graph.starts & np.isinf(optimum.values))]
+            name = mdp.first_name(graph.starts & np.isinf(optimum.values))
             raise InputError(f"discount: at 1, every policy from the start state {name!r} risks losing for ever")
         evaluator = Evaluator(mdp)
         random = evaluator.start_value(graph.evenly(np.ones(graph.pairs, bool)))
-        resolution = optimum.error_bound + ROUNDING * abs(optimal)
+        choices_matter = (~optimum.tied & graph.reachable[graph.state_of_pair]).any()
+        resolution = optimum.error_bound + (ROUNDING if choices_matter else 1e-8) * abs(optimal)
         scale = optimal - random
         if graph.ends.any():
             # A random walk can be so bad that 2% of the gap would excuse anything.
             spread = np.ptp([0, optimum.values[graph.starts].min(), optimum.values[graph.reachable].max()])
             scale = min(scale, float(spread))
-        choices_matter = (~optimum.tied & graph.reachable[graph.state_of_pair]).any()
         too_short = choices_matter and SOLVED_REGRET * (optimal - random) <= resolution
         steps = mdp.start_value(evaluator.episode_lengths(graph.evenly(optimum.best)))
         return cls(optimal, random, scale, resolution, steps, bool(too_short))

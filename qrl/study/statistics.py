@@ -62,7 +62,7 @@ def probability_of_improvement(scores: Floats, others: Floats) -> Floats:
         for ours, theirs in zip(scores.T, others.T, strict=True)
         for side in ("left", "right")
     ]
-    return np.mean(wins) / len(others)  # type: ignore[return-value]
+    return np.mean(wins) / len(others)
 
 
 def stratified_interval(statistic: Callable[..., Floats], *matrices: Floats) -> Estimate:

@@ -149,7 +149,7 @@ def action_lists(mdp: MDP, chosen: Bools) -> list[str]:
     """The names of each state's chosen actions, joined by `|`."""
     graph = mdp.graph
     words = np.array([f"|{name}" for name in mdp.action_names] + [""], object)[np.where(chosen, graph.action, -1)]
-    return [text[1:] for text in reduce_rows(np.add, words, graph.first_pair, "")]  # type: ignore[arg-type]
+    return [text[1:] for text in reduce_rows(np.add, words, graph.first_pair, "")]
 
 
 def interval_columns(name: str, estimate: Estimate) -> dict[str, Floats]:

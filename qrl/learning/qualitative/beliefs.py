@@ -64,7 +64,7 @@ class Beliefs:
         reward, variance, _ = self.guess
         hoped = np.minimum(reward + _DEVIATIONS * np.sqrt(variance), self.best_reward)
         if doubt:
-            hoped += (self.best_reward - hoped) * np.minimum(1, doubt / (1 + self.evidence.times))
+            hoped += (self.best_reward - hoped) * np.minimum(1, doubt / (1 + self.evidence.times) ** 2)
         return replace(model, reward=hoped)
 
     def groups(self) -> Ints:

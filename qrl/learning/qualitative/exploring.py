@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from qrl.arrays import Floats, Ints
-from qrl.compiled import hot_loop, inline
+from qrl.compiled import hot_loop, inline, unsigned
 from qrl.learning.luck import below
 from qrl.learning.memory import NONE, Memory, has_room, remember
 from qrl.learning.qualitative.evidence import Outline, recognise
@@ -38,8 +38,8 @@ class Lookout(NamedTuple):
 
 @inline
 def doubting(reward: float, times: float, best_reward: float, doubt: float) -> float:
-    """A mean reward, with `doubt` imagined steps that paid the best."""
-    return reward + (best_reward - reward) * min(1.0, doubt / (1 + times))
+    """A mean reward, raised toward the best by a doubt that fades fast as the outcome is seen."""
+    return reward + (best_reward - reward) * min(1.0, doubt / (1 + times) ** 2)
 
 
 @hot_loop
@@ -78,7 +78,7 @@ def _back_up(hopes: Hopes, state: int, luck: Ints) -> int:
     backups = hopes.backups
     best, top, ties = backups.first_pair[state], -np.inf, 0
     for index in range(backups.first_pair[state], backups.first_pair[state + 1]):
-        pair = np.uint32(index)
+        pair = unsigned(index)
         value = hopes.ceiling if hopes.owed[pair] else pair_value(backups, pair, hopes.values) + hopes.bonus[pair]
         if value > top:
             best, top, ties = pair, value, 1
@@ -105,12 +105,13 @@ def _lean(hopes: Hopes, pair: int, reached: int, ended: bool, reward: float) -> 
     if hopes.worth[pair] == 0:
         backups.reward[pair] = reward
     hopes.worth[pair] += 1
-    share, match = 1 / hopes.worth[pair], NONE
+    share = 1 / hopes.worth[pair]
+    match = NONE
     for entry in range(backups.first_entry[pair], backups.first_entry[pair + 1]):
         backups.weight[entry] *= 1 - share
         lighter = match == NONE or (backups.target[match] != reached and backups.weight[entry] < backups.weight[match])
         if backups.target[entry] == reached or lighter:
-            match = np.int64(entry)
+            match = int(np.int64(entry))
     if match != NONE and not ended:
         backups.target[match] = reached  # an outcome that the graph lacks takes the least likely one's place
         backups.weight[match] += share * hopes.discount

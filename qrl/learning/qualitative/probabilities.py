@@ -11,7 +11,7 @@ from math import exp, lgamma, log
 
 import numpy as np
 
-from qrl.arrays import Floats, Ints, owners
+from qrl.arrays import Floats, Ints, owners, totals
 from qrl.compiled import kernel
 from qrl.graph import Graph
 from qrl.learning.qualitative.roles import Hierarchy, Level
@@ -34,7 +34,7 @@ class Probabilities:
         """Each outcome's probability."""
         counts = [count]
         for level, rows, typical in zip(self.levels, self.rows, self.typical, strict=True):
-            counts.append(np.bincount(level.parent, counts[-1] * typical[rows]))
+            counts.append(totals(level.parent, counts[-1] * typical[rows]))
         belief = self.priors[2] + counts[2]
         for depth in (1, 0):
             level, typical = self.levels[depth], self.typical[depth]

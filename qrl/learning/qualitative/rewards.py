@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from qrl.arrays import Bools, Floats, Ints
-from qrl.compiled import kernel
+from qrl.compiled import kernel, unsigned
 from qrl.graph import REDRAW, Graph
 from qrl.learning.qualitative.evidence import Evidence
 from qrl.learning.qualitative.roles import Hierarchy
@@ -80,8 +80,8 @@ class Rewards:
             explained = 1 - errors[0] / spread[ORDINARY]
             entered, ordinary = self.graph.successor[seen], sort == ORDINARY
             links = self.links.indptr, self.links.indices
-            error = _smooth(*links, entered[ordinary], own[ordinary], spread[ORDINARY], self.field)
-            _adopt(self.keys[0], self.sort, _by_key(self.field), error + modesty, reward, variance)
+            miss = _smooth(*links, entered[ordinary], own[ordinary], spread[ORDINARY], self.field)
+            _adopt(self.keys[0], self.sort, _by_key(self.field), miss + modesty, reward, variance)
         return Guess(reward, np.minimum(variance, self.ignorance), explained)
 
 
@@ -113,7 +113,7 @@ def _test(key: Ints, size: int, sort: Ints, own: Floats, spread: Floats) -> tupl
 @kernel
 def _adopt(key: Ints, sort: Ints, means: Floats, error: Floats, reward: Floats, variance: Floats) -> None:
     for outcome in range(len(key)):
-        mean, expected_error = means[np.uint32(key[outcome])], error[np.uint32(sort[outcome])]
+        mean, expected_error = means[unsigned(key[outcome])], error[unsigned(sort[outcome])]
         if expected_error < variance[outcome] and not np.isnan(mean):
             reward[outcome], variance[outcome] = mean, expected_error
 
