@@ -91,6 +91,8 @@ class QualitativeAgent(Agent):
         discovering = found is not None and steps < _DISCOVERY * pairs
         length = int(max(4, _SHORTEST_ROUND * states, _ROUND_GROWTH * steps / (1 + discovering)))
         self.round_end, self.leg = steps + length, max(4, length // _LEGS) if discovering else length
+        # What is left to discover can lie right across the task.
+        self.sweeps = max(_HOPEFUL_SWEEPS, int(0.4 * states**0.5) * discovering)
 
         model = self.beliefs.update(self.memory)
         self.values = self._plan(model, steps, length)
@@ -101,16 +103,14 @@ class QualitativeAgent(Agent):
         self._begin_leg(steps)
 
     def _plan(self, model: MDP, steps: int, length: int) -> Floats:
-        """Sweeps in the order of the last plan, for longer as rounds get longer."""
+        """Sweeps in the order of the last plan, for longer in a wider task and in a longer round."""
         if steps == 0:
             guess, order, rounds = low_values(model), self.beliefs.first_order(), 300
         else:
             # From below, so that no loop can keep up a value that the data took away.
             guess = np.where(model.graph.terminal, 0, self.values - np.ptp(self.values))
-            order, rounds = (
-                np.argsort(-self.values),
-                int(np.clip(max(30 * length, 2e5) / len(model.reward), 8, 300)),
-            )
+            order = np.argsort(-self.values)
+            rounds = int(min(300, max(8, model.states**0.5 / 12, max(30 * length, 2e5) / len(model.reward))))
         change = 1e-3 * np.abs(model.reward).mean() / (1 + steps / model.states)
         return sweep_in_order(model, order, guess, change / (1 - self.discount), rounds)[0]
 
@@ -146,4 +146,4 @@ class QualitativeAgent(Agent):
         """Raises hope afresh from the plan: sweeps lift values fast, but lower them slowly."""
         self.leg_end = min(steps + self.leg, self.round_end)
         self.hopes.values[:] = self.floor
-        spread(self.hopes, self.order, _HOPEFUL_SWEEPS, self.luck)
+        spread(self.hopes, self.order, self.sweeps, self.luck)
