@@ -38,7 +38,7 @@ def passages(links: sparse.csr_array, centrality: Floats) -> Bools:
 
 @kernel
 def _local_cuts(first: Ints, neighbour: Ints) -> Bools:
-    """The states that part at least two regions which both reach out to the radius."""
+    """The states that part at least two regions, not counting a nook of a few states."""
     size = len(first) - 1
     cut = np.zeros(size, np.bool_)
     near, depth, grouped = np.full(size, -1, np.int32), np.empty(size, np.int32), np.full(size, -1, np.int32)
@@ -59,15 +59,15 @@ def _local_cuts(first: Ints, neighbour: Ints) -> Bools:
         for seed in ball[1:count]:
             if grouped[seed] != centre:
                 stack[0], grouped[seed] = seed, centre
-                pending, deepest = 1, 0
+                pending, deepest, members = 1, 0, 0
                 while pending:
                     pending -= 1
                     state = stack[pending]
-                    deepest = max(deepest, depth[state])
+                    deepest, members = max(deepest, depth[state]), members + 1
                     for other in neighbour[first[state] : first[state + 1]]:
                         if near[other] == centre and grouped[other] != centre:
                             stack[pending], grouped[other] = other, centre
                             pending += 1
-                regions += deepest == RADIUS
+                regions += deepest == RADIUS or members > RADIUS
         cut[centre] = regions > 1
     return cut

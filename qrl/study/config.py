@@ -93,6 +93,8 @@ def candidates(raw: dict[str, Any], where: str = "", folder: Path | None = None)
         for values in product(*lists.values())
     )
     learners = [parse_learner(choice, where, folder) for choice in choices]
+    if len({learner.knowledge for learner in learners}) > 1:
+        raise InputError(f"{where or 'learner'}: its candidates must all know the same; make them separate learners")
     return list({learner.model_dump_json(): learner for learner in learners}.values())
 
 

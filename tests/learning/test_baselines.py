@@ -1,0 +1,185 @@
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import qrl
+from qrl.learning.base import brief
+from qrl.learning.registry import parse_learner
+from qrl.learning.runs import Arena
+from qrl.learning.world import allow
+from tests.models import random_model, table
+
+METHODS = ["q_learning", "sarsa", "q_lambda", "dyna_q", "prioritized_sweeping"]
+EXAMPLE = Path(__file__).parents[2] / "docs" / "examples" / "expected_sarsa.py"
+DYNA_MAZE = ".......#G\n..#....#.\nS.#....#.\n..#......\n.....#...\n........."
+
+
+def run(task, steps, seed=0, episode_limit=None, episodes=10**9, **settings):
+    return Arena(task, qrl.modify(task), steps, episode_limit).run(parse_learner(settings), seed, episodes)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_ties_are_broken_at_random(method):
+    task = table([(0, action, 1 + action, 1, 0) for action in range(4)])
+    task = replace(task, graph=replace(task.graph, goal=np.arange(5) == 4))
+    assert run(task, 4000, method=method, epsilon=0).diary.wins == pytest.approx(1000, rel=0.1)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_truncation_still_bootstraps(method):
+    finished = run(table([(0, 0, 0, 1, 1)]), 5000, episode_limit=5, method=method)
+    assert finished.diary.episodes == 1000
+    assert finished.q[0] == pytest.approx(10, abs=0.02)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_illegal_actions_enter_no_maximum(method):
+    task = table([(0, 0, 1, 1, 0), (1, 1, 2, 1, -5)])
+    assert run(task, 2000, method=method).q == pytest.approx([-4.5, -5])
+
+
+@pytest.mark.parametrize("method", ["q_learning", "q_lambda", "dyna_q", "prioritized_sweeping"])
+def test_off_policy_learners_find_the_optimal_values_of_a_stochastic_task(method):
+    task = random_model(3, states=6, discount=0.7)
+    decay = {} if method == "prioritized_sweeping" else {"alpha_decay": 0.1}
+    assert run(task, 300_000, method=method, epsilon=1, **decay).q == pytest.approx(qrl.solve(task).q, abs=0.12)
+
+
+def test_sarsa_learns_the_value_of_its_own_exploration():
+    task = random_model(3, states=6, discount=0.7)
+    q = run(task, 300_000, method="sarsa", epsilon=1, alpha_decay=0.1).q
+    assert q.reshape(6, 3).mean(axis=1) == pytest.approx(qrl.evaluate(task), abs=0.06)
+
+
+def test_on_the_cliff_sarsa_earns_more_and_q_learning_finds_the_shorter_path():
+    task = qrl.environment(kind="gymnasium", id="CliffWalking-v1", discount=1)
+    sarsa, q_learning = (
+        run(task, 100_000, method=method, alpha=0.5, alpha_decay=0.01) for method in ("sarsa", "q_learning")
+    )
+    online = [finished.diary.returns[:, 1].sum() / finished.diary.episodes for finished in (sarsa, q_learning)]
+    assert online[0] > online[1] + 10
+    assert q_learning.curve["value"][-1] == -13 > sarsa.curve["value"][-1]
+
+
+def test_exploration_stops_after_its_episode():
+    task = qrl.environment(kind="gymnasium", id="CliffWalking-v1")
+    count, total = run(task, 30_000, method="q_learning", greedy_after=500).diary.returns[-2]
+    assert total / count == -13
+
+
+@pytest.mark.parametrize(("planning_steps", "episodes"), [(0, range(18, 33)), (5, range(4, 9)), (50, range(2, 5))])
+def test_the_dyna_maze_takes_the_textbooks_episodes(grid, planning_steps, episodes):
+    task = grid(DYNA_MAZE, walls="bump", step_reward=0, goal_reward=1, discount=0.95)
+    assert task.graph.goal_distance[task.graph.starts] == 14
+    settings = {"method": "dyna_q", "alpha": 0.1, "alpha_decay": 0, "planning_steps": planning_steps}
+    arena, learner = Arena(task, qrl.modify(task), 10**6, 10**6), parse_learner(settings)
+    lengths = np.diff(
+        [[0] + [arena.run(learner, seed, n).diary.steps for n in range(1, episodes.stop)] for seed in range(12)]
+    )
+    assert np.argmax(np.median(lengths, axis=0) < 25) + 1 in episodes
+
+
+def test_traces_carry_the_first_reward_back_along_the_path():
+    chain = table([(state, 0, state + 1, 1, state == 3) for state in range(4)], discount=0.5)
+    q = run(chain, 4, method="q_lambda", alpha=1, **{"lambda": 0.5}).q
+    assert q.tolist() == [0.25**3, 0.25**2, 0.25, 1]
+
+
+def test_one_sweep_carries_the_first_reward_all_the_way():
+    chain = table([(state, 0, state + 1, 1, state == 3) for state in range(4)], discount=0.5)
+    assert run(chain, 4, method="prioritized_sweeping").q.tolist() == [0.125, 0.25, 0.5, 1]
+
+
+def test_td_bonus_solves_the_task_with_a_longer_discount_and_halved_rewards(grid):
+    task = grid("S..\n..G", discount=0.8)
+    expected = qrl.solve(replace(task, discount=0.9, reward=task.reward / 2)).q
+    assert run(task, 20_000, method="q_learning", shaping="td_bonus", epsilon=1).q == pytest.approx(expected)
+
+
+def test_the_manual_reward_adds_beta_over_alpha_of_itself(grid):
+    task = grid("S..G", discount=0.5)
+    shaped = task.reward + 0.2 / 0.4 * (task.reward + 3 * (task.graph.successor == 1))
+    settings = {"shaping": "manual_reward", "alpha": 0.4, "beta": 0.2, "subgoal_bonus": 3, "subgoals": [[1, 0]]}
+    q = run(task, 20_000, method="q_learning", epsilon=1, **settings).q
+    assert q == pytest.approx(qrl.solve(replace(task, reward=shaped)).q)
+
+
+def test_a_potential_that_favours_an_ending_leaves_the_best_policy_and_the_values(grid):
+    task = grid("G . S 30 *", hole_reward=0, discount=0.9)
+    finished = run(task, 50_000, method="q_learning", shaping="potential", epsilon=0.5, potential_scale=50)
+    assert finished.curve["value"][0] < finished.curve["value"][-1] == pytest.approx(qrl.solve(task).start_value)
+
+
+@pytest.mark.parametrize(
+    ("settings", "knows"),
+    [
+        ({"method": "sarsa", "shaping": "td_bonus"}, "nothing"),
+        ({"method": "q_learning", "shaping": "potential"}, "graph"),
+        ({"method": "q_learning", "shaping": "manual_reward"}, "model"),
+        ({"method": "q_learning", "merge": {}}, "model"),
+        ({"method": "independent_q"}, "model"),
+        ({"knows": "nothing"}, "nothing"),
+    ],
+)
+def test_a_learner_gets_what_its_label_says(settings, knows):
+    task = random_model(0)
+    briefing = brief(parse_learner(settings).knowledge, task, qrl.modify(task))
+    assert (hasattr(briefing, "graph"), hasattr(briefing, "mdp")) == (knows != "nothing", knows == "model")
+
+
+def test_the_published_method_goes_on_from_its_primary_learning():
+    task = qrl.environment(kind="rooms", rows=1, columns=2, room_size=6, steps=50_000, goal=[9, 3])
+    plain, merging = (
+        qrl.learn(task, method="q_learning", seeds=1, **merge).entry.runs[0]
+        for merge in ({}, {"merge": {"clusters": 1}})
+    )
+    before = merging.curve["step"] <= merging.merged_at
+    assert (merging.curve["value"][before] == plain.curve["value"][before]).all()
+    assert merging.curve["step"][-1] == merging.diary.steps == 50_000
+    assert merging.curve["value"][-1] < plain.curve["value"][-1]
+    assert merging.merged_value < qrl.solve(task).start_value
+
+
+def test_a_budget_that_ends_before_the_merge():
+    runs = qrl.learn(qrl.environment(kind="rooms"), method="sarsa", merge={}, steps=100, seeds=1)
+    assert runs.entry.merged_runs == []
+
+
+def test_independent_predators_that_explore_need_under_eight_cycles():
+    task = qrl.environment(kind="pursuit", predators=2, discount=0.9)
+    arena, learner = (
+        Arena(task, qrl.modify(task), 150_000),
+        parse_learner({"method": "independent_q", "epsilon": 0.1, "alpha_decay": 0.1}),
+    )
+    agent, world = learner.agent(arena.briefing(learner, 0), np.random.default_rng(0)), arena.world(0)
+    allow(world, arena.budget)
+    agent.learn(world)
+    policy = task.graph.evenly(task.graph.greedy(agent.action_values()))
+    assert 6.145 < task.start_value(arena.evaluator.episode_lengths(policy)) < 8
+
+
+def test_the_users_own_learner_is_tuned_and_scored(grid):
+    own = {"method": "python", "path": EXAMPLE, "class": "ExpectedSarsa", "options": {"alpha": [1e-9, 0.5]}}
+    runs = qrl.learn(grid("S...\n.#.G"), steps=1500, seeds=2, tuning_seeds=1, **own)
+    assert runs.summary.loc[0, ["solved", "knows"]].tolist() == [2, "nothing"]
+    assert len(runs.entry.trials) == 2
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("return legal[", "return 9 + legal[", "act chose"),
+        ("return self.q\n", "return self.q[0]\n", "indexed"),
+        ("task.discount", "task.mdp", "line 7: AttributeError"),
+    ],
+)
+def test_mistakes_in_the_users_learner_are_named(grid, write, old, new, message):
+    own = {
+        "method": "python",
+        "path": write("mine.py", EXAMPLE.read_text().replace(old, new)),
+        "class": "ExpectedSarsa",
+    }
+    with pytest.raises(qrl.InputError, match=message):
+        qrl.learn(grid("S.G"), steps=10, seeds=1, **own)

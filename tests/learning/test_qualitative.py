@@ -1,0 +1,97 @@
+from dataclasses import fields, replace
+
+import numpy as np
+import pytest
+
+import qrl
+from qrl.learning.base import brief
+from tests import models
+
+MISLEADING = [models.cheap_lane, models.one_way_lane, models.trap, models.slippery_door, models.costly_shortcut]
+
+
+def summary(task, **settings):
+    return qrl.learn(task, progress=False, **settings).summary.iloc[0]
+
+
+@pytest.fixture(scope="module")
+def rooms():
+    return qrl.environment(kind="rooms", slip=0.2, rough=0.3, layout_seed=7)
+
+
+def test_the_graph_that_it_gets_holds_no_numbers(rooms):
+    briefing = brief("graph", rooms, qrl.modify(rooms))
+    assert all(getattr(briefing.graph, part.name).dtype.kind in "ib" for part in fields(briefing.graph))
+
+
+@pytest.mark.parametrize("settings", [{}, {"pooling": False}, {"knows": "nothing"}])
+def test_it_cannot_peek(rooms, settings):
+    rng = np.random.default_rng(0)
+    weights = rng.random(len(rooms.reward))
+    probability = weights / np.bincount(rooms.graph.pair_of_outcome, weights)[rooms.graph.pair_of_outcome]
+    other = replace(rooms, probability=probability, reward=rng.permutation(rooms.reward))
+    first, second = (qrl.learn(task, steps=200, seeds=1, **settings).entry.runs[0] for task in (rooms, other))
+    assert (first.policy(rooms, final=False) == second.policy(rooms, final=False)).all()
+    assert (first.policy(rooms) != second.policy(rooms)).any()
+
+
+def test_it_needs_few_steps_and_pooling_halves_them(rooms):
+    pooled, alone = (summary(rooms, steps=10_000, seeds=9, pooling=pooling).steps_to_solve for pooling in (True, False))
+    assert pooled <= min(2 * rooms.states, alone / 2)
+
+
+def test_with_no_graph_it_beats_prioritized_sweeping(rooms):
+    sweeping = summary(rooms, method="prioritized_sweeping", known_after=3, steps=25_000, seeds=5)
+    assert summary(rooms, knows="nothing", steps=25_000, seeds=5).steps_to_solve < sweeping.steps_to_solve < np.inf
+
+
+def test_a_plain_grid_is_solved_before_the_first_step():
+    assert summary(qrl.environment(kind="maze"), steps=100, seeds=2).steps_to_solve == 0
+
+
+@pytest.mark.parametrize("fixed_start", [False, True])
+@pytest.mark.parametrize("build", MISLEADING)
+def test_it_ends_optimal_where_the_shape_misleads(build, fixed_start):
+    task, cell = build()
+    task = models.starting_at(task, task.find([cell], "")[0]) if fixed_start else task
+    runs = qrl.learn(task, steps=1000 * task.graph.pairs, seeds=30, progress=False)
+    assert runs.summary.loc[0, "solved"] >= 29
+    assert runs.summary.loc[0, "steps_to_solve"] > 0
+
+
+@pytest.mark.parametrize("fixed_start", [False, True])
+@pytest.mark.parametrize("task", [models.river_swim(), models.random_model(11), models.random_model(12)])
+def test_it_ends_optimal_with_no_structure_and_pooling_costs_little(task, fixed_start):
+    task = models.starting_at(task, 0) if fixed_start else task
+    pooled, alone = (
+        summary(task, steps=1000 * task.graph.pairs, seeds=30, pooling=pooling) for pooling in (True, False)
+    )
+    assert pooled.solved >= 29
+    assert pooled.steps_to_solve <= 2 * alone.steps_to_solve
+
+
+@pytest.mark.parametrize("knows", ["graph", "nothing"])
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"kind": "gymnasium", "id": "FrozenLake-v1", "discount": 1},
+        {"kind": "hanoi", "disks": 3, "discount": 1},
+        {"kind": "pursuit", "size": 3, "predators": 2, "capture": "supported", "discount": 0.9},
+    ],
+)
+def test_it_works_on_any_model(keys, knows):
+    assert summary(qrl.environment(**keys), knows=knows, steps=400_000, seeds=2).final_score > 0.97
+
+
+def test_noisy_rewards_are_averaged():
+    rows = [(0, action, 1, 0.5, action / 4 + noise) for action in range(4) for noise in (-1, 1)]
+    assert summary(models.table(rows), steps=4000, seeds=10).solved == 10
+
+
+def test_a_door_unlike_the_others_leaves_its_group():
+    task, _ = models.trap()
+    graph, odd = task.graph, task.find([(3, 3)], "")[0]
+    icy = np.where(graph.origin == odd, np.where(graph.intended, 0.02, 0.49), task.probability)
+    groups = qrl.learn(replace(task, probability=icy), steps=200_000, seeds=1).entry.runs[0].groups
+    assert (groups == groups[odd]).sum() == 1
+    assert np.bincount(groups).max() > 70

@@ -1,0 +1,106 @@
+"""What an edit makes run again: exactly the jobs whose keys it changes."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from qrl.fingerprint import PACKAGE
+from qrl.study.config import load_config
+from qrl.study.plan import plan_study
+
+STUDY = """
+seeds: 30
+environments:
+  a: {kind: map, path: a.txt, slip: 0.1, rough: 0.2, discount: 0.9, steps: 1000}
+learners:
+  plain: {method: q_learning, alpha: 0.5, epsilon: 0.2}
+  merging: {method: q_learning, merge: {clustering: kmeans}}
+"""
+LEARNING = {"learn_primary", "merge_states", "learn_merged"}
+EVERYTHING = LEARNING | {"build_environment", "solve_environment", "modify_environment"}
+REPORTING = {"export_environment", "draw_environment", "write_report", "publish_report"}
+
+
+@pytest.fixture
+def jobs(write):
+    write("a.txt", "S..G")
+    return lambda text=STUDY: plan_study(load_config([write("study.yaml", text)])).jobs
+
+
+def new_stages(before, after):
+    return {job.stage for key, job in after.items() if key not in before} - REPORTING
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "stages"),
+    [
+        ("kmeans", "em", {"merge_states", "learn_merged"}),
+        ("alpha: 0.5, epsilon: 0.2", "alpha: 0.2, epsilon: 0.5", {"learn_primary"}),
+        ("slip: 0.1, rough: 0.2", "slip: 0.2, rough: 0.1", EVERYTHING),
+        ("discount: 0.9", "discount: 0.8", LEARNING | {"solve_environment"}),
+        ("steps: 1000", "steps: 2000", LEARNING),
+        ("steps: 1000", "steps: 1000, subgoals: random", LEARNING),
+        ("alpha: 0.5, epsilon: 0.2", "epsilon: 2e-1, alpha: 0.50, shaping: none", set()),
+        ("plain:", "renamed:", set()),
+        ("  a:", "  b:", set()),
+    ],
+)
+def test_an_edit_reruns_only_the_stages_that_use_it(jobs, old, new, stages):
+    assert new_stages(jobs(), jobs(STUDY.replace(old, new))) == stages
+
+
+def test_more_seeds_keep_the_old_batches(jobs):
+    assert new_stages(jobs(STUDY.replace("seeds: 30", "seeds: 100")), jobs()) == set()
+
+
+def test_another_candidate_keeps_the_old_trials(jobs):
+    before, after = (jobs(STUDY.replace("alpha: 0.5", f"alpha: {values}")) for values in ([0.1, 0.2], [0.1, 0.2, 0.3]))
+    assert sum(job.stage == "learn_primary" and key not in before for key, job in after.items()) == 2
+
+
+def test_a_files_content_counts_and_its_age_does_not(jobs, tmp_path, write):
+    before = jobs()
+    os.utime(tmp_path / "a.txt", (0, 0))
+    assert jobs().keys() == before.keys()
+    os.utime(write("a.txt", "G..S"), (0, 0))
+    assert new_stages(before, jobs()) == EVERYTHING
+
+
+@pytest.mark.parametrize("edited", ["rules.py", "helper.py", "costs.json"])
+def test_what_a_users_file_imports_or_names_counts(jobs, write, edited):
+    files = {"rules.py": "from helper import COSTS\n", "helper.py": "COSTS = open('costs.json')\n", "costs.json": "1"}
+    for name, text in files.items():
+        write(name, text)
+    before = jobs("environments: {a: {kind: python, path: rules.py}}")
+    write(edited, files[edited] + "2")
+    assert "build_environment" in new_stages(before, jobs("environments: {a: {kind: python, path: rules.py}}"))
+
+
+def test_an_edited_module_reruns_the_stages_that_run_it(jobs, tmp_path):
+    jobs()
+    shutil.copytree(PACKAGE, tmp_path / "qrl", ignore=shutil.ignore_patterns("__pycache__"))
+    program = """
+from pathlib import Path
+from qrl.study.config import load_config
+from qrl.study.plan import plan_study
+print(*(f"{job.stage}:{key}" for key, job in plan_study(load_config([Path("study.yaml")])).jobs.items()))
+"""
+
+    def keys():
+        return set(subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path, text=True).split())
+
+    before = keys()
+    for module, stages in (
+        ("report/style.py", set()),
+        ("learning/dyna_q.py", set()),
+        ("learning/table.py", LEARNING),
+        ("environments/grid.py", EVERYTHING),
+    ):
+        with (tmp_path / "qrl" / module).open("a") as file:
+            file.write("# edited\n")
+        after = keys()
+        assert {key.split(":")[0] for key in after - before} - REPORTING == stages, module
+        before = after

@@ -1,0 +1,84 @@
+import numpy as np
+import pytest
+
+import qrl
+from qrl.study import statistics
+from qrl.study.scoring import Yardstick
+from tests.models import table
+
+INF = np.inf
+
+
+def yardstick(task):
+    return Yardstick.of(qrl.solve(task))
+
+
+def test_scores_run_from_random_to_optimal():
+    bandit = yardstick(table([(0, 0, 1, 1, 0), (0, 1, 1, 1, 10)]))
+    assert bandit.score(np.array([-INF, 0, 5, 7.5, 10])).tolist() == [0, 0, 0, 0.5, 1]
+    assert bandit.solved(np.array([-INF, 9.89, 9.91])).tolist() == [False, False, True]
+
+
+def test_a_terrible_random_walk_excuses_nothing(grid):
+    corridor = yardstick(grid("S" + "." * 99 + "G", discount=1))
+    assert (corridor.optimal, corridor.random, corridor.scale) == pytest.approx((-100, -10_000, 100))
+
+
+@pytest.mark.parametrize("method", ["q_learning", "qualitative"])
+def test_where_no_choice_matters_the_score_is_one(grid, method):
+    runs = qrl.learn(grid("S.\n.G", step_reward=0), method=method, steps=50, seeds=2)
+    assert (runs.curves["score"] == 1).all()
+    assert runs.summary.loc[0, ["solved", "steps_to_solve", "never_rewarded"]].tolist() == [2, 0, 2]
+
+
+def test_a_discount_too_short_to_tell_solves_nothing(grid):
+    far = yardstick(grid("S" + "." * 4786 + "G"))
+    assert far.too_short
+    assert not far.solved(np.array([far.optimal])).any()
+
+
+def test_no_score_where_the_random_policy_loses_for_ever():
+    risky = yardstick(table([(0, 0, 1, 1, -1), (0, 1, 2, 1, -1), (1, 0, 1, 1, -1)], discount=1))
+    assert np.isnan(risky.score(np.array([-1.0]))).all()
+    assert risky.solved(np.array([-1.0, -INF])).tolist() == [True, False]
+
+
+def test_a_start_that_must_lose_for_ever_is_refused():
+    with pytest.raises(qrl.InputError, match="every policy from the start state '0'"):
+        yardstick(table([(0, 0, 0, 1, -1)], discount=1))
+
+
+@pytest.mark.parametrize(("values", "step"), [([0, 10, 0, 10], 17), ([10, 10, 10, 10], 0), ([10, 10, 10, 0], INF)])
+def test_a_run_is_solved_from_where_it_stays_solved(values, step):
+    bandit = yardstick(table([(0, 0, 1, 1, 0), (0, 1, 1, 1, 10)]))
+    assert bandit.when_solved({"step": [0, 10, 13, 17], "value": np.array(values)}) == step
+
+
+def test_seeds_that_never_solve_stay_in_the_median():
+    assert statistics.median_interval(np.array([10, 20, 30, INF, INF])) == (30, 10, INF)
+    assert statistics.median(np.array([10, 20, INF, INF])) == INF
+
+
+def test_the_interval_of_a_mean_matches_the_normal_one():
+    values = np.random.default_rng(0).normal(size=400)
+    mean, low, high = statistics.mean_interval(values)
+    assert (mean - low, high - mean) == pytest.approx([1.96 * values.std() / 20] * 2, rel=0.08)
+
+
+def test_ratios_resample_seeds_in_pairs():
+    steps = np.arange(1.0, 31)
+    assert statistics.ratio_interval(4 * steps, steps) == (4, 4, 4)
+
+
+def test_aggregates_match_rliable():
+    """The expected numbers are rliable 1.2.0's on the same matrices."""
+    rng = np.random.default_rng(7)
+    ours, theirs = rng.beta(4, 2, (10, 3)).round(2), rng.beta(2, 2, (10, 3)).round(2)
+    mean = statistics.stratified_interval(statistics.interquartile_mean, ours)
+    better = statistics.stratified_interval(statistics.probability_of_improvement, ours, theirs)
+    profile = statistics.stratified_interval(
+        lambda s: statistics.performance_profile(s, np.array([0.3, 0.6, 0.9])), ours
+    )
+    assert (mean.value, better.value, *profile.value) == pytest.approx((0.6975, 0.75, 1, 2 / 3, 0.1))
+    assert (*mean[1:], *better[1:]) == pytest.approx((0.628, 0.7625, 0.617, 0.867), abs=0.012)
+    assert (*profile.low, *profile.high) == pytest.approx((1, 0.5, 0, 1, 0.833, 0.2), abs=0.034)

@@ -1,0 +1,62 @@
+"""qrl away from the checkout: from a wheel, and through a cluster's executor."""
+
+import os
+import re
+import subprocess
+import sys
+import zipfile
+
+import pandas as pd
+import pytest
+
+import qrl
+from qrl.cli import init
+from qrl.learning.runs import Run
+from qrl.study.store import load
+from tests.workflow.driver import ROOT, Study
+
+
+def test_the_tutorial_with_a_built_wheel(tmp_path):
+    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
+    (wheel,), site, study = tmp_path.glob("*.whl"), tmp_path / "site", tmp_path / "study"
+    assert not [name for name in zipfile.ZipFile(wheel).namelist() if "__pycache__" in name]
+    subprocess.run(
+        [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--no-index", "--target", site, wheel], check=True
+    )
+    study.mkdir()
+    (study / "random.py").write_text("raise SystemExit('a file of the user shadowed a library')")
+
+    commands = "".join(re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / "tutorial.md").read_text("utf-8"), re.DOTALL))
+    environment = os.environ | {"PYTHONPATH": str(site), "PATH": f"{site / 'bin'}:{os.environ['PATH']}"}
+    done = subprocess.run(["bash", "-ec", commands], cwd=study, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert str(site / "qrl" / "bundled" / "Snakefile") in done.stderr + done.stdout
+    home = pd.read_csv(study / "reports" / "commute" / "states.csv").iloc[0]
+    assert (home["state"], home["best_actions"], round(home["optimal_value"], 1)) == ("home", "cycle", -27.9)
+    assert pd.read_csv(study / "reports" / "summary.csv")["solved"][1] == 10
+
+
+def test_init_overwrites_nothing(tmp_path):
+    (tmp_path / "config.yaml").write_text("mine")
+    with pytest.raises(qrl.InputError, match="exists already"):
+        init(tmp_path)
+    assert (tmp_path / "config.yaml").read_text() == "mine"
+
+
+def test_the_slurm_profile_retries_a_lost_job(tmp_path):
+    """With stand-ins for sbatch and squeue, which run each job here and lose the first."""
+    scripts = {
+        "sbatch": 'for script; do :; done; if mkdir "$0.lost" 2>&-; then echo 1; else sh "$script" >&2; echo 2; fi',
+        "squeue": 'case "$*" in *--jobs=1) echo CANCELLED;; *) echo COMPLETED;; esac',
+    }
+    for name, script in scripts.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / name).chmod(0o755)
+    study = Study(tmp_path / "study")
+    study.write("{seeds: 2, environments: {a: {kind: hanoi, disks: 3, steps: 500}}, learners: {q: {method: sarsa}}}")
+    options = ["learning", "--profile", ROOT / "profiles" / "slurm", "--seconds-between-status-checks", "1"]
+    output = study.run(*options, env=os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}"})
+    assert "Trying to restart" in output
+    (batch,) = study.results("learn_primary/*.npz")
+    local = qrl.learn(qrl.environment(kind="hanoi", disks=3), method="sarsa", steps=500, seeds=2)
+    assert [run.curve["value"].tolist() for run in load(batch, list[Run])] == local.entry.values.tolist()
