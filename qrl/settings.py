@@ -100,7 +100,9 @@ def _explain(model: type[Settings], problem: Mapping[str, Any], where: str) -> s
     steps = [step for step in problem["loc"] if isinstance(step, str)]
     keys = steps[:1] + [step for step in steps[1:] if "[" not in step and step not in ("int", "str")]
     if problem["type"] == "extra_forbidden":
-        message = "unknown key" + suggestion(str(problem["loc"][-1]), model.model_fields)
+        known = [field.alias or name for name, field in model.model_fields.items()] if len(keys) == 1 else []
+        listing = f"; the keys here are {', '.join(known)}" if known else ""
+        message = "unknown key" + (suggestion(keys[-1], known) or listing)
     elif problem["type"] == "missing":
         message = "is required" if isinstance(problem["loc"][-1], str) else "has too few numbers"
     elif problem["type"] == "value_error":

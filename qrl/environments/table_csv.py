@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -86,6 +87,7 @@ class _Reader:
         table = pd.concat(chunks)
         del chunks
         self._check_sums(table)
+        self._check_spelling(table)
         return self._model(table)
 
     def _find_header(self) -> tuple[int, str, dict[int, str]]:
@@ -189,11 +191,23 @@ class _Reader:
         wrong = (total - 1).abs() > SUM_TOLERANCE
         if wrong.any():
             line = wrong.idxmax()
-            state, action = (
-                list(self.states)[table.at[line, "state"]],
-                list(self.actions)[table.at[line, "action"]],
-            )
-            raise self._error(line, state, action, f"the probabilities sum to {total[line]:.6g}, not 1")
+            raise self._row_error(table, line, f"the probabilities sum to {total[line]:.6g}, not 1")
+
+    def _check_spelling(self, table: pd.DataFrame) -> None:
+        """A state with no rows is terminal, so a slip of the shift key would silently end episodes."""
+        names = list(self.states)
+        acting = mask(table["state"].to_numpy(), len(names))
+        spelled = {names[state].casefold(): names[state] for state in np.flatnonzero(acting)}
+        suspects = [state for state in np.flatnonzero(~acting) if names[state].casefold() in spelled]
+        wrong = table["next_state"].isin(suspects) & np.logical_not(table.get("terminal", False))
+        if wrong.any():
+            name = names[table.at[wrong.idxmax(), "next_state"]]
+            problem = f"{name!r} has no rows; did you mean {spelled[name.casefold()]!r}? If not, mark it terminal"
+            raise self._row_error(table, wrong.idxmax(), problem)
+
+    def _row_error(self, table: pd.DataFrame, line: int, problem: str) -> InputError:
+        state, action = list(self.states)[table.at[line, "state"]], list(self.actions)[table.at[line, "action"]]
+        return self._error(line, state, action, problem)
 
     def _model(self, table: pd.DataFrame) -> MDP:
         names, state_rank = _in_order(self.states)
@@ -226,7 +240,7 @@ def _column(cell: str) -> str | None:
 def _number_names(column: pd.Series, numbers: dict[str, int]) -> Ints:
     """Numbers each name on first sight. An empty one is -1."""
     codes, unique = pd.factorize(column)
-    names = (unprotect(name.strip()) for name in unique.tolist())
+    names = (unprotect(normalize("NFC", name.strip())) for name in unique.tolist())
     return np.array([numbers.setdefault(name, len(numbers)) if name else -1 for name in names], np.int32)[codes]
 
 

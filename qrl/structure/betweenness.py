@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from qrl.arrays import Floats, Ints
+from qrl.arrays import Floats, Ints, mask
 from qrl.compiled import kernel, unsigned
 
 _EDGE_VISITS = 500_000_000  # sources times edges: exact up to a grid of about 11,000 cells
@@ -19,8 +19,11 @@ _SHARES = 8  # fixed, so that the sum does not depend on the number of threads
 _BIG = 2.0**512
 
 
-def betweenness(links: sparse.csr_array, sources: int | None = None, threads: int = 1) -> Floats:
-    """How many shortest paths between other states pass through each, with ties shared."""
+def betweenness(links: sparse.csr_array, sources: Ints | None = None, threads: int = 1) -> Floats:
+    """How many shortest paths between other states pass through each, with ties shared.
+
+    With `sources`, or on a large graph, it is scaled up from the paths that begin at those states.
+    """
     linked = np.flatnonzero(np.diff(links.indptr))
     scores = np.zeros(links.shape[0])
     if not len(linked):
@@ -28,12 +31,13 @@ def betweenness(links: sparse.csr_array, sources: int | None = None, threads: in
     # Renumbered so that neighbours lie near each other in memory.
     order = linked[csgraph.reverse_cuthill_mckee(links[linked][:, linked], symmetric_mode=True)]
     links = links[order][:, order]
-    count = min(len(order), sources or max(_FEWEST_SOURCES, _EDGE_VISITS // links.nnz))
-    chosen = np.sort(np.random.default_rng(0).choice(len(order), count, replace=False))
+    if sources is None:
+        sources = np.random.default_rng(0).permutation(linked)[: max(_FEWEST_SOURCES, _EDGE_VISITS // links.nnz)]
+    chosen = np.flatnonzero(mask(sources, len(scores))[order])
     first, neighbour = links.indptr.astype(np.uint32), links.indices.astype(np.uint32)
     with ThreadPoolExecutor(threads) as pool:
         shares = pool.map(lambda share: _dependencies(first, neighbour, share), np.array_split(chosen, _SHARES))
-        scores[order] = sum(shares) * len(order) / count / 2
+        scores[order] = sum(shares) * len(order) / len(chosen) / 2
     return scores
 
 

@@ -64,6 +64,7 @@ def test_an_ending_can_belong_to_the_transition(read):
         (HEADER.strip() + ",termnal\na,go,b,1,0,1\n", {}, "did you mean 'terminal'"),
         ("state,action,reward\na,go,1\n", {}, "lacks next_state, probability"),
         (HEADER, {}, "has no rows"),
+        (CLEAN.replace("go,b", "go,B"), {}, "line 2.*'B' has no rows; did you mean 'b'"),
         (CLEAN.replace("end", "Küche").encode("cp1252"), {}, "not UTF-8"),
         (CLEAN, {"start": "c"}, "start: the task has no state 'c'"),
         (CLEAN, {"start": "end"}, "start: 'end' is terminal"),
@@ -99,6 +100,10 @@ def test_a_table_reads_the_same_however_it_was_saved(read, marks, newline, head,
         lines.append(separator.join(quoted.format(row[column].replace(".", point)) for column in order))
         lines += [] if blank is None else [separator.join([""] * blank)]
     assert all(map(np.array_equal, read(head + newline.join(lines)).outcomes(), read(CLEAN).outcomes()))
+
+
+def test_composed_and_decomposed_accents_are_one_name(read):
+    assert read(HEADER + "K\u00fcche,stay,Ku\u0308che,1,0\n").states == 1
 
 
 def test_fractions_and_percentages(read):

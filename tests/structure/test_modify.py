@@ -119,6 +119,6 @@ def test_betweenness_survives_more_paths_than_a_float_can_count():
 
 def test_sampled_betweenness_is_near_and_independent_of_threads():
     links = adjacency(qrl.environment(kind="rooms").graph)
-    sampled = betweenness(links, sources=150)
+    sampled = betweenness(links, np.arange(0, 607, 4))
     assert np.corrcoef(sampled, betweenness(links))[0, 1] > 0.98
-    assert (sampled == betweenness(links, sources=150, threads=2)).all()
+    assert (sampled == betweenness(links, np.arange(0, 607, 4), threads=2)).all()

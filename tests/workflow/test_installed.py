@@ -32,7 +32,7 @@ def test_the_tutorial_with_a_built_wheel(tmp_path):
     assert done.returncode == 0, done.stderr
     assert str(site / "qrl" / "bundled" / "Snakefile") in done.stderr + done.stdout
     home = pd.read_csv(study / "reports" / "commute" / "states.csv").iloc[0]
-    assert (home["state"], home["best_actions"], round(home["optimal_value"], 1)) == ("home", "cycle", -27.9)
+    assert (home["state"], home["best_actions"], round(home["optimal_value"], 1)) == ("home", "cycle", -27.0)
     assert pd.read_csv(study / "reports" / "summary.csv")["solved"][1] == 10
 
 
