@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -37,3 +39,10 @@ def test_merging_keeps_doors_and_goals_alone(task):
 def test_a_misspelt_keyword_is_named(task):
     with pytest.raises(qrl.InputError, match="alhpa: unknown key; did you mean 'alpha'"):
         qrl.learn(task, method="sarsa", alhpa=0.1)
+
+
+def test_the_manuals_python_example_runs(tmp_path, monkeypatch):
+    page = (Path(__file__).parents[1] / "docs" / "extending.md").read_text("utf-8")
+    monkeypatch.chdir(tmp_path)
+    exec(page.split("```python")[1].split("```")[0], {})
+    assert qrl.environment(kind="table", path="rooms.csv").states == 607
