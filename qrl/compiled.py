@@ -5,7 +5,7 @@ after the source of the kernel's module and of all that it imports, so old code 
 """
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
@@ -18,8 +18,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 # numba tests a signed index for being negative, on every access.
 unsigned: Callable[[Any], int] = np.uint32  # type: ignore[assignment]
 
-_njit: Any = numba.njit
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: F) -> F:
@@ -34,7 +33,7 @@ def hot_loop(function: F) -> F:
 
 def inline(function: F) -> F:
     """A piece of a hot loop."""
-    return _njit(function, **_OPTIONS | {"forceinline": True, "_nrt": False})
+    return _cached(function, _nrt=False, forceinline=True)
 
 
 def _cached(function: F, **options: Any) -> F:
@@ -42,6 +41,6 @@ def _cached(function: F, **options: Any) -> F:
     settings = vars(config)
     users_choice, settings["CACHE_DIR"] = settings["CACHE_DIR"], str(folder)
     try:
-        return _njit(function, cache=True, **_OPTIONS, **options)
+        return cast(F, numba.njit(function, cache=True, **_OPTIONS, **options))
     finally:
         settings["CACHE_DIR"] = users_choice

@@ -1,6 +1,7 @@
 """Running a user's Python file, and finding what it depends on."""
 
 import ast
+import os
 import runpy
 import sys
 import traceback
@@ -29,8 +30,13 @@ def run_file(path: Path, needed: str) -> dict[str, Any]:
     """The file's global names. It may import the files beside it."""
     if str(path.parent) not in sys.path:
         sys.path.append(str(path.parent))
-    with blamed_on(path):
-        names = runpy.run_path(str(path))
+    # Bytecode for the files beside it would hide an edit that keeps their size and date.
+    before, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+    try:
+        with blamed_on(path):
+            names = runpy.run_path(str(path))
+    finally:
+        sys.dont_write_bytecode = before
     if not callable(names.get(needed)):
         raise InputError(f"{path.name} does not define {needed!r}")
     return names
@@ -42,11 +48,11 @@ def files_used(path: Path, options: dict[str, Any]) -> list[Path]:
     pending = [path, *(path.parent / value for value in options.values() if isinstance(value, str))]
     while pending:
         file = pending.pop()
-        if len(str(file)) < 255 and file.is_file() and file not in found:
+        if os.path.isfile(file) and file not in found:  # noqa: PTH113 (Path.is_file raises on a long text)
             found.append(file)
             if file.suffix == ".py":
                 pending += [folder / name for name in _mentions(file) for folder in (file.parent, path.parent)]
-    return found if path in found else [path, *found]
+    return found
 
 
 def _mentions(file: Path) -> Iterator[str]:

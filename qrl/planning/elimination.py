@@ -19,6 +19,10 @@ from qrl.errors import InputError
 MAX_FILL = 200_000_000  # entries of one triangle, at 16 bytes each
 
 
+class TooDense(InputError):
+    pass
+
+
 class Chain(NamedTuple):
     """The rows of W, and for each state r and `leak`, which is 1 minus its row's sum."""
 
@@ -61,7 +65,7 @@ def plan_elimination(links: sparse.csr_array) -> Fill:
     order = np.argsort(rank).astype(np.int32)
     parent, earlier_sizes, later_sizes = _count_fill(links.indptr, links.indices, order, rank)
     if earlier_sizes.sum() > MAX_FILL:
-        raise InputError("the task is too densely connected to evaluate exactly; try a lower discount")
+        raise TooDense("the task is too densely connected to evaluate exactly; try a lower discount")
     first_earlier, first_later = offsets(earlier_sizes), offsets(later_sizes)
     earlier, later = _list_fill(links.indptr, links.indices, order, rank, parent, first_earlier, first_later)
     return Fill(order, rank, first_earlier, earlier, first_later, later)

@@ -19,7 +19,7 @@ from qrl.arrays import Bools, Floats, Ints, mask, owners
 from qrl.compiled import kernel
 from qrl.mdp import MDP
 from qrl.planning.backups import Backups, arrange
-from qrl.planning.elimination import Chain, Fill, eliminate, plan_elimination
+from qrl.planning.elimination import Chain, Fill, TooDense, eliminate, plan_elimination
 
 _ALWAYS_ELIMINATE = 1000  # states
 _MAP_LIKE_WIDTH = 6  # times the square root of the states
@@ -43,10 +43,13 @@ class Evaluator:
         return self.mdp.start_value(self.values(policy))
 
     def episode_lengths(self, policy: Floats) -> Floats:
-        """The expected number of steps from each state, undiscounted."""
+        """The expected number of steps from each state, undiscounted. NaN where no method can tell."""
         if not self._ending.any():
             return np.full(self.mdp.states, np.inf)
-        return self._evaluate(self._counting_steps, policy, 1.0)
+        try:
+            return self._evaluate(self._counting_steps, policy, 1.0)
+        except TooDense:
+            return np.full(self.mdp.states, np.nan)
 
     @cached_property
     def _counting_steps(self) -> Backups:

@@ -16,6 +16,7 @@ _KNEW = {"nothing": "nothing", "graph": "the graph", "model": "the model"}
 class Answer:
     lead: str
     findings: list[str]  # one for each learner, the fastest first
+    headline: list[str]  # the fastest's, and the baseline's
     notes: list[str]
 
 
@@ -28,7 +29,8 @@ def answer(task: Task) -> Answer:
     findings = [finding(entry, baseline_of(task.entries)) for entry in ranked]
     if ranked and np.isinf(median(ranked[0].steps_to_solve)):
         lead = f"No learner solved it on most seeds. {lead}"
-    return Answer(lead, findings, _notes(task))
+    headline = [text for entry, text in zip(ranked, findings, strict=True) if entry is baseline_of(task.entries)]
+    return Answer(lead, findings, list(dict.fromkeys(findings[:1] + headline)), _notes(task))
 
 
 def baseline_of(entries: list[Entry]) -> Entry:

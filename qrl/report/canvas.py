@@ -64,7 +64,7 @@ class Canvas:
         return figure, axes
 
     def frame(self, ax: Axes) -> None:
-        ax.set_aspect("equal")
+        ax.set_aspect("auto" if self.layout and self.extent.max() > 30 * self.extent.min() else "equal")
         if self.layout is not None:
             low = self.layout.corner - 0.5
             ax.set(xlim=(low, low + self.layout.width), ylim=(low + self.layout.height, low))
@@ -124,7 +124,8 @@ class Canvas:
         if self.mdp.states <= _MOST_NAMES:
             for name, place in zip(self.mdp.state_names, self.places, strict=True):
                 offset: dict[str, Any] = {"xytext": (0, self.dot / 2 + 2), "textcoords": "offset points"}
-                ax.annotate(wrapped(name, 16), place, ha="center", fontsize=6.5, **offset)
+                slant = {"rotation": 45, "ha": "left"} if self.mdp.states > 8 else {"ha": "center"}
+                ax.annotate(wrapped(name, 16), place, fontsize=6.5, **offset | slant)
 
     def mark(self, ax: Axes, states: Bools, what: str) -> Line2D:
         """Returns a handle for the legend."""

@@ -32,6 +32,8 @@ def scores(task: Task, palette: Palette) -> Plate:
     for ax in (left, right):
         step_axis(ax, max(entry.steps[-1] for entry in task.entries))
     left.set_ylabel("score (0 random, 1 optimal)" if yardstick.has_scores else "value")
+    if yardstick.has_scores:
+        left.set_ylim(-0.03, 1.03)
     right.set(ylabel="share of seeds solved for good", ylim=(-0.03, 1.03))
     palette.legend(figure, [entry.name for entry in task.entries])
     caption = (
@@ -78,7 +80,8 @@ def returns(task: Task, palette: Palette) -> Plate:
     caption = (
         "Left: the thesis's curve, the undiscounted return of each episode with its exploration, as a mean over the "
         "seeds. After a merge (diamond) episodes run in the merged model, where paths are shorter, so returns can rise "
-        "whatever the policy is worth. Right: what it is worth; the grey line is the optimum."
+        "whatever the policy is worth. Right: what it is worth; the grey line is the optimum, and a curve "
+        "stops where some seed's value is -inf."
     )
     return Plate("returns", "Return per episode", caption, figure, data)
 
@@ -99,12 +102,16 @@ def sensitivity(task: Task, palette: Palette) -> Plate | None:
         order = list(table["value"].unique())
         sns.stripplot(x=table["value"], y=heights, order=order, ax=ax, color=palette.colour(entry.name), jitter=False)
         ax.axvline(order.index(str(flatten(entry.settings)[key])), color="0.9", linewidth=12, zorder=0)
-        ax.set(title=wrapped(entry.name, 26), xlabel=wrapped(key, 26), ylabel="final value (none solved)")
+        ax.set(
+            title=wrapped(entry.name, 80 // min(len(tuned), 3)),
+            xlabel=wrapped(key, 26),
+            ylabel="final value (none solved)",
+        )
         if np.isfinite(steps).any():
             ax.set(
                 yscale="log",
                 ylabel="steps to solve",
-                ylim=(10 ** np.floor(np.log10(heights.min() / 1.2)), 1.5 * never),
+                ylim=(10 ** np.floor(np.log10(heights.min() / 1.2)), 10 ** np.ceil(np.log10(1.2 * never))),
             )
             ax.axhline(never, color="0.6", linewidth=0.8, linestyle=":")
             counting(ax.yaxis)

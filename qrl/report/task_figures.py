@@ -29,7 +29,7 @@ def as_parsed(task: Task, canvas: Canvas) -> Plate:
     spread = graph.starts.sum() > max(1, mdp.states / 2)
     _marks(ax, canvas, {"start": graph.starts & (not spread), "goal": graph.goal})
     starts = f"any of {graph.starts.sum():,} states" if spread else "the marked states"
-    caption = f"The task as qrl read it. Episodes start in {starts}. Endings may pay beyond the colour scale."
+    caption = f"As qrl read it. Episodes start in {starts}. Endings may pay beyond the colour scale."
     data = by_state(mdp, start=mdp.start, goal=graph.goal.astype(int), reward_on_arriving=reward)
     return Plate("task", "The task", caption, figure, data)
 

@@ -26,9 +26,8 @@ def discard_unsound(plan: Plan) -> None:
 def write_orders(plan: Plan) -> None:
     """Leaves each job's settings beside its result, and lists them all in `index.csv`."""
     for job in plan.jobs.values():
-        if not job.output.exists():
-            with atomically(job.order_file) as partial:
-                partial.write_text(job.order())
+        with atomically(job.order_file) as partial:
+            partial.write_text(job.order())
     with (
         atomically(RESULTS / "index.csv") as partial,
         partial.open("w", encoding="utf-8", newline="") as file,

@@ -28,9 +28,9 @@ _BAD_FOLDER = re.compile(
 
 
 class Seeds(Settings):
-    seeds: Annotated[Count, Field(le=100_000)] = 30
+    seeds: Annotated[Count, Field(le=10_000)] = 30
     """Runs of each learner on each environment."""
-    tuning_seeds: Annotated[Count, Field(le=100_000)] = 5
+    tuning_seeds: Annotated[Count, Field(le=10_000)] = 5
     """Runs of each candidate, on seeds that no reported run uses."""
 
 

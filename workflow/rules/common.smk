@@ -19,7 +19,8 @@ wildcard_constraints:
 def upstream(wildcards):
     """A finished job needs nothing, so a lost result upstream does not make it run again."""
     job = PLAN.jobs[wildcards.key]
-    return [] if job.output.exists() else sorted({str(needed.output) for needed in job.inputs})
+    finished = job.output.exists() and not workflow.dag_settings.forceall
+    return [] if finished else sorted({str(needed.output) for needed in job.inputs})
 
 
 def about(wildcards):
