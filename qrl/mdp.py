@@ -139,6 +139,10 @@ class MDP:
         starts = self.graph.starts
         return float((self.start[starts] * values[starts]).sum())
 
+    def with_redraw(self, values: Floats) -> Floats:
+        """The states' values and then that of a redraw, which the successor `REDRAW` indexes."""
+        return np.append(values, self.start_value(values))
+
     def with_discount(self, discount: float) -> "MDP":
         return replace(self, discount=discount)
 

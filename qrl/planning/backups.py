@@ -49,7 +49,7 @@ def arrange(mdp: MDP, order: Ints, solve_loops: bool) -> Backups:
 
 def action_values(mdp: MDP, values: Floats) -> Floats:
     graph = mdp.graph
-    onward = np.append(values, mdp.start_value(values))  # REDRAW indexes the last
+    onward = mdp.with_redraw(values)
     shape = graph.first_outcome, graph.successor, graph.ends
     return _action_values(*shape, mdp.probability, mdp.reward, mdp.discount, onward)
 

@@ -7,7 +7,8 @@ ending pays at most g, a policy worth v lasts at most H = 1 + (g - v) / c steps.
 Tasks that end are swept in place (Gauss-Seidel), outward from the goal and upward from a low start,
 so that one sweep carries good news across the whole task. Tasks that never end converge in their
 differences long before their level, so they are swept from a copy and bounded after MacQueen.
-Where sweeps give no bound or converge too slowly, policy iteration takes over.
+Each full sweep is followed by cheap ones over the actions that won it. Where sweeps give no bound
+or converge too slowly, policy iteration takes over.
 """
 
 import numpy as np

@@ -33,6 +33,7 @@ _MOST_EDGES = 20_000
 _MOST_NAMES = 40
 _MOST_DOTS = 20_000
 _ARROW_SPACING = 0.06  # inches, at least
+_WIDEST_STRIDE = 3  # cells; sparser arrows would only be noise
 
 
 class Canvas:
@@ -130,7 +131,9 @@ class Canvas:
     def mark(self, ax: Axes, states: Bools, what: str) -> Line2D:
         """Returns a handle for the legend."""
         crowded = states.sum() > 150
-        size = max(0.85 * self.dot, 2.2 if crowded else 5) * (1.6 if what == "goal" else 1)
+        size = max(0.85 * self.dot, 2.2 if crowded else 3.5 if states.sum() > 20 else 5) * (
+            1.6 if what == "goal" else 1
+        )
         look: dict[str, Any] = MARKS[what] | {"linestyle": "none", "markeredgecolor": "black", "markeredgewidth": 0.4}
         drawn: dict[str, Any] = look | {
             "markeredgewidth": 0.4 * (size > 3),
@@ -161,6 +164,8 @@ class Canvas:
         }
         if self.layout is not None and self.layout.arrows is not None:
             stride = math.ceil(_ARROW_SPACING * 72 / self.dot)
+            if stride > _WIDEST_STRIDE:
+                return
             shown = ((tails - self.layout.corner) % stride == stride // 2).all(axis=1)
             moves = 0.75 * stride * self.layout.arrows[graph.action[pairs[shown]]]
             ax.quiver(*tails[shown].T, *moves.T, pivot="middle", **style)

@@ -1,13 +1,13 @@
 # Adds room-64-64-8.map, from Nathan Sturtevant's MovingAI benchmarks, to the headline study.
 # Put the map in this folder, and name both files: --configfile headline.yaml headline_office.yaml
 environments:
-  office: {kind: map, path: room-64-64-8.map, goal: [6, 29], slip: 0.2, rough: 0.3, layout_seed: 104, discount: 0.995, steps: 100_000_000}
+  office: {kind: map, path: room-64-64-8.map, goal: [6, 29], slip: 0.2, rough: 0.3, layout_seed: 104, discount: 0.995, steps: 170_000_000}
 
 learners:
-  prioritized_sweeping: {steps: {office: 400_000}}
+  prioritized_sweeping: {steps: {office: 1_900_000}}
   knows_nothing: {steps: {office: 240_000}}
   qualitative: &short {steps: {office: 110_000}}
-  no_pooling: *short
-  pooled_probabilities: *short
-  pooled_rewards: *short
   no_modify: *short
+  no_pooling: &long {steps: {office: 2_000_000}}
+  pooled_probabilities: *long
+  pooled_rewards: *long

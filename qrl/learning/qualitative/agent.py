@@ -124,7 +124,7 @@ class QualitativeAgent(Agent):
             bonus[: graph.pairs] = doubt * upside(model, self.values) / np.sqrt(tries + 1)
         if found is not None:
             owed[:] = found.owed(tries, steps_per_pair)
-        self.floor = self.values if graph.unrolled is graph else np.append(self.values, model.start_value(self.values))
+        self.floor = model.with_redraw(self.values)[: graph.unrolled.states]
         self.order = np.argsort(-self.floor)
         self.hopes = Hopes(
             backups=arrange(hopeful, np.arange(graph.states), solve_loops=False),

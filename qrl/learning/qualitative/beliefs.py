@@ -76,6 +76,6 @@ class Beliefs:
 def upside(model: MDP, values: Floats) -> Floats:
     """How much more than its mean each pair's best outcome is worth."""
     graph = model.graph
-    onward = np.append(values, model.start_value(values))[graph.successor]  # REDRAW indexes the last
+    onward = model.with_redraw(values)[graph.successor]
     gain = model.reward + model.discount * onward * ~graph.ends
     return np.maximum.reduceat(gain, graph.first_outcome[:-1]) - model.expected(gain)

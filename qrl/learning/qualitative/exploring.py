@@ -111,7 +111,7 @@ def _lean(hopes: Hopes, pair: int, reached: int, ended: bool, reward: float) -> 
         backups.weight[entry] *= 1 - share
         lighter = match == NONE or (backups.target[match] != reached and backups.weight[entry] < backups.weight[match])
         if backups.target[entry] == reached or lighter:
-            match = int(np.int64(entry))
+            match = int(np.int64(entry))  # numba would make a float of signed and unsigned
     if match != NONE and not ended:
         backups.target[match] = reached  # an outcome that the graph lacks takes the least likely one's place
         backups.weight[match] += share * hopes.discount
