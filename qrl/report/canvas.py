@@ -31,6 +31,7 @@ MARKS: dict[str, dict[str, Any]] = {
 _WALL = "0.25"
 _MOST_EDGES = 20_000
 _MOST_NAMES = 40
+_MOST_ARROWS = 1000
 _MOST_DOTS = 20_000
 _ARROW_SPACING = 0.06  # inches, at least
 _WIDEST_STRIDE = 3  # cells; sparser arrows would only be noise
@@ -75,6 +76,7 @@ class Canvas:
             low, high = self.places.min(axis=0) - 0.1, self.places.max(axis=0) + 0.1
             ax.set(xlim=(low[0], high[0]), ylim=(high[1], low[1]), xticks=[], yticks=[])
             ax.spines[:].set_visible(False)
+            ax.set_facecolor("white" if self.dot > 2 else "0.6")  # pale dots too small for an outline
 
     @property
     def dot(self) -> float:
@@ -169,7 +171,7 @@ class Canvas:
             shown = ((tails - self.layout.corner) % stride == stride // 2).all(axis=1)
             moves = 0.75 * stride * self.layout.arrows[graph.action[pairs[shown]]]
             ax.quiver(*tails[shown].T, *moves.T, pivot="middle", **style)
-        elif self.dot > 2:
+        elif self.dot > 4 if self.layout else mdp.states <= _MOST_ARROWS:
             likeliest = np.lexsort((-mdp.probability, graph.pair_of_outcome))[graph.first_outcome[pairs]]
             after = graph.successor[likeliest]
             moves = np.nan_to_num(self.places[after] - tails) * (after != REDRAW)[:, None]

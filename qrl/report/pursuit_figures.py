@@ -78,9 +78,9 @@ def policy_capture_times(task: Task, palette: Palette) -> Plate:
 def values_around_prey(task: Task, rules: Pursuit) -> Plate:
     """For two predators, whose states have no grid."""
     half = rules.side // 2
-    partners = list(dict.fromkeys([(1, 0), (min(3, half), min(2, half)), (half, half)]))
+    partners = list(dict.fromkeys([(min(2, half), 0), (min(4, half), min(2, half)), (half, half)]))
     partners = [tuple(rules.wrap(np.array(partner)).tolist()) for partner in partners]
-    figure, axes = panels(len(partners), 0.8, sharey=True)
+    figure, axes = panels(len(partners), 0.95, sharey=True)
     values, parts = task.optimum.values[:-1], []
     for ax, partner in zip(axes, partners, strict=True):
         states = (rules.offsets[:, 1] == partner).all(axis=1)
@@ -91,12 +91,14 @@ def values_around_prey(task: Task, rules: Pursuit) -> Plate:
         drawn = ax.imshow(image, "summer", extent=(low, high, high, low), vmin=values.min(), vmax=values.max())
         ax.plot(0, 0, "*", color=_COLOURS[0])
         ax.plot(*partner, "o", color=_COLOURS[1])
-        ax.set(title=f"partner at {partner}", xlabel="x from the prey")
+        ax.set(
+            title=f"partner at {partner}", xlabel="x from the prey", xticks=[-half, 0, half], yticks=[-half, 0, half]
+        )
         parts.append(
             pd.DataFrame({"partner_x": partner[0], "partner_y": partner[1], "x": x, "y": y, "value": values[states]})
         )
     axes[0].set_ylabel("y from the prey")
-    figure.colorbar(drawn, ax=axes, label="optimal value", shrink=0.8)
+    figure.colorbar(drawn, ax=axes, label="optimal value", shrink=0.6)
     caption = "The optimal value by one predator's place around the prey (star), for given places of its partner (dot)."
     return Plate("values_around_prey", "Values around the prey", caption, figure, pd.concat(parts))
 

@@ -15,6 +15,7 @@ from qrl.study.tuning import FIRST_TUNING_SEED, fitted
 
 _BATCHES = (30, 10, 5, 2, 1)  # seeds in a job
 _BATCH_SECONDS = 90
+_LEAN_STAGES = ("build_environment", "solve_environment", "modify_environment")
 _RECORDED = ("qrl", "snakemake", "gymnasium", "scikit-learn", *NUMERICAL, *DRAWING)
 
 
@@ -37,7 +38,7 @@ def plan_study(config: Config) -> Plan:
         "versions": {name: library_version(name) for name in _RECORDED},
         "templates": files_digest(sorted((PACKAGE / "report" / "templates").iterdir())),
     }
-    memory = max(planner.memory_mb for planner in planners)
+    memory = max(planner.memory_mb("write_report") for planner in planners)
     report = Job("write_report", "the study", contents, DRAWING, ".zip", memory)
     folders = [["", report], *([planner.name, job] for planner in planners for job in planner.bundles)]
     publish = Job("publish_report", "the study", {"folders": folders}, suffix=".done")
@@ -56,7 +57,6 @@ class _EnvironmentPlanner:
         self.name, self.outline = name, config.outline
         self.environment: Environment = config.environments[name]
         self.size = self.environment.size()
-        self.memory_mb = 600 + (150 * self.size.outcomes + 1000 * self.size.states) // 2**20
 
         environment, job = self.environment, self._job
         readers = {"gymnasium": ("gymnasium",), "table": ("pandas",)}.get(environment.kind, ())
@@ -80,6 +80,10 @@ class _EnvironmentPlanner:
             ),
         ]
 
+    def memory_mb(self, stage: str) -> int:
+        each_outcome = 150 if stage in _LEAN_STAGES else 350  # bytes, measured with some room
+        return 700 + (each_outcome * self.size.outcomes + 1000 * self.size.states) // 2**20
+
     def _job(
         self,
         stage: str,
@@ -88,7 +92,7 @@ class _EnvironmentPlanner:
         libraries: tuple[str, ...] = (),
         suffix: str = ".npz",
     ) -> Job:
-        return Job(stage, label, settings, libraries, suffix, self.memory_mb)
+        return Job(stage, label, settings, libraries, suffix, self.memory_mb(stage))
 
     def _entry(self, name: str, candidates: list[Learner]) -> dict[str, Any]:
         """A learner's trials on the tuning seeds, if it has a choice to make, and its reported runs."""
