@@ -13,7 +13,7 @@ environments:
     slip: 0.2         # the chance of going sideways
     rough: 0.3        # the share of the floor where a step costs five
     steps: 1_000_000  # one run's budget
-  maze: {kind: maze, width: 15, height: 15, start: [0, 0], slip: 0.2, steps: 200_000}
+  maze: {kind: maze, width: 15, height: 15, start: [0, 0], slip: 0.2, steps: 400_000}
   pursuit: {kind: pursuit, predators: 1, discount: 0.9, steps: 300_000}
   taxi: {kind: gymnasium, id: Taxi-v4, options: {is_rainy: true}, steps: 500_000}
   # office: {kind: map, path: room-64-64-8.map, start: [57, 57], goal: [6, 29]}
@@ -32,19 +32,19 @@ learners:
   manual_reward: {method: q_learning, alpha: 1.0, alpha_decay: 0.01, shaping: manual_reward, only: *grids}
   potential: {method: q_learning, alpha: 1.0, alpha_decay: 0.01, shaping: potential, only: *grids}
 
-  # Merging alone, and the whole published method.
+  # Merging alone, and the whole published method, as workflow/studies/published_settings.yaml tuned it.
   merging:
     method: q_learning
     alpha: 1.0
     alpha_decay: 0.01
-    merge: {episode: 1000, clustering: kmeans, clusters: 8}
+    merge: {episode: 300, clustering: kmeans, clusters: 32}
     only: *grids
   published:
     method: q_learning
     alpha: 1.0
     alpha_decay: 0.01
     shaping: manual_reward
-    merge: {episode: 1000, clustering: em, clusters: 8}
+    merge: {episode: 300, clustering: em, clusters: 32}
 
   # A strong learner that is told nothing, and ours, which is told what can lead where.
   prioritized_sweeping: {method: prioritized_sweeping, initial_value: optimistic, known_after: 3, steps: 50_000}
