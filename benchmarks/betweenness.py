@@ -23,9 +23,9 @@ def main() -> None:
         links = grid(side)
         sources = np.sort(np.random.default_rng(0).choice(side**2, count, replace=False))
         peer = igraph.Graph(side**2, np.column_stack(sparse.triu(links).nonzero()).tolist())
-        seconds, ours = timed(partial(betweenness, links, sources), repeats=2)
+        seconds, ours = timed(partial(betweenness, links, sources), repeats=3)
         options = {"sources": sources.tolist()} if count < side**2 else {}
-        their_seconds, scores = timed(partial(peer.betweenness, **options), repeats=2)
+        their_seconds, scores = timed(partial(peer.betweenness, **options), repeats=3)
         theirs = np.array(scores) * side**2 / count
         if np.isfinite(theirs).all():
             np.testing.assert_allclose(ours, theirs, rtol=1e-6, atol=1e-6)

@@ -160,19 +160,19 @@ class _Reader:
         return table
 
     def _numbers(self, text: pd.DataFrame, column: str) -> Floats:
+        words = text[column].to_numpy()
+        if self.separator == ";" or self.decimal_marks or "," in "".join(words):
+            self._note_marks(text, column)
+        try:
+            values = words.astype(float)
+        except ValueError:
+            values = np.array([_spelled_number(word, column) for word in words])
+        self._require(text, np.isfinite(values), f"{column} is not a plain, finite number")
+        return values
+
+    def _note_marks(self, text: pd.DataFrame, column: str) -> None:
         codes, unique = pd.factorize(text[column])
         words = pd.Series(unique, dtype=object)
-        everything = "".join(unique)
-        if self.separator == ";" or "," in everything or self.decimal_marks:
-            self._note_marks(text, column, words, codes)
-        try:
-            values = unique.to_numpy().astype(float)
-        except ValueError:
-            values = np.array([_spelled_number(word, column) for word in unique])
-        self._require(text, np.isfinite(values)[codes], f"{column} is not a plain, finite number")
-        return values[codes]
-
-    def _note_marks(self, text: pd.DataFrame, column: str, words: pd.Series, codes: Ints) -> None:
         grouped = words.str.strip().str.fullmatch(_GROUPED).to_numpy(bool) & (column == "reward")
         for mark in ".,":
             marked = words.str.contains(mark, regex=False).to_numpy(bool)
@@ -240,8 +240,14 @@ def _column(cell: str) -> str | None:
 def _number_names(column: pd.Series, numbers: dict[str, int]) -> Ints:
     """Numbers each name on first sight. An empty one is -1."""
     codes, unique = pd.factorize(column)
-    names = (unprotect(normalize("NFC", name.strip())) for name in unique.tolist())
-    return np.array([numbers.setdefault(name, len(numbers)) if name else -1 for name in names], np.int32)[codes]
+
+    def number(cell: str) -> int:
+        if cell in numbers and not cell.startswith("'"):  # most cells, and they need no cleaning
+            return numbers[cell]
+        name = unprotect(normalize("NFC", cell.strip()))
+        return numbers.setdefault(name, len(numbers)) if name else -1
+
+    return np.array([number(cell) for cell in unique.tolist()], np.int32)[codes]
 
 
 def _in_order(numbers: dict[str, int]) -> tuple[list[str], Ints]:

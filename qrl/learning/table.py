@@ -87,7 +87,7 @@ def rank(table: Table, state: int) -> None:
     first, last = table.first_pair[state], table.first_pair[unsigned(state + 1)]
     best, top, tied = first, table.q[first], False
     pair = unsigned(first + 1)
-    while pair < last:
+    while pair != last:
         q = table.q[pair]
         tied |= q == top
         best = pair if q > top else best

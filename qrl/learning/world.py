@@ -20,7 +20,9 @@ NEVER = 2**62
 _OUTCOME = np.dtype([("up_to", np.uint32), ("successor", np.uint32), ("reward", np.float64)])
 _STATE, _ENDS, _WINS, _REDRAWS, _HAZARD = 2**28 - 1, 2**28, 2**29, 2**30, 2**31
 _COUNTERS = "steps pause_at episodes last_episode began_at episode_limit window bin hazards wins rewarded"
-_CLOCK = np.dtype([("state", np.uint32), ("earned", float), *((name, np.int64) for name in _COUNTERS.split())])
+_CLOCK = np.dtype(
+    [("state", np.uint32), ("earned", float), *((name, np.int64) for name in _COUNTERS.split())], align=True
+)
 
 # The diary's size does not depend on the run's: episodes fall in bins that grow by 3%, and steps in
 # at most 1,000 windows.

@@ -11,7 +11,7 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from qrl.arrays import Floats, Ints, mask
-from qrl.compiled import kernel, unsigned
+from qrl.compiled import inline, kernel, unsigned
 
 _EDGE_VISITS = 500_000_000  # sources times edges: exact up to a grid of about 11,000 cells
 _FEWEST_SOURCES = 32
@@ -39,6 +39,12 @@ def betweenness(links: sparse.csr_array, sources: Ints | None = None, threads: i
         shares = pool.map(lambda share: _dependencies(first, neighbour, share), np.array_split(chosen, _SHARES))
         scores[order] = sum(shares) * len(order) / len(chosen) / 2
     return scores
+
+
+@inline
+def _shrink(powers: int) -> float:
+    """`_BIG` to the minus this, without a call that would spill the loop's registers."""
+    return 1 / _BIG if powers == 1 else 1 / _BIG / _BIG if powers == 2 else 0.0
 
 
 @kernel
@@ -73,9 +79,9 @@ def _dependencies(first: Ints, neighbour: Ints, sources: Ints) -> Floats:
                 elif power[child] == scale:
                     paths[child] += count
                 elif power[child] > scale:
-                    paths[child] += count * _BIG ** float(scale - power[child])
+                    paths[child] += count * _shrink(power[child] - scale)
                 else:
-                    paths[child] = count + paths[child] * _BIG ** float(power[child] - scale)
+                    paths[child] = count + paths[child] * _shrink(scale - power[child])
                     power[child] = scale
                 children[edges] = child
                 edges = unsigned(edges + 1)
@@ -90,7 +96,7 @@ def _dependencies(first: Ints, neighbour: Ints, sources: Ints) -> Floats:
                 if power[child] == power[head]:
                     onward += passing[child]
                 else:
-                    onward += passing[child] * _BIG ** float(power[head] - power[child])
+                    onward += passing[child] * _shrink(power[child] - power[head])
             total[queue[head]] += onward * paths[head]
             passing[head] = onward + 1 / paths[head]
     return total
