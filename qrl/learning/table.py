@@ -89,22 +89,25 @@ def rank(table: Table, state: int) -> None:
     pair = unsigned(first + 1)
     while pair != last:
         q = table.q[pair]
-        tied |= q == top
+        tied |= not (q > top or q < top)  # cheaper than ==, which also tests for NaN
         best = pair if q > top else best
         top = q if q > top else top
         pair = unsigned(pair + 1)
     if tied:
-        ties = 0
-        for other in range(first, last):
-            if table.q[other] == top:
+        ties, pair = 0, first
+        while pair != last:
+            if table.q[pair] == top:
                 ties += 1
-                best = unsigned(other) if below(table.luck, ties) == 0 else best
+                best = pair if below(table.luck, ties) == 0 else best
+            pair = unsigned(pair + 1)
     table.best[state] = best
 
 
 @inline
 def step_size(sizes: StepSizes, pair: int) -> float:
     """Counts a visit too."""
+    if sizes.decay == 0:
+        return sizes.alpha
     visits = sizes.visits[pair]
     sizes.visits[pair] = visits + (visits < 2**32 - 1)
     return sizes.alpha / (1 + sizes.decay * visits)

@@ -49,11 +49,12 @@ class Dynamics(NamedTuple):
         ):
             word[marked] |= flag
         order = np.lexsort((-mdp.probability, graph.pair_of_outcome))  # the likeliest first
-        outcomes = np.empty(len(order), _OUTCOME)
+        padded = np.zeros(len(order) + 1, _OUTCOME)  # `step` looks one past a pair's last outcome
+        outcomes = padded[:-1]
         outcomes["up_to"] = _thresholds(graph.first_outcome, mdp.probability[order])
         outcomes["successor"], outcomes["reward"] = word[order], mdp.reward[order]
         starts = np.flatnonzero(graph.starts).astype(np.uint32)
-        return cls(graph.first_outcome.astype(np.uint32), outcomes, starts, np.cumsum(mdp.start[starts]))
+        return cls(graph.first_outcome.astype(np.uint32), padded, starts, np.cumsum(mdp.start[starts]))
 
 
 class World(NamedTuple):
@@ -142,6 +143,9 @@ def step(world: World, pair: int) -> tuple[float, int, bool, bool]:
     """
     clock = world.clock[0]
     draw, index = bits(world.luck), world.first_outcome[pair]
+    # The first two tests take no branch, as a slip would mispredict it.
+    past_first = draw > world.outcomes[index].up_to
+    index = unsigned(index + past_first + (past_first & (draw > world.outcomes[unsigned(index + 1)].up_to)))
     while draw > world.outcomes[index].up_to:
         index = unsigned(index + 1)
     word, reward = world.outcomes[index].successor, world.outcomes[index].reward
