@@ -16,7 +16,7 @@ from qrl.environments.registry import parse_environment
 from qrl.errors import InputError, blaming
 from qrl.learning.base import Learner
 from qrl.learning.registry import parse_learner
-from qrl.settings import Count, Natural, Settings, suggestion, validate
+from qrl.settings import Natural, Settings, suggestion, validate
 from qrl.study.strict_yaml import read_yaml
 
 MAX_CANDIDATES = 1000
@@ -28,9 +28,9 @@ _BAD_FOLDER = re.compile(
 
 
 class Seeds(Settings):
-    seeds: Annotated[Count, Field(le=10_000)] = 30
+    seeds: Annotated[int, Field(ge=1, le=10_000)] = 30
     """Runs of each learner on each environment."""
-    tuning_seeds: Annotated[Count, Field(le=10_000)] = 5
+    tuning_seeds: Annotated[int, Field(ge=1, le=10_000)] = 5
     """Runs of each candidate, on seeds that no reported run uses."""
 
 
