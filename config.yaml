@@ -20,9 +20,9 @@ environments:
   # mine: {kind: table, path: outcomes.csv}
 
 learners:
-  # The step size is alpha / (1 + alpha_decay × visits). A list, such as alpha: [0.2, 0.5], gives
-  # candidates, and the best is chosen on seeds that no reported run uses.
-  q_learning: {method: q_learning, alpha: 1.0, alpha_decay: 0.01}
+  # The step size is alpha / (1 + alpha_decay × visits). A list gives candidates, and the best for each
+  # environment is chosen on seeds that no reported run uses.
+  q_learning: {method: q_learning, alpha: 1.0, alpha_decay: [0.01, 0.05]}
 
   # `only` keeps a learner to some of the environments, and `steps` gives it a budget of its own.
   sarsa: {method: sarsa, alpha: 1.0, alpha_decay: 0.01, only: &grids [six_rooms, maze]}
