@@ -67,8 +67,9 @@ class _Reader:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.header_line, self.separator, self.header = self._find_header()
-        self.states: dict[str, int] = {}
-        self.actions: dict[str, int] = {}
+        state_numbers, action_numbers = _Numbering(), _Numbering()
+        self.numberings = {"state": state_numbers, "next_state": state_numbers, "action": action_numbers}
+        self.states, self.actions = state_numbers.names, action_numbers.names
         self.decimal_marks: set[str] = set()
         self.doubtful: dict[str, InputError] = {}  # by mark: the first number that it may group
 
@@ -145,12 +146,8 @@ class _Reader:
                 truth = np.array([_TRUTH.get(word.strip().lower(), -1) for word in spellings], int)[codes]
                 self._require(text, truth >= 0, f"{column} should be 0 or 1")
                 table[column] = truth > 0
-        for column, numbers in (
-            ("state", self.states),
-            ("next_state", self.states),
-            ("action", self.actions),
-        ):
-            table[column] = _number_names(text[column], numbers)
+        for column, numbering in self.numberings.items():
+            table[column] = numbering.of(text[column])
             excused = table.get("redraw", False) if column == "next_state" else False
             self._require(text, (table[column] >= 0) | excused, f"{column} is empty")
         for column in _NUMBERS:
@@ -237,17 +234,19 @@ def _column(cell: str) -> str | None:
     return _SPELLINGS.get(re.sub(r"[\s_-]", "", cell.lower()))
 
 
-def _number_names(column: pd.Series, numbers: dict[str, int]) -> Ints:
-    """Numbers each name on first sight. An empty one is -1."""
-    codes, unique = pd.factorize(column)
+class _Numbering(dict[str, int]):
+    """From cells to numbers, given on first sight. Each spelling is cleaned once, and an empty one is -1."""
 
-    def number(cell: str) -> int:
-        if cell in numbers and not cell.startswith("'"):  # most cells, and they need no cleaning
-            return numbers[cell]
+    def __init__(self) -> None:
+        self.names: dict[str, int] = {}
+
+    def __missing__(self, cell: str) -> int:
         name = unprotect(normalize("NFC", cell.strip()))
-        return numbers.setdefault(name, len(numbers)) if name else -1
+        self[cell] = number = self.names.setdefault(name, len(self.names)) if name else -1
+        return number
 
-    return np.array([number(cell) for cell in unique.tolist()], np.int32)[codes]
+    def of(self, column: pd.Series) -> Ints:
+        return np.fromiter(map(self.__getitem__, column.to_numpy()), np.int32, len(column))
 
 
 def _in_order(numbers: dict[str, int]) -> tuple[list[str], Ints]:
