@@ -33,7 +33,7 @@ from qrl.structure import modify as analysis
 from qrl.study import exports, tables
 from qrl.study.config import Seeds, candidates
 from qrl.study.results import Entry
-from qrl.study.scoring import Yardstick
+from qrl.study.scoring import Yardstick, require_long_enough
 from qrl.study.tuning import FIRST_TUNING_SEED, best_candidate, fitted
 
 _SETTINGS: WeakKeyDictionary[MDP, Environment] = WeakKeyDictionary()
@@ -140,8 +140,10 @@ def learn(task: MDP, *, seeds: int = 30, tuning_seeds: int = 5, progress: bool =
     if first.needs_kind not in (None, task.source.get("kind")):
         raise InputError(f"method: {first.method} needs an environment of kind {first.needs_kind}")
     learners = [fitted(learner, own.subgoals if own else "modify") for learner in listed]
-    yardstick = Yardstick.of(solve(task))
+    optimum = solve(task)
+    yardstick = Yardstick.of(optimum)
     arena = Arena(task, modify(task), steps, own.episode_limit if own else None)
+    require_long_enough(arena.episode_limit, optimum, yardstick)
     arena.warm_up(learners[0])
 
     tried = learners if learners[1:] else []
@@ -157,7 +159,9 @@ def learn(task: MDP, *, seeds: int = 30, tuning_seeds: int = 5, progress: bool =
         runs = [run(best, seed) for seed in range(counts.seeds)]
     real = real_returns(task, [run.policy(task) for run in runs]) if task.source.get("bins") else []
     plain = [learner.plain() for learner in learners]
-    return Runs(task, Entry(best.method, best.knowledge, yardstick, runs, plain, trials, real))
+    return Runs(
+        task, Entry(best.method, best.knowledge, yardstick, runs, plain, trials, real, bool(task.graph.goal.any()))
+    )
 
 
 def export(task: MDP, path: str | Path) -> None:

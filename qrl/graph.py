@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from qrl.arrays import Bools, Floats, Ints, offsets, owners, reduce_rows, run_starts
+from qrl.arrays import Bools, Floats, Ints, mask, offsets, owners, reduce_rows, run_starts
 from qrl.compiled import kernel
 
 REDRAW = -1  # the successor of an outcome that draws the next state from the start distribution
@@ -25,8 +25,9 @@ class Graph:
     first_outcome: Ints
     successor: Ints  # of each outcome, sorted within a pair
     ends: Bools  # whether an outcome ends the episode
-    intended: Bools  # whether an outcome is its action's aim, where the task declares one
-    goal: Bools  # of each state
+    intended: Bools  # whether an outcome is the one that its action is meant to have, where the task says
+    wins: Bools  # whether an outcome ends the episode in success
+    goal: Bools  # of each state; every win leads to one
     starts: Bools  # whether an episode can begin in a state
 
     @property
@@ -53,11 +54,6 @@ class Graph:
     def origin(self) -> Ints:
         """The state that each outcome leaves."""
         return owners(self.first_outcome[self.first_pair])
-
-    @cached_property
-    def wins(self) -> Bools:
-        """The outcomes that end the episode in a goal."""
-        return self.ends & self.goal.take(self.successor)
 
     def enters(self, states: Bools) -> Bools:
         """The outcomes that move into one of `states`."""
@@ -86,13 +82,14 @@ class Graph:
 
     def without_repeats(self) -> "Graph":
         """Each successor once a pair: a repeat would give away that the reward varies."""
-        kept = run_starts(self.pair_of_outcome, self.successor, self.ends)
+        kept = np.flatnonzero(run_starts(self.pair_of_outcome, self.successor, self.ends))
         return replace(
             self,
             first_outcome=offsets(np.bincount(self.pair_of_outcome[kept], minlength=self.pairs)),
             successor=self.successor[kept],
             ends=self.ends[kept],
-            intended=np.bincount(np.cumsum(kept) - 1, self.intended) > 0,
+            intended=np.logical_or.reduceat(self.intended, kept),
+            wins=np.logical_or.reduceat(self.wins, kept),
         )
 
     @cached_property
@@ -110,6 +107,7 @@ class Graph:
             successor=np.append(successor, starts.astype(np.int32)),
             ends=np.append(self.ends, no),
             intended=np.append(self.intended, no),
+            wins=np.append(self.wins, no),
             goal=np.append(self.goal, False),
             starts=np.append(self.starts, False),
         )
@@ -121,7 +119,7 @@ class Graph:
         return _arrivals(whole.states, whole.first_outcome, whole.successor, whole.ends)
 
     def steps_to(self, finishing: Bools, usable: Bools | None = None) -> Ints:
-        """The fewest steps, with luck, until a `finishing` pair is done. Only `usable` pairs are taken."""
+        """The fewest possible steps until a `finishing` pair is done. Only `usable` pairs are taken."""
         whole = self.unrolled
         allowed = np.ones(whole.pairs, bool)
         if usable is not None:
@@ -134,9 +132,21 @@ class Graph:
         return np.where(self.goal, 0, self.steps_to(self.any_outcome(self.wins)))
 
     @cached_property
+    def start_distance(self) -> Ints:
+        """The fewest steps after which an episode can be in each state and go on."""
+        return _search_forward(self.first_outcome[self.first_pair], self.successor, self.ends, self.starts)
+
+    @cached_property
     def reachable(self) -> Bools:
         """The states that an episode can visit or end in."""
-        return _search_forward(self.first_outcome[self.first_pair], self.successor, self.ends, self.starts)
+        visited = self.start_distance != UNREACHABLE
+        return visited | mask(self.successor[self.ends & visited[self.origin]], self.states)
+
+    @cached_property
+    def runs_out(self) -> bool:
+        """Whether an episode's length is fixed by its start, whatever is done."""
+        left = self.steps_to(self.any_outcome(self.ends))
+        return bool((np.where(self.ends, 0, left[self.successor]) == left[self.origin] - 1).all())
 
 
 @kernel
@@ -176,21 +186,19 @@ def _search_back(first: Ints, pairs: Ints, state_of_pair: Ints, allowed: Bools, 
 
 
 @kernel
-def _search_forward(first: Ints, successor: Ints, ends: Bools, starts: Bools) -> Bools:
-    seen, visited = starts.copy(), starts.copy()
-    stack = np.empty(len(starts), np.int32)
-    size = 0
-    for state in range(len(starts)):
-        stack[size] = state
-        size += starts[state]
-    while size:
-        size -= 1
-        state = stack[size]
+def _search_forward(first: Ints, successor: Ints, ends: Bools, starts: Bools) -> Ints:
+    steps = np.full(len(starts), UNREACHABLE, np.int32)
+    queue = np.empty(len(starts), np.int32)
+    head = tail = 0
+    for state in np.flatnonzero(starts):
+        steps[state], queue[tail] = 0, state
+        tail += 1
+    while head < tail:
+        state = queue[head]
+        head += 1
         for outcome in range(first[state], first[state + 1]):
             after = successor[outcome]
-            if after != REDRAW:
-                seen[after] = True
-                if not ends[outcome] and not visited[after]:
-                    visited[after], stack[size] = True, after
-                    size += 1
-    return seen
+            if after != REDRAW and not ends[outcome] and steps[after] == UNREACHABLE:
+                steps[after], queue[tail] = steps[state] + 1, after
+                tail += 1
+    return steps

@@ -4,15 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
-from qrl.arrays import Bools, Floats, Ints, offsets, run_starts
+from qrl.arrays import Bools, Floats, Ints, mask, offsets, run_starts
+from qrl.endings import absorbing, default_wins
 from qrl.errors import InputError
 from qrl.graph import REDRAW, Graph
 
 MAX_STATES = 2_000_000
 MAX_OUTCOMES = 50_000_000
+MAX_REWARD = 1e100  # so that sums of squares stay finite
 DEFAULT_DISCOUNT = 0.99
 SUM_TOLERANCE = 0.0101  # readers take probabilities that sum this near to 1 as rounded, like 0.33 three times
 
@@ -29,6 +32,15 @@ class Outcomes(NamedTuple):
     reward: Floats
     ends: Bools | None = None
     intended: Bools | None = None
+    wins: Bools | None = None  # by default, every ending in a goal
+
+    def where(self, kept: Bools) -> "Outcomes":
+        return self if kept.all() else Outcomes._make(None if column is None else column[kept] for column in self)
+
+    def ending_in(self, states: Bools) -> "Outcomes":
+        """With each outcome that enters one of the states marked as an ending."""
+        ends = states[self.successor] if self.ends is None else states[self.successor] | self.ends
+        return self._replace(ends=ends & (self.successor != REDRAW))
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,20 +66,34 @@ class MDP:
     layout: Layout | None = None
     discount: float = DEFAULT_DISCOUNT
     source: dict[str, Any] = field(default_factory=dict)  # the settings that built it
+    estimated: str = ""  # why the numbers are only estimates, if they are
 
     @classmethod
     def from_outcomes(cls, rows: Outcomes, start: Floats, goal: Bools | None = None, **rest: Any) -> "MDP":
-        """Sorts the rows, drops impossible ones, joins equal ones and makes each pair sum to 1.
+        """A task as its author wrote it, with its endings and, unless they are named, its goals worked out.
 
-        `start` holds weights. The goals default to the endings that pay best.
+        `start` holds weights. An absorbing state keeps its actions only if an episode can begin in it.
         """
+        states = len(start)
+        rows = rows.where(rows.probability > 0)
+        sinks = absorbing(states, rows.state, rows.successor, rows.reward)
+        rows = rows.ending_in(sinks if goal is None else sinks | goal).where((~sinks | (start > 0))[rows.state])
+        mdp = cls.as_listed(rows, start, np.zeros(states, bool) if goal is None else goal, **rest)
+        if goal is not None:
+            return mdp
+        wins = default_wins(mdp.graph, mdp.probability, mdp.reward)
+        return replace(mdp, graph=replace(mdp.graph, wins=wins, goal=mask(mdp.graph.successor[wins], states)))
+
+    @classmethod
+    def as_listed(cls, rows: Outcomes, start: Floats, goal: Bools, **rest: Any) -> "MDP":
+        """Sorts the rows, drops impossible ones, joins equal ones and makes each pair sum to 1."""
         states, actions = len(start), len(rest["action_names"])
         refuse_oversize(states, len(rows.state))
         terminal = np.bincount(rows.state, minlength=states) == 0
         if not start[~terminal].any() or start[terminal].any():
             raise InputError("start: an episode must begin in a state that has an action")
-        ends = terminal[rows.successor] if rows.ends is None else terminal[rows.successor] | rows.ends
-        ends &= rows.successor != REDRAW
+        ends = np.asarray(rows.ending_in(terminal).ends)
+        wins = ends & goal[rows.successor] & (True if rows.wins is None else rows.wins)
 
         pair = rows.state.astype(np.int64) * actions + rows.action
         order = np.lexsort((2 * rows.successor + ends, pair))
@@ -88,7 +114,8 @@ class MDP:
             successor=successor.astype(np.int32),
             ends=ends,
             intended=np.logical_or.reduceat(intended, kept),
-            goal=_best_paying(states, successor[ends], reward[ends]) if goal is None else goal,
+            wins=np.logical_or.reduceat(wins[order], kept),
+            goal=goal,
             starts=start > 0,
         )
         return cls(graph, probability, reward, start / start.sum(), **rest)
@@ -111,10 +138,20 @@ class MDP:
 
     def outcomes(self) -> Outcomes:
         graph = self.graph
-        action = graph.action[graph.pair_of_outcome]
-        return Outcomes(
-            graph.origin, action, graph.successor, self.probability, self.reward, graph.ends, graph.intended
+        moves = graph.origin, graph.action[graph.pair_of_outcome], graph.successor
+        return Outcomes(*moves, self.probability, self.reward, graph.ends, graph.intended, graph.wins)
+
+    def restricted(self, pairs: Bools) -> "MDP":
+        """With only these pairs, of which each state that has any must keep one."""
+        graph, kept = self.graph, pairs[self.graph.pair_of_outcome]
+        smaller = replace(
+            graph,
+            first_pair=offsets(np.bincount(graph.state_of_pair[pairs], minlength=self.states)),
+            action=graph.action[pairs],
+            first_outcome=offsets(np.diff(graph.first_outcome)[pairs]),
+            **{name: getattr(graph, name)[kept] for name in ("successor", "ends", "intended", "wins")},
         )
+        return replace(self, graph=smaller, probability=self.probability[kept], reward=self.reward[kept])
 
     def first_name(self, states: Bools) -> str:
         """Of the marked states, for a message."""
@@ -122,14 +159,7 @@ class MDP:
 
     def find(self, names: Sequence[StateName], key: str) -> Ints:
         """The states with these names or at these cells. `key` is the setting to blame."""
-        known: dict[object, int] = {name: state for state, name in enumerate(self.state_names)}
-        if self.layout is not None:
-            known |= {(x, y): state for state, (x, y) in enumerate(self.layout.cells.tolist())}
-        wanted = [name if isinstance(name, tuple) else str(name) for name in names]
-        for name in wanted:
-            if name not in known:
-                raise InputError(f"{key}: the task has no state {name!r}")
-        return np.array([known[name] for name in wanted], np.int32)
+        return find_states(self.state_names, self.layout, names, key)
 
     def expected(self, per_outcome: Floats | Bools) -> Floats:
         """The mean, for each pair, of something that depends on the outcome."""
@@ -156,7 +186,15 @@ def refuse_oversize(states: int, outcomes: int) -> None:
             raise InputError(f"the task would have {count:,} {what}; the limit is {limit:,}")
 
 
-def _best_paying(states: int, ending: Ints, reward: Floats) -> Bools:
-    pay = np.full(states, -np.inf)
-    np.maximum.at(pay, ending, reward)
-    return np.isfinite(pay) & (pay == pay.max())
+def find_states(all_names: Sequence[str], layout: Layout | None, names: Sequence[StateName], key: str) -> Ints:
+    known = {normalize("NFC", name): state for state, name in enumerate(all_names)}
+    found: list[int] = []
+    for name in names:
+        if isinstance(name, tuple):  # a cell may hold several states
+            matches = [] if layout is None else np.flatnonzero((layout.cells == name).all(axis=1)).tolist()
+        else:
+            matches = [known[text]] if (text := normalize("NFC", str(name))) in known else []
+        if not matches:
+            raise InputError(f"{key}: the task has no state {name if isinstance(name, tuple) else str(name)!r}")
+        found += matches
+    return np.array(found, np.int32)

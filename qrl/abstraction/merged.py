@@ -7,7 +7,7 @@ import numpy as np
 
 from qrl.arrays import Floats, Ints, mask, totals
 from qrl.graph import REDRAW
-from qrl.mdp import MDP, Outcomes
+from qrl.mdp import MDP
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,12 +27,11 @@ class Merged:
         reward = totals(kind, original.probability * original.reward)[kind]
         reward /= totals(kind, original.probability)[kind]
         successor = np.where(graph.successor == REDRAW, REDRAW, self.cluster[graph.successor])
-        action = graph.action[graph.pair_of_outcome]
-        rows = Outcomes(self.cluster[graph.origin], action, successor, original.probability, reward, graph.ends)
+        rows = original.outcomes()._replace(state=self.cluster[graph.origin], successor=successor, reward=reward)
         goal = mask(self.cluster[graph.goal], count)
         acting = mask(self.cluster[~graph.terminal], count)
         start = acting & ~goal if (acting & ~goal).any() else acting
-        return MDP.from_outcomes(
+        return MDP.as_listed(
             rows, start.astype(float), goal, action_names=original.action_names, discount=original.discount
         )
 

@@ -101,7 +101,7 @@ class Grid(Environment):
         cells = np.argwhere(floor)[:, ::-1].astype(float)
         layout = Layout(cells, floor.shape[1], floor.shape[0], np.array([MOVES[name] for name in names], float))
         mobile = np.bincount(rows.state, minlength=len(tiles)) > 0
-        mdp = MDP.from_outcomes(rows, mobile.astype(float), goal, action_names=names, layout=layout)
+        mdp = MDP.as_listed(rows, mobile.astype(float), goal, action_names=names, layout=layout)
 
         distance = mdp.graph.goal_distance
         starts = self._starts(floor, tiles, goal | hole, distance != UNREACHABLE, mdp)

@@ -34,6 +34,7 @@ class Hanoi(Environment):
         return MDP.from_outcomes(
             Outcomes(state, action, successor, ones, -ones, intended=ones > 0),
             start=mask([0], states).astype(float),
+            goal=mask([states - 1], states),
             action_names=[f"{a} to {b}" for a, b in permutations(_PEGS, 2)],
             names=["".join(pegs) for pegs in product(_PEGS, repeat=self.disks)],
         )

@@ -36,7 +36,9 @@ class Pursuit(Environment):
     """The side of the torus."""
     predators: Annotated[int, Field(ge=1, le=2)] = 1
     prey_stays: Share = 0.2
-    """The chance that the prey stays. Its free neighbours share the rest."""
+    """The chance that the prey stays, where no predator is next to it."""
+    prey_blocked: Literal["moves", "rescales"] = "moves"
+    """The chance of a blocked move goes to the prey's other moves, or to all that remains, staying included."""
     moves_first: Literal["prey", "predators"] = "prey"
     capture: Literal["same_cell", "supported"] = "same_cell"
     """A predator steps on the prey; or both are next to it, and exactly one does."""
@@ -112,9 +114,10 @@ class Pursuit(Environment):
         """The state after each of the prey's moves from each state, and its probability."""
         fled = self.state_at(self.wrap(self.offsets[:, None] - MOVES[:, None]))
         free = fled >= 0
-        chance = (1 - self.prey_stays) * free / free[:, :STAY].sum(axis=1, keepdims=True)
+        ways = free[:, :STAY].sum(axis=1, keepdims=True) if self.prey_blocked == "moves" else STAY
+        chance = (1 - self.prey_stays) * free / ways
         chance[:, STAY] = self.prey_stays
-        return np.where(free, fled, 0), chance
+        return np.where(free, fled, 0), chance / chance.sum(axis=1, keepdims=True)
 
     def _code(self, offsets: Ints) -> Ints:
         digits = (offsets % self.side).reshape(*offsets.shape[:-2], -1)

@@ -1,9 +1,8 @@
-"""The pursuit report's learner: each predator learns alone near the prey, and chases it from afar.
+"""Independent Q-learners, after the pursuit report: each learns alone near the prey, and chases it from afar.
 
 A predator's table has a row for each place of its own within the zone and each place of its partner
-as seen from there, with one more for "partner out of range". Leaving the zone is punished, and
-ends the predator's own episode: the report adds the discount in place of a next value, which
-rewards leaving.
+as seen from there, with one more for "partner out of range". Leaving the zone is punished. The report's
+target for it is R + discount, which takes back most of the punishment; the default target is R.
 """
 
 from typing import Annotated, ClassVar, Literal, NamedTuple
@@ -34,6 +33,8 @@ class IndependentQ(Exploring):
     zone: Count = 3
     """A predator learns within this many cells of the prey, and sees its partner as far."""
     leave_zone_reward: float = -1.0
+    leave_zone_update: Literal["ending", "report"] = "ending"
+    """The target on leaving the zone: the reward alone, or as in the report the reward plus the discount."""
 
     @property
     def knowledge(self) -> Knows:
@@ -60,7 +61,7 @@ class Predators(Agent):
         rows = self.views.row.max() + 1
         self.table = settings.table(_MOVES * np.arange(rows + 1), rng.random(_MOVES * rows), rng)
         self.sizes = StepSizes(settings.alpha, settings.alpha_decay, np.zeros(_MOVES * rows, np.uint32))
-        self.rule = discount, settings.leave_zone_reward
+        self.rule = discount, settings.leave_zone_reward, float(settings.leave_zone_update == "report")
 
     def learn(self, world: World) -> None:
         _learn(world, self.table, self.sizes, self.views, np.zeros(2, np.uint32), *self.rule)
@@ -101,6 +102,7 @@ def _learn(
     chosen: Ints,
     discount: float,
     leave_reward: float,
+    outside_value: float,
 ) -> None:
     predators = views.row.shape[1]
     while running(world):
@@ -115,14 +117,13 @@ def _learn(
         for predator in range(predators):
             row = views.row[state, predator]
             if row != _OUTSIDE:
-                target = (
-                    reward if ended else _target(table, views.row[reached, predator], reward, discount, leave_reward)
-                )
+                after = _OUTSIDE if ended else views.row[reached, predator]
+                target = reward if ended else _target(table, after, reward, discount, leave_reward, outside_value)
                 table.q[chosen[predator]] += step_size(sizes, chosen[predator]) * (target - table.q[chosen[predator]])
                 rank(table, row)
 
 
 @inline
-def _target(table: Table, row: int, reward: float, discount: float, leave_reward: float) -> float:
+def _target(table: Table, row: int, reward: float, discount: float, leave_reward: float, outside: float) -> float:
     # A collision can throw a predator out of the zone too; it then pays whichever costs more.
-    return min(reward, leave_reward) if row == _OUTSIDE else reward + discount * value(table, row)
+    return min(reward, leave_reward) + discount * outside if row == _OUTSIDE else reward + discount * value(table, row)

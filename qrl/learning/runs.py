@@ -24,7 +24,7 @@ from qrl.learning.world import (
 )
 from qrl.mdp import MDP
 from qrl.planning.evaluation import Evaluator
-from qrl.structure.modify import Structure, with_subgoals
+from qrl.structure.modify import Structure, dangers, with_subgoals
 
 CURVE = np.dtype(
     [("step", np.int64), ("value", float), ("mean_steps", float), ("hazards", np.int64), ("seconds", float)]
@@ -125,4 +125,4 @@ class Arena:
 
     @cached_property
     def _dynamics(self) -> Dynamics:
-        return Dynamics.of(self.mdp, self.structure.hazards(self.mdp.graph))
+        return Dynamics.of(self.mdp, dangers(self.mdp.graph))

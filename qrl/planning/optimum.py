@@ -17,7 +17,18 @@ ROUNDING = 1e-12  # action values closer than this share of their size are equal
 class Optimum:
     mdp: MDP
     values: Floats
-    error_bound: float  # on every state's value
+    remainder: float  # bounds what more iterations would change
+    horizon: float  # the steps over which an error in one backup can add up
+    attaining: Bools | None = None  # the pairs of an optimal policy, where rounding makes worse ones tie with them
+
+    @property
+    def rounding(self) -> float:
+        return float(np.finfo(float).eps * np.abs(self.values[np.isfinite(self.values)]).max(initial=0) * self.horizon)
+
+    @property
+    def error_bound(self) -> float:
+        """On every state's value."""
+        return self.remainder + self.rounding
 
     @property
     def start_value(self) -> float:
@@ -32,7 +43,7 @@ class Optimum:
         """The pairs whose value cannot be told from the best."""
         graph = self.mdp.graph
         best = graph.best_value(self.q)[graph.state_of_pair]
-        return self.q >= best - 2 * self.error_bound - ROUNDING * np.abs(best)
+        return self.q >= best - 2 * self.remainder - ROUNDING * np.abs(best)
 
     @cached_property
     def best(self) -> Bools:
@@ -40,6 +51,8 @@ class Optimum:
 
         At discount 1 a free loop ties with the way out but never collects, so it is left out.
         """
+        if self.attaining is not None:
+            return self.attaining
         if self.mdp.discount < 1:
             return self.tied
         graph = self.mdp.graph
@@ -51,7 +64,7 @@ class Optimum:
     def policy(self) -> Ints:
         """An optimal action for each state, and -1 in terminal states."""
         graph = self.mdp.graph
-        chosen = first_best(graph, self.best + self._progress)
+        chosen = first_best(graph, self.best * (1 + self._progress))
         actions = np.full(graph.states, -1)
         actions[graph.state_of_pair[chosen]] = graph.action[chosen]
         return actions

@@ -9,6 +9,8 @@ to an ending. Strict improvement keeps that so, unless it finds a loop that pays
 has no optimum.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from qrl.arrays import Bools, Floats
@@ -25,8 +27,7 @@ def policy_iteration(mdp: MDP, guess: Floats | None = None) -> Optimum:
     graph, evaluator = mdp.graph, Evaluator(mdp)
     if mdp.discount < 1:
         merit = progress(mdp, np.ones(graph.pairs, bool)) if guess is None else action_values(mdp, guess)
-        values, _, gain = _improve(evaluator, first_best(graph, merit))
-        return Optimum(mdp, values, gain / (1 - mdp.discount))
+        return _checked(evaluator, *_improve(evaluator, first_best(graph, merit)), horizon=1 / (1 - mdp.discount))
 
     reward = mdp.expected(mdp.reward)
     endless = staying(graph, np.ones(graph.pairs, bool))
@@ -37,7 +38,17 @@ def policy_iteration(mdp: MDP, guess: Floats | None = None) -> Optimum:
     merit = progress(mdp, surely_finishing(graph, resting), resting) + 2 * resting
     values, chosen, gain = _improve(evaluator, first_best(graph, merit))
     lengths = evaluator.episode_lengths((chosen & ~staying(graph, chosen)).astype(float))
-    return Optimum(mdp, values, gain * lengths[np.isfinite(lengths)].max(initial=1))
+    return _checked(evaluator, values, chosen, gain, horizon=lengths[np.isfinite(lengths)].max(initial=1))
+
+
+def _checked(evaluator: Evaluator, values: Floats, chosen: Bools, gain: float, horizon: float) -> Optimum:
+    """Over a long enough episode, losses too small to see in one step add up. Then only `chosen` counts as optimal."""
+    optimum, graph = Optimum(evaluator.mdp, values, gain * horizon, horizon), evaluator.mdp.graph
+    single = optimum.policy[graph.state_of_pair] == graph.action
+    slack = 1e-9 * np.abs(values[np.isfinite(values)]).max(initial=0)
+    if all((evaluator.values(graph.evenly(pairs)) >= values - slack).all() for pairs in (optimum.best, single)):
+        return optimum
+    return replace(optimum, attaining=chosen)
 
 
 def _improve(evaluator: Evaluator, chosen: Bools, allowed: Bools | bool = True) -> tuple[Floats, Bools, float]:

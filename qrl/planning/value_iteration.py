@@ -11,6 +11,8 @@ Each full sweep is followed by cheap ones over the actions that won it. Where sw
 or converge too slowly, policy iteration takes over.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from qrl.arrays import Floats, Ints
@@ -23,6 +25,7 @@ from qrl.planning.policy_iteration import policy_iteration
 from qrl.planning.sweeps import Sweeper
 
 _MAX_ROUNDS = 600
+_LONGEST_HORIZON = 1e7  # beyond it, ties within rounding could lose much, and policy iteration checks them
 _PRECISION = 1e-14  # a spread below this share of the values is rounding
 
 
@@ -35,7 +38,10 @@ def value_iteration(mdp: MDP, tolerance: float = 0.0) -> Optimum:
         values, bound = sweep_in_order(mdp, outward_order(graph), low_values(mdp), tolerance, _MAX_ROUNDS)
     else:
         values, bound = _sweep_differences(mdp, tolerance)
-    return Optimum(mdp, values, bound) if np.isfinite(bound) else policy_iteration(mdp, guess=values)
+    steps = _horizon(mdp)(values)
+    if np.isinf(bound) or steps > _LONGEST_HORIZON:
+        return policy_iteration(mdp, guess=values)
+    return Optimum(mdp, values, bound, steps)
 
 
 def low_values(mdp: MDP) -> Floats:
@@ -52,25 +58,24 @@ def sweep_in_order(mdp: MDP, order: Ints, guess: Floats, tolerance: float, round
     values = guess[order]
     if mdp.graph.unrolled is not mdp.graph:
         values = np.append(values, mdp.start_value(guess))
-    if mdp.discount == 1:
-        cost = -mdp.reward[~mdp.graph.ends].max(initial=-np.inf)
-        prize = mdp.reward[mdp.graph.ends].max(initial=0)
-
-    def horizon() -> float:
-        if mdp.discount < 1:
-            return 1 / (1 - mdp.discount)
-        return 1 + (prize - values[np.isfinite(values)].min(initial=0)) / cost
-
-    bound = np.inf
+    horizon, bound = _horizon(mdp), np.inf
     for _ in range(rounds):
-        change, unsettled = sweeper.improve(values, values, tolerance / horizon())
+        change, unsettled = sweeper.improve(values, values, tolerance / horizon(values))
         if unsettled == len(values):
-            bound = change * horizon()
+            bound = change * horizon(values)
             break
         sweeper.follow(values, values, unsettled)
     result = np.empty(mdp.states)
     result[order] = values[: mdp.states]
     return result, bound
+
+
+def _horizon(mdp: MDP) -> Callable[[Floats], float]:
+    """H, for a policy with the given values."""
+    if mdp.discount < 1:
+        return lambda _: 1 / (1 - mdp.discount)
+    cost, prize = -mdp.reward[~mdp.graph.ends].max(initial=-np.inf), mdp.reward[mdp.graph.ends].max(initial=0)
+    return lambda values: 1 + (prize - values[np.isfinite(values)].min(initial=0)) / cost
 
 
 def _sweep_differences(mdp: MDP, tolerance: float) -> tuple[Floats, float]:

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from qrl.mdp import MDP
+from qrl.report.comparison import FEWEST_SEEDS, comparison, count
 from qrl.study.results import Entry, Task
 from qrl.study.scoring import TOO_SHORT
-from qrl.study.statistics import median, median_interval, ratio_interval
+from qrl.study.statistics import median
 
-_FEWEST_SEEDS = 5  # for a bootstrap interval to mean anything
 _KNEW = {"nothing": "nothing", "graph": "the graph", "model": "the model"}
+_MOST_NAMES = 8
 
 
 @dataclass(frozen=True)
@@ -18,19 +20,20 @@ class Answer:
     findings: list[str]  # one for each learner, the fastest first
     headline: list[str]  # the fastest's, and the baseline's
     notes: list[str]
+    endings: str
 
 
 def answer(task: Task) -> Answer:
-    optimum = "optimal" if task.solution.real_return is None else "estimated optimal"
+    optimum = "estimated optimal" if task.mdp.estimated else "optimal"
     lead = (
         f"The {optimum} value is {task.yardstick.optimal:.6g}, and the random policy's is {task.yardstick.random:.6g}."
     )
-    ranked = sorted(task.entries, key=lambda entry: float(median(entry.steps_to_solve)))
+    ranked = sorted(task.entries, key=_rank)
     findings = [finding(entry, baseline_of(task.entries)) for entry in ranked]
-    if ranked and np.isinf(median(ranked[0].steps_to_solve)):
+    if ranked and task.yardstick.has_scores and np.isinf(median(ranked[0].steps_to_solve)):
         lead = f"No learner solved it on most seeds. {lead}"
     headline = [text for entry, text in zip(ranked, findings, strict=True) if entry is baseline_of(task.entries)]
-    return Answer(lead, findings, list(dict.fromkeys(findings[:1] + headline)), _notes(task))
+    return Answer(lead, findings, list(dict.fromkeys(findings[:1] + headline)), _notes(task), endings(task.mdp))
 
 
 def baseline_of(entries: list[Entry]) -> Entry:
@@ -40,73 +43,67 @@ def baseline_of(entries: list[Entry]) -> Entry:
 
 
 def finding(entry: Entry, baseline: Entry) -> str:
-    steps, low, high = median_interval(entry.steps_to_solve)
-    solved = f"{np.isfinite(entry.steps_to_solve).sum()} of {len(entry.runs)} seeds"
     subject = f"{entry.name}, which knew {_KNEW[entry.knows]},"
-    if np.isinf(steps):
-        score = entry.scores[:, -1].mean()
-        ending = "" if np.isnan(score) else f"; its final score is {score:.3f}"
-        how_often = f"solved it on only {solved}" if np.isfinite(entry.steps_to_solve).any() else "never solved it"
-        return f"{subject} {how_often} within {count(entry.steps[-1])} steps{ending}."
+    if not entry.yardstick.has_scores:
+        return f"{subject} cannot be scored at this discount."
+    steps, low, high = entry.solving_interval
+    solved = f"{entry.solved.sum()} of {len(entry.runs)} seeds"
     if steps == 0:
         return f"{subject} had it solved before its first step, so no speed-up is claimed ({solved} solved at the end)."
-    interval = f"95% interval {count(low)} to {count(high)}; " if len(entry.runs) >= _FEWEST_SEEDS else ""
-    result = f"{subject} solved it in {count(steps)} steps ({interval}{solved})"
-    return f"{result}." if entry is baseline else f"{result}: {comparison(entry, baseline)}."
-
-
-def comparison(entry: Entry, baseline: Entry) -> str:
-    """For a learner whose median is finite and not 0."""
-    theirs = baseline.steps_to_solve
-    if median(theirs) == 0:
-        return f"worse than {baseline.name}, which needed none"
-    if len(entry.runs) < _FEWEST_SEEDS:
-        return f"too few seeds to compare it with {baseline.name}"
-    if np.isinf(median(theirs)):
-        # All that is known of its failed seeds is that they need more than the budget.
-        bound = ratio_interval(np.minimum(theirs, baseline.steps[-1]), entry.steps_to_solve)
-        unsolved = f"{baseline.name}, which did not solve it within {count(baseline.steps[-1])}"
+    if np.isinf(steps):
+        ever = entry.yardstick.solved(entry.values).any()
+        how_often = f"had it solved on {solved} after" if ever else "never solved it within"
+        result = f"{subject} {how_often} {count(entry.budget)} steps (mean score {_score(entry.scores[:, -1].mean())})"
+    elif entry.yardstick.solved(entry.values[:, 0]).mean() > 0.5:
         return (
-            f"at least {factor(bound.value)} fewer than {unsolved}"
-            if bound.low > 1
-            else f"no clear difference from {unsolved}"
+            f"{subject} began with it solved, lost that, and had it back for good after {count(steps)} steps "
+            f"({solved}), so no speed-up is claimed."
         )
-    ratio, low, high = ratio_interval(theirs, entry.steps_to_solve)
-    if low > 1:
-        return f"{factor(ratio)} fewer than {baseline.name} ({factor(low)} to {factor(high)})"
-    if high < 1:
-        ratio, low, high = ratio_interval(entry.steps_to_solve, theirs)
-        return f"worse than {baseline.name}, with {factor(ratio)} as many ({factor(low)} to {factor(high)})"
-    return f"no clear difference from {baseline.name}"
+    else:
+        interval = f"95% interval {count(low)} to {count(high)}; " if len(entry.runs) >= FEWEST_SEEDS else ""
+        result = f"{subject} solved it in {count(steps)} steps ({interval}{solved})"
+    verdict = "" if entry is baseline else comparison(entry, baseline)
+    return f"{result}: {verdict}." if verdict else f"{result}."
 
 
-def count(number: float | np.ndarray) -> str:
-    return "never" if np.isinf(number) else f"{number:,.0f}"
+def endings(mdp: MDP) -> str:
+    """Where episodes end, so that a misread table shows."""
+    graph = mdp.graph
+    ends = graph.ends & graph.reachable[graph.origin]
+    if not ends.any():
+        return "Episodes never end."
+    goals, others = (_listed(mdp, graph.successor[ends & marked]) for marked in (graph.wins, ~graph.wins))
+    if not goals:
+        return f"There is no goal. Episodes end in {others}."
+    return f"Episodes reach a goal in {goals}" + (f", and end without one in {others}." if others else ".")
 
 
-def factor(ratio: float | np.ndarray) -> str:
-    if np.isinf(ratio):
-        return "∞"
-    return f"{float(f'{ratio:.2g}'):,.0f}×" if ratio >= 10 else f"{ratio:.1f}×"
+def _listed(mdp: MDP, states: np.ndarray) -> str:
+    distinct = np.unique(states)
+    names = ", ".join(f"'{mdp.state_names[state]}'" for state in distinct[:_MOST_NAMES])
+    return f"{names} and {len(distinct) - _MOST_NAMES:,} more states" if len(distinct) > _MOST_NAMES else names
+
+
+def _rank(entry: Entry) -> tuple[float, int, float]:
+    return float(median(entry.steps_to_solve)), -entry.solved.sum(), -entry.values[:, -1].mean()
+
+
+def _score(score: float) -> str:
+    """Rounded down, so that a score short of solved never reads as solved."""
+    return f"{np.floor(1000 * score + 1e-6) / 1000:.3f}"
 
 
 def _notes(task: Task) -> list[str]:
     notes = [TOO_SHORT] if task.yardstick.too_short else []
-    if task.yardstick.random == -np.inf:
-        notes.append("The random policy loses reward for ever, so there are values but no scores.")
+    if task.mdp.estimated:
+        notes.append(f"{task.mdp.estimated}, so the optimum and all scores are estimates.")
     if task.solution.real_return is not None:
-        notes.append(
-            "The model is estimated from the simulator, so its optimum and all scores are estimates. In the real "
-            f"simulator the planned policy averages {task.solution.real_return:.1f} over 100 episodes."
-        )
+        notes.append(f"In the real simulator the planned policy averages {task.solution.real_return:.1f} an episode.")
     for entry in task.entries:
-        runs, has_goal = entry.runs, task.mdp.graph.goal.any()
+        runs = entry.runs
         for seeds, what in (
             (sum(not run.diary.rewarded for run in runs), "never saw a reward; they stay in the statistics"),
-            (
-                has_goal * sum(run.diary.rewarded and not run.diary.wins for run in runs),
-                "never reached a goal",
-            ),
+            (entry.has_goal * sum(run.diary.rewarded and not run.diary.wins for run in runs), "never reached a goal"),
             (
                 bool(entry.settings.get("merge")) * (len(runs) - len(entry.merged_runs)),
                 "ran out of steps before the merge",

@@ -14,7 +14,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 from scipy import sparse
 
-from qrl.arrays import Bools, Floats, Ints
+from qrl.arrays import Bools, Floats, Ints, mask
 from qrl.graph import REDRAW
 from qrl.mdp import MDP
 from qrl.planning.endless import first_best
@@ -39,14 +39,18 @@ _WIDEST_STRIDE = 3  # cells; sparser arrows would only be noise
 
 class Canvas:
     def __init__(self, mdp: MDP) -> None:
-        self.mdp, self.layout = mdp, mdp.layout
+        self.mdp, self.layout, self.note = mdp, mdp.layout, ""
         if mdp.layout is None:
             links = adjacency(mdp.graph)
             self.places = positions(links)
             self.edges = np.column_stack(sparse.triu(links).nonzero()) if links.nnz <= 2 * _MOST_EDGES else None
             self.extent = np.ptp(self.places, axis=0) + 0.2
         else:
-            self.places, self.extent = mdp.layout.cells, np.array([mdp.layout.width, mdp.layout.height])
+            self.places, self.extent = mdp.layout.cells.copy(), np.array([mdp.layout.width, mdp.layout.height])
+            first = np.unique(self.places @ [1, mdp.layout.width], return_index=True, equal_nan=False)[1]
+            if len(first) < mdp.states:
+                self.places[~mask(first, mdp.states)] = np.nan
+                self.note = " A cell holds several states, and only the one at the outset of an episode is drawn."
         self.inches = WIDTH  # across a panel
 
     def panels(self, titles: list[str]) -> tuple[Figure, list[Axes]]:

@@ -11,10 +11,17 @@ from qrl.arrays import Floats, Ints
 from qrl.learning.world import EPISODE_BINS
 from qrl.report.plate import Plate
 from qrl.report.style import Palette, counting, dot, panels, rows_of_names, step_axis, wrapped
+from qrl.structure.modify import dangers
 from qrl.study.results import Entry, Task, flatten
-from qrl.study.scoring import SOLVED_REGRET
+from qrl.study.scoring import SOLVED
 from qrl.study.statistics import Estimate, mean_interval, median
 from qrl.study.tables import interval_columns
+
+_DIAMOND = " A diamond marks the median step of a merge."
+_MERGED_RETURNS = (
+    " After a merge (diamond) episodes run in the merged model and start anywhere in it, so their returns say little"
+    " about the task."
+)
 
 
 def scores(task: Task, palette: Palette) -> Plate:
@@ -31,15 +38,15 @@ def scores(task: Task, palette: Palette) -> Plate:
         rows.append(pd.DataFrame({"learner": entry.name, "step": entry.steps, **columns, "share_solved": solved}))
     for ax in (left, right):
         step_axis(ax, max(entry.steps[-1] for entry in task.entries))
-    left.set_ylabel("score (0 random, 1 optimal)" if yardstick.has_scores else "value")
+    left.set_ylabel("score (1 is optimal)" if yardstick.has_scores else "value")
     if yardstick.has_scores:
         left.set_ylim(-0.03, 1.03)
     right.set(ylabel="share of seeds solved for good", ylim=(-0.03, 1.03))
     palette.legend(figure, [entry.name for entry in task.entries])
     caption = (
         f"Left: the exact {'score' if yardstick.has_scores else 'value'} of each learner's greedy policy, as a mean "
-        "over the seeds with its 95% bootstrap interval; a diamond marks the median step of a merge. Right: the seeds "
-        f"that stay within {SOLVED_REGRET:.0%} of the task's scale from that step on."
+        f"over the seeds with its 95% bootstrap interval.{_merge_note(task, _DIAMOND)} Right: the share of seeds "
+        f"whose score stays at {SOLVED} or more from that step on."
     )
     return Plate("score", "Score against steps", caption, figure, pd.concat(rows))
 
@@ -79,9 +86,8 @@ def returns(task: Task, palette: Palette) -> Plate:
     palette.legend(figure, [entry.name for entry in task.entries])
     caption = (
         "Left: the thesis's curve, the undiscounted return of each episode with its exploration, as a mean over the "
-        "seeds. After a merge (diamond) episodes run in the merged model, where paths are shorter, so returns can rise "
-        "whatever the policy is worth. Right: what it is worth; the grey line is the optimum, and a curve "
-        "stops where some seed's value is -inf."
+        f"seeds.{_merge_note(task, _MERGED_RETURNS)} Right: the mean value of the learned policies; the grey line is "
+        "the optimum, and a curve stops where some seed's value is -inf."
     )
     return Plate("returns", "Return per episode", caption, figure, data)
 
@@ -117,13 +123,13 @@ def sensitivity(task: Task, palette: Palette) -> Plate | None:
             counting(ax.yaxis)
     caption = (
         "A dot for each candidate: its median over the tuning seeds, which no reported run uses. Dots on the dotted "
-        "line never solved. The grey band is the value that was chosen."
+        "line did not solve it on most seeds. The grey band is the value that was chosen."
     )
     return Plate("sensitivity", "Sensitivity to the tuned settings", caption, figure, pd.concat(parts))
 
 
 def bad_entries(task: Task, palette: Palette) -> Plate | None:
-    if not task.structure.hazards(task.mdp.graph).any():
+    if not dangers(task.mdp.graph).any():
         return None
     figure, axes = rows_of_names([entry.name for entry in task.entries], 2)
     rows: list[dict[str, Any]] = []
@@ -142,9 +148,9 @@ def bad_entries(task: Task, palette: Palette) -> Plate | None:
     for ax, label in zip(axes, ("entries until solved", "entries in the whole run"), strict=True):
         step_axis(ax, 2 * data["whole_run_high"].max(), label)
     caption = (
-        "How often a learner entered a bad state or was thrown back to the start, as a mean over the seeds with its "
-        "95% interval. A seed that never solved counts its whole run. Steps in a merged model do not count."
-    )
+        "How often a learner ended an episode in no goal, lost the last way to one, or was thrown back to the start, "
+        "as a mean over the seeds with its 95% interval. A seed that never solved counts its whole run."
+    ) + _merge_note(task, " Steps in a merged model do not count.")
     return Plate("bad_entries", "Dangerous exploration", caption, figure, data)
 
 
@@ -153,6 +159,10 @@ def band(ax: Axes, steps: Ints, estimate: Estimate, learner: str, palette: Palet
     mean, low, high = (np.where(np.isfinite(part), part, np.nan) for part in estimate)
     ax.plot(steps, mean, **palette.line(learner))
     ax.fill_between(steps, low, high, color=palette.colour(learner), alpha=0.2, linewidth=0)
+
+
+def _merge_note(task: Task, note: str) -> str:
+    return note if any(entry.merged_runs for entry in task.entries) else ""
 
 
 def _mark_merge(ax: Axes, entry: Entry, x: Ints, y: Floats, moments: list[int | None], palette: Palette) -> None:

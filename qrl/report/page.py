@@ -11,13 +11,14 @@ import numpy as np
 import yaml
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
 
-from qrl.report.answer import answer, count
+from qrl.report.answer import answer
+from qrl.report.comparison import FEWEST_SEEDS, count
 from qrl.report.plate import CAPTIONS, save_plates
 from qrl.report.study_figures import study_plates
 from qrl.report.style import Palette
 from qrl.study import tables
 from qrl.study.results import ScoreMatrix, Task
-from qrl.study.scoring import SOLVED_REGRET
+from qrl.study.scoring import SOLVED
 from qrl.study.store import reading
 from qrl.study.tuning import FIRST_TUNING_SEED
 
@@ -81,7 +82,8 @@ def write_page(
         "outline": outline,
         "versions": versions,
         "first_tuning_seed": FIRST_TUNING_SEED,
-        "solved_regret": f"{SOLVED_REGRET:.0%}",
+        "solved": SOLVED,
+        "intervals": outline["seeds"] >= FEWEST_SEEDS,
     }
     templates = Environment(
         loader=FileSystemLoader(Path(__file__).parent / "templates"),

@@ -36,7 +36,7 @@ def _steps_to_solve(tasks: list[Task], palette: Palette) -> Plate:
     for ax, task in zip(axes, tasks, strict=True):
         for row, entry in enumerate(task.entries):
             colour = palette.colour(entry.name)
-            estimate = statistics.median_interval(entry.steps_to_solve)
+            estimate = entry.solving_interval
             if np.isfinite(estimate.value):
                 dot(ax, row, np.minimum(estimate, edge).tolist(), colour)
             else:

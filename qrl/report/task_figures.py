@@ -29,7 +29,7 @@ def as_parsed(task: Task, canvas: Canvas) -> Plate:
     spread = graph.starts.sum() > max(1, mdp.states / 2)
     _marks(ax, canvas, {"start": graph.starts & (not spread), "goal": graph.goal})
     starts = f"any of {graph.starts.sum():,} states" if spread else "the marked states"
-    caption = f"As qrl read it. Episodes start in {starts}. Endings may pay beyond the colour scale."
+    caption = f"As qrl read it. Episodes start in {starts}. Endings may pay beyond the colour scale.{canvas.note}"
     data = by_state(mdp, start=mdp.start, goal=graph.goal.astype(int), reward_on_arriving=reward)
     return Plate("task", "The task", caption, figure, data)
 
@@ -43,8 +43,9 @@ def findings(task: Task, canvas: Canvas) -> Plate:
     choice = task.settings["subgoals"]
     origin = "one for each passage" if choice == "modify" else "drawn at random" if choice == "random" else "as listed"
     caption = (
-        f"Subgoals: {structure.subgoal.sum():,}, {origin}. Bad states: {structure.bad.sum():,}; these are endings that "
-        "are no goal, states that can reach no goal, and the mouths of dead ends. Modify uses the graph alone."
+        f"Subgoals: {structure.subgoal.sum():,}, {origin}. Bad states: {structure.bad.sum():,}; in a task with a goal, "
+        "these are the other endings, states that can reach no goal, and the mouths of dead ends. Modify uses the "
+        f"graph alone.{canvas.note}"
     )
     flags = {"subgoal": structure.subgoal.astype(int), "bad": structure.bad.astype(int)}
     data = by_state(task.mdp, betweenness=structure.betweenness, **flags)
@@ -56,9 +57,9 @@ def values(task: Task, canvas: Canvas) -> Plate:
     figure, (ax,) = canvas.panels([""])
     figure.colorbar(canvas.shade(ax, optimum.values, "summer"), ax=ax, label="optimal value", shrink=0.7)
     canvas.arrows(ax, optimum.best)
-    caption = (
-        f"Each state's optimal value, to within {optimum.error_bound:.0e}, and an optimal action where there is room."
-    ).replace("to within 0e+00", "exact up to rounding")
+    bound = 10 ** np.ceil(np.log10(max(optimum.error_bound, 1e-300)))
+    precision = "in the estimated model" if task.mdp.estimated else f"to within {bound:.0e}"
+    caption = f"Each state's optimal value, {precision}, and an optimal action where there is room.{canvas.note}"
     data = by_state(task.mdp, optimal_value=optimum.values, best_actions=action_lists(task.mdp, optimum.best))
     return Plate("values", "Optimal values and policy", caption, figure, data)
 
@@ -82,7 +83,7 @@ def policies(task: Task, canvas: Canvas) -> Plate | None:
     caption = (
         "The optimal policy beside each learner's final one, for the first seed. Red is what a state's choice loses "
         "if the optimal policy follows it. Grey states are never reached."
-    )
+    ) + canvas.note
     columns = {f"loss: {entry.name}": state_loss for entry, state_loss in zip(task.entries, losses[1:], strict=True)}
     return Plate("policies", "Optimal and learned policies", caption, figure, by_state(mdp, **columns))
 

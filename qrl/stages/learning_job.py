@@ -7,6 +7,7 @@ from qrl.learning.registry import parse_learner
 from qrl.learning.runs import Arena, Run
 from qrl.stages.script import Order
 from qrl.study.results import Task, load_runs
+from qrl.study.scoring import require_long_enough
 from qrl.study.tuning import best_candidate
 
 
@@ -15,6 +16,7 @@ def prepare(order: Order) -> tuple[Arena, Learner]:
     task = Task(order)
     chosen = best_candidate([load_runs(batches) for batches in order["trials"]], task.yardstick)
     arena = Arena(task.mdp, task.structure, order["steps"], order["episode_limit"])
+    require_long_enough(arena.episode_limit, task.optimum, task.yardstick)
     return arena, parse_learner(order["learners"][chosen])
 
 

@@ -13,7 +13,10 @@ from qrl.study.store import save
 def solve_environment(order: Order, output: Path) -> None:
     optimum = value_iteration(Task(order).mdp)
     real = real_returns(optimum.mdp, [optimum.best])[0] if optimum.mdp.source.get("bins") else None
-    save(output, Solution(optimum.values, optimum.error_bound, Yardstick.of(optimum), real))
+    save(
+        output,
+        Solution(optimum.values, optimum.remainder, optimum.horizon, optimum.attaining, Yardstick.of(optimum), real),
+    )
 
 
 if __name__ == "__main__":

@@ -32,19 +32,26 @@ class Structure:
         return subgoals[np.argsort(-self.betweenness[subgoals], kind="stable")]
 
     def hazards(self, graph: Graph) -> Bools:
-        """The outcomes to avoid. Walking out of a pocket through its mouth is none."""
+        """The outcomes to avoid on the way to a goal: dangers, and steps into a bad state but not out through it."""
         backward = self.distance[graph.successor] >= self.distance[graph.origin]
-        hazard = graph.enters(self.bad) & backward | (graph.successor == REDRAW)
-        if not graph.goal.any():
-            return np.zeros_like(hazard)
-        if graph.starts.sum() == 1:
-            # Thrown back to the start, with no step that returns: a cliff.
-            beside = mask(graph.successor[graph.starts[graph.origin]], graph.states)
-            hazard |= graph.enters(graph.starts) & backward & ~beside[graph.origin]
-        return hazard | graph.ends & ~graph.wins
+        return (graph.enters(self.bad) & backward | dangers(graph)) & graph.goal.any()
 
     def __repr__(self) -> str:
         return f"Structure({self.subgoal.sum():,} subgoals, {self.bad.sum():,} bad states)"
+
+
+def dangers(graph: Graph) -> Bools:
+    """The outcomes that end the episode in no goal, lose the last way to one, or throw the agent back to the start."""
+    if not graph.goal.any():
+        unavoidable = graph.runs_out or graph.any_outcome(graph.ends).all()
+        return graph.ends & (not unavoidable)
+    before, after = graph.goal_distance[graph.origin], graph.goal_distance[graph.successor]
+    danger = np.where(graph.ends, ~graph.wins, (after == UNREACHABLE) | (graph.successor == REDRAW))
+    if graph.starts.sum() == 1:
+        # No step leads from the start to where it fell: a cliff.
+        beside = mask(graph.successor[graph.starts[graph.origin]], graph.states)
+        danger |= graph.enters(graph.starts) & ~graph.ends & (after >= before) & ~beside[graph.origin]
+    return danger & (before != UNREACHABLE)  # what is lost is lost once
 
 
 def modify(graph: Graph, threads: int = 1) -> Structure:

@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from qrl.arrays import Floats, Ints
+from qrl.arrays import Bools, Floats, Ints
 from qrl.learning.luck import Stream, generator
 from qrl.learning.runs import Run
 from qrl.mdp import MDP
 from qrl.planning.optimum import Optimum
 from qrl.structure.modify import Structure, with_subgoals
 from qrl.study.scoring import Yardstick
+from qrl.study.statistics import Estimate, median_interval
 from qrl.study.store import load
 from qrl.study.tuning import best_candidate
 
@@ -20,7 +21,9 @@ from qrl.study.tuning import best_candidate
 @dataclass(frozen=True)
 class Solution:
     values: Floats
-    error_bound: float
+    remainder: float
+    horizon: float
+    attaining: Bools | None
     yardstick: Yardstick
     real_return: float | None  # of the optimal policy in the simulator that the model was estimated from
 
@@ -36,6 +39,7 @@ class Entry:
     candidates: list[dict[str, Any]]
     trials: list[list[Run]] = field(default_factory=list)  # of each candidate, if there are several
     real_returns: list[float] = field(default_factory=list)
+    has_goal: bool = True
 
     @cached_property
     def settings(self) -> dict[str, Any]:
@@ -66,6 +70,25 @@ class Entry:
         return np.array([self.yardstick.when_solved(run.curve) for run in self.runs])
 
     @property
+    def budget(self) -> int:
+        return int(self.steps[-1])
+
+    @property
+    def solved(self) -> Bools:
+        """Of each seed, at the end."""
+        return np.isfinite(self.steps_to_solve)
+
+    @cached_property
+    def last_unsolved(self) -> Floats:
+        """The checkpoint before each seed's `steps_to_solve`, or 0."""
+        return np.append(0.0, self.steps)[np.searchsorted(self.steps, self.steps_to_solve)]
+
+    @cached_property
+    def solving_interval(self) -> Estimate:
+        """Of the median steps to solve. A run was solved somewhere after the checkpoint before."""
+        return median_interval(self.steps_to_solve)._replace(low=median_interval(self.last_unsolved).low)
+
+    @property
     def merged_runs(self) -> list[Run]:
         return [run for run in self.runs if run.merged_at is not None]
 
@@ -94,7 +117,8 @@ class Task:
 
     @cached_property
     def optimum(self) -> Optimum:
-        return Optimum(self.mdp, self.solution.values, self.solution.error_bound)
+        found = self.solution
+        return Optimum(self.mdp, found.values, found.remainder, found.horizon, found.attaining)
 
     @cached_property
     def structure(self) -> Structure:
@@ -113,6 +137,7 @@ class Task:
                 entry["candidates"],
                 [load_runs(batches) for batches in entry["trials"]],
                 [value for path in entry.get("real", []) for value in load(path, list[float])],
+                bool(self.mdp.graph.goal.any()),
             )
             for entry in self.settings["entries"]
         ]

@@ -7,8 +7,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import bdtr
 
-from qrl.arrays import Floats, Ints
+from qrl.arrays import Bools, Floats, Ints
 
 RESAMPLES = 2000
 
@@ -42,6 +43,11 @@ def ratio_interval(numerator: Floats, denominator: Floats) -> Estimate:
             return np.where(above == below, 1.0, above / below)
 
     return _bootstrap(ratio, len(numerator))
+
+
+def sign_test(won: Bools, lost: Bools) -> bool:
+    """Whether more seeds were won than lost, by an exact two-sided sign test at the 5% level."""
+    return bool(bdtr(lost.sum(), won.sum() + lost.sum(), 0.5) < 0.025)
 
 
 def interquartile_mean(scores: Floats) -> Floats:

@@ -13,13 +13,13 @@ from qrl.planning.optimum import Optimum
 from qrl.spreadsheet import protect
 from qrl.structure.modify import Structure
 from qrl.study.results import Entry, Task, flatten
-from qrl.study.statistics import Estimate, mean_interval, median, median_interval
+from qrl.study.statistics import Estimate, mean_interval, median
 
 Entries = Iterable[tuple[str, Entry]]  # each with its environment's name
 
 _SUMMARY = """environment learner knows seeds solved mean_steps steps_to_solve steps_to_solve_low steps_to_solve_high
 final_score final_score_low final_score_high final_value steps bad_entries never_rewarded never_reached_goal real_return
-tuned"""
+tuned median_steps"""
 _CURVES = "environment learner seed step value score mean_steps"
 
 
@@ -36,12 +36,13 @@ def environments(tasks: list[Task]) -> pd.DataFrame:
             "discount": task.mdp.discount,
             "optimal_value": task.yardstick.optimal,
             "random_value": task.yardstick.random,
-            "error_bound": task.solution.error_bound,
+            "error_bound": task.optimum.error_bound,
             "optimal_steps": task.yardstick.optimal_steps,
             "subgoals": task.structure.subgoal.sum(),
             "bad_states": task.structure.bad.sum(),
-            "optimum": "exact" if task.solution.real_return is None else "estimate",
+            "optimum": "estimate" if task.mdp.estimated else "exact",
             "real_return": task.solution.real_return,
+            "scale": task.yardstick.scale,
         }
         for task in tasks
     )
@@ -54,15 +55,16 @@ def summary(entries: Entries) -> pd.DataFrame:
             "learner": entry.name,
             "knows": entry.knows,
             "seeds": len(entry.runs),
-            "solved": np.isfinite(entry.steps_to_solve).sum(),
+            "solved": entry.solved.sum(),
             "mean_steps": np.mean([run.curve["mean_steps"][-1] for run in entry.runs]),
-            **interval_columns("steps_to_solve", median_interval(entry.steps_to_solve)),
+            "median_steps": median(np.array([run.curve["mean_steps"][-1] for run in entry.runs])),
+            **interval_columns("steps_to_solve", entry.solving_interval),
             **interval_columns("final_score", mean_interval(entry.scores[:, -1])),
             "final_value": entry.values[:, -1].mean(),
-            "steps": entry.steps[-1],
+            "steps": entry.budget,
             "bad_entries": np.mean([run.diary.hazards for run in entry.runs]),
             "never_rewarded": sum(not run.diary.rewarded for run in entry.runs),
-            "never_reached_goal": sum(not run.diary.wins for run in entry.runs),
+            "never_reached_goal": sum(not run.diary.wins for run in entry.runs) if entry.has_goal else np.nan,
             "real_return": np.mean(entry.real_returns) if entry.real_returns else np.nan,
             "tuned": ", ".join(f"{key}: {flatten(entry.settings)[key]}" for key in entry.tuned),
         }

@@ -62,6 +62,7 @@ def discover(briefing: Briefing, memory: Memory, pooled: bool) -> Discovery:
         successor=(code >> 1).astype(np.int32),
         ends=(code & 1).astype(bool),
         intended=code == aimed[pair],
+        wins=np.zeros(len(code), bool),
         goal=np.zeros(briefing.states, bool),
         starts=mask(seen["state"], briefing.states),
     )
