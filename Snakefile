@@ -1,29 +1,43 @@
 """Runs the study in config.yaml, or in the file given with --configfile."""
 
+import atexit
+import os
 from pathlib import Path
 
 from qrl.errors import short_errors
 from qrl.study.cache import discard_unsound, write_orders
 from qrl.study.config import load_config
 from qrl.study.plan import plan_study
+from qrl.study.schedule import Schedule
 
-# No `configfile:` directive: Snakemake would merge the user's study into the default one.
-CONFIG_FILES = workflow.overwrite_configfiles or [Path(workflow.basedir) / "config.yaml"]
-
-with short_errors():
-    PLAN = plan_study(load_config([Path(file) for file in CONFIG_FILES], workflow.config_settings.config))
-    if workflow.is_main_process:
+if workflow.is_main_process:
+    # No `configfile:` directive: Snakemake would merge the user's study into the default one.
+    given = [*filter(None, [os.environ.pop("QRL_CONFIG", None)]), *workflow.overwrite_configfiles]
+    files = [Path(file) for file in given or [Path(workflow.basedir) / "config.yaml"]]
+    with short_errors():
+        PLAN = plan_study(load_config(files, workflow.config_settings.config))
         discard_unsound(PLAN)
+    SCHEDULE = Schedule.of(PLAN)
+    # A cluster's nodes start Snakemake again. They must not read the config, nor import the user's random.py.
+    workflow.config_settings.configfiles = []
+    os.environ["PYTHONSAFEPATH"] = "1"
+else:
+    SCHEDULE = Schedule.load()
 
 
 onstart:
     with short_errors():
         write_orders(PLAN)
+        SCHEDULE.save()
+
+
+onerror:
+    atexit.register(SCHEDULE.repeat_errors)  # after Snakemake's own last words
 
 
 rule all:
     input:
-        PLAN.publish.output,
+        SCHEDULE.last.output,
 
 
 include: "workflow/rules/common.smk"

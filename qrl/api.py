@@ -16,7 +16,6 @@ from qrl.abstraction.merged import Merged
 from qrl.arrays import Floats, Ints, totals
 from qrl.environments.as_gymnasium import TaskEnv
 from qrl.environments.base import Environment
-from qrl.environments.gym import real_returns
 from qrl.environments.registry import parse_environment
 from qrl.errors import InputError
 from qrl.learning.base import Learner
@@ -48,12 +47,19 @@ def environment(**settings: Any) -> MDP:
     return task
 
 
+def _require_task(task: object) -> None:
+    if not isinstance(task, MDP):
+        hint = '; for a Gymnasium environment, give its id with kind="gymnasium"' * hasattr(task, "action_space")
+        raise InputError(f"task: should come from qrl.environment, but is of type {type(task).__name__}{hint}")
+
+
 def solve(
     task: MDP,
     method: Literal["value_iteration", "policy_iteration"] = "value_iteration",
     tolerance: float = 0.0,
 ) -> Optimum:
     """The optimum: `.values`, `.policy`, `.start_value`, `.q` and `.error_bound`."""
+    _require_task(task)
     if method not in ("value_iteration", "policy_iteration"):
         raise InputError(f"method: {method!r} is unknown; choose from value_iteration, policy_iteration")
     return value_iteration(task, tolerance) if method == "value_iteration" else policy_iteration(task)
@@ -64,6 +70,7 @@ def evaluate(task: MDP, policy: Ints | Floats | None = None) -> Floats:
 
     With no policy, under the uniform random one.
     """
+    _require_task(task)
     graph, shape = task.graph, (task.states, len(task.action_names))
     given = np.ones(shape) if policy is None else np.asarray(policy)
     if given.shape not in (shape, shape[:1]):
@@ -79,6 +86,7 @@ def evaluate(task: MDP, policy: Ints | Floats | None = None) -> Floats:
 
 def modify(task: MDP) -> analysis.Structure:
     """Subgoals and bad states: `.subgoal`, `.bad`, `.betweenness` and `.distance`, each by state."""
+    _require_task(task)
     if task not in _STRUCTURES:
         _STRUCTURES[task] = analysis.modify(task.graph)
     return _STRUCTURES[task]
@@ -89,6 +97,7 @@ def merge(task: MDP, q: Floats | None = None, seed: int = 0, **settings: Any) ->
 
     The result has `.cluster`, `.mdp` and `.lift`.
     """
+    _require_task(task)
     chosen = validate(Merge, settings)
     category = categories(task.graph, alone=modify(task).subgoal)
     q = solve(task).q if q is None else q
@@ -132,6 +141,7 @@ class Runs:
 
 def learn(task: MDP, *, seeds: int = 30, tuning_seeds: int = 5, progress: bool = True, **settings: Any) -> Runs:
     """Runs a learner, such as `learn(task, method="q_learning", alpha=[0.2, 0.5], steps=10**6)`."""
+    _require_task(task)
     counts = validate(Seeds, {"seeds": seeds, "tuning_seeds": tuning_seeds})
     listed, own = candidates(settings), _SETTINGS.get(task)
     steps, first = listed[0].steps or (own.steps if own else None), listed[0]
@@ -157,7 +167,7 @@ def learn(task: MDP, *, seeds: int = 30, tuning_seeds: int = 5, progress: bool =
         trials = [[run(learner, FIRST_TUNING_SEED + n) for n in range(counts.tuning_seeds)] for learner in tried]
         best = learners[best_candidate(trials, yardstick)]
         runs = [run(best, seed) for seed in range(counts.seeds)]
-    real = real_returns(task, [run.policy(task) for run in runs]) if task.source.get("bins") else []
+    real = own.real_returns(task, [run.policy(task) for run in runs]) if own and own.has_simulator else []
     plain = [learner.plain() for learner in learners]
     return Runs(
         task, Entry(best.method, best.knowledge, yardstick, runs, plain, trials, real, bool(task.graph.goal.any()))
@@ -166,8 +176,10 @@ def learn(task: MDP, *, seeds: int = 30, tuning_seeds: int = 5, progress: bool =
 
 def export(task: MDP, path: str | Path) -> None:
     """Writes the model as .npz or .csv, which `kind: table` reads back, or its graph as .graphml."""
+    _require_task(task)
     exports.export(task, Path(path))
 
 
 def to_gymnasium(task: MDP) -> TaskEnv:
+    _require_task(task)
     return TaskEnv(task)

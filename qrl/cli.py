@@ -52,9 +52,6 @@ def init(folder: Path) -> None:
 
 
 def run(config: Path, cores: str, profile: str | None, options: list[str]) -> None:
-    from qrl.study.strict_yaml import read_yaml
-
-    read_yaml(config)  # Snakemake's own message would not name the line
     home = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parent  # a wheel, or a checkout
     command = [sys.executable, "-P", "-m", "snakemake", *options, "--cores", cores]
     command += [
@@ -65,7 +62,8 @@ def run(config: Path, cores: str, profile: str | None, options: list[str]) -> No
     ]
     if profile is not None:
         command += ["--profile", str(home / "profiles" / "slurm") if profile == "slurm" else profile]
-    os.execv(sys.executable, [*command, "--configfile", str(config.absolute())])
+    # Not --configfile, which Snakemake would parse too, and less carefully.
+    os.execve(sys.executable, command, os.environ | {"QRL_CONFIG": str(config.absolute())})
 
 
 def prune(configs: list[Path], dry_run: bool) -> None:

@@ -4,12 +4,17 @@ numba's own cache misses a change to a callee in another file. Here the cache's 
 after the source of the kernel's module and of all that it imports, so old code never runs.
 """
 
+import tempfile
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from numba.core import config
+from numba.misc.appdirs import AppDirs
 
 from qrl.fingerprint import PACKAGE, source_digest
 
@@ -37,10 +42,27 @@ def inline(function: F) -> F:
 
 
 def _cached(function: F, **options: Any) -> F:
-    folder = PACKAGE / "__pycache__" / f"kernels-{source_digest(function.__module__)}"
+    home = _cache_home()
+    if home is None:
+        return cast(F, numba.njit(function, **_OPTIONS, **options))
     settings = vars(config)
-    users_choice, settings["CACHE_DIR"] = settings["CACHE_DIR"], str(folder)
+    users_choice, settings["CACHE_DIR"] = (
+        settings["CACHE_DIR"],
+        str(home / f"kernels-{source_digest(function.__module__)}"),
+    )
     try:
         return cast(F, numba.njit(function, cache=True, **_OPTIONS, **options))
     finally:
         settings["CACHE_DIR"] = users_choice
+
+
+@cache
+def _cache_home() -> Path | None:
+    """Chosen here, because numba's own fallback would be a folder that is not named after the source."""
+    per_user = AppDirs("qrl", appauthor=False).user_cache_dir
+    for home in map(Path, filter(None, [vars(config)["CACHE_DIR"], PACKAGE / "__pycache__", per_user])):
+        with suppress(OSError):
+            home.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=home).close()
+            return home
+    return None

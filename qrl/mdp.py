@@ -77,7 +77,7 @@ class MDP:
         states = len(start)
         rows = rows.where(rows.probability > 0)
         sinks = absorbing(states, rows.state, rows.successor, rows.reward)
-        rows = rows.ending_in(sinks if goal is None else sinks | goal).where((~sinks | (start > 0))[rows.state])
+        rows = rows.ending_in(sinks).where((~sinks | (start > 0))[rows.state])
         mdp = cls.as_listed(rows, start, np.zeros(states, bool) if goal is None else goal, **rest)
         if goal is not None:
             return mdp
@@ -173,8 +173,10 @@ class MDP:
         """The states' values and then that of a redraw, which the successor `REDRAW` indexes."""
         return np.append(values, self.start_value(values))
 
-    def with_discount(self, discount: float) -> "MDP":
-        return replace(self, discount=discount)
+    def with_discount(self, discount: float | None) -> "MDP":
+        if discount is not None and not 0 <= discount <= 1:
+            raise InputError(f"discount: should be from 0 to 1, not {discount!r}")
+        return self if discount is None else replace(self, discount=discount)
 
     def __repr__(self) -> str:
         return f"MDP({self.states:,} states, {len(self.action_names)} actions, discount {self.discount})"

@@ -1,10 +1,10 @@
 """The base of every settings model, and validation errors in the user's terms."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, get_args
 
 from pydantic import (
     AfterValidator,
@@ -16,6 +16,7 @@ from pydantic import (
     SerializationInfo,
     ValidationError,
     ValidationInfo,
+    field_validator,
 )
 
 from qrl.errors import InputError
@@ -40,6 +41,17 @@ def _existing_file(path: Path, info: ValidationInfo) -> Path:
     return found
 
 
+def _existing_folder(path: Path, info: ValidationInfo) -> Path:
+    found = ((info.context or Path()) / path.expanduser()).absolute()
+    if not found.is_dir():
+        raise ValueError(f"there is no folder {found}")
+    return found
+
+
+def _takes_bool(annotation: Any) -> bool:
+    return annotation is bool or any(map(_takes_bool, get_args(annotation)))
+
+
 def _shown_path(path: Path, info: SerializationInfo) -> str:
     return str(path) if info.context == "local" else path.name
 
@@ -49,6 +61,9 @@ Natural = Annotated[int, Field(ge=0, le=10**15), BeforeValidator(_read_exponents
 Share = Annotated[float, Field(ge=0, le=1)]
 Options = Annotated[dict[str, Any], BeforeValidator(_read_exponents)]
 InputFile = Annotated[Path, AfterValidator(_existing_file), PlainSerializer(_shown_path)]
+InputFolder = Annotated[
+    Path, AfterValidator(_existing_folder), PlainSerializer(_shown_path), Field(validate_default=True)
+]
 Subgoals = Literal["modify", "random"] | list[StateName]
 
 
@@ -62,13 +77,32 @@ class Settings(BaseModel):
         defer_build=True,
     )
 
+    @field_validator("*", mode="before")
+    @classmethod
+    def _no_truth_for_a_number(cls, value: Any, info: ValidationInfo) -> Any:
+        """YAML reads yes, no, on and off as booleans, which would pass for 1 and 0."""
+        given = value if isinstance(value, list) else [value]
+        if any(isinstance(item, bool) for item in given) and not _takes_bool(
+            cls.model_fields[info.field_name or ""].annotation
+        ):
+            raise ValueError("should not be true or false; put a name such as yes, no, on or off in quotes")
+        return value
+
     def files(self) -> list[Path]:
-        """The user's files on which the result depends."""
+        """The user's files that the settings name."""
         return []
+
+    def code_folder(self) -> Path | None:
+        """Where the user's code lies, if any runs."""
+        return None
+
+    def unused(self) -> dict[str, str]:
+        """The keys that can have no effect beside the other settings, each with what it needs."""
+        return {}
 
     def plain(self, local: bool = False) -> dict[str, Any]:
         """As a config would hold it. Only the `local` form says where files lie on this machine."""
-        return self.model_dump(mode="json", context="local" if local else None)
+        return self.model_dump(mode="json", context="local" if local else None, exclude=set(self.unused()))
 
 
 S = TypeVar("S", bound=Settings)
@@ -81,6 +115,18 @@ def validate(model: type[S], raw: Any, where: str = "", folder: Path | None = No
     except ValidationError as error:
         problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
         raise InputError(_explain(model, problem, where)) from None
+
+
+def refuse_unused(candidates: Sequence[Settings], where: str = "") -> None:
+    """A key that no candidate uses would fake an experiment."""
+    first = candidates[0]
+    for key, needs in first.unused().items():
+        if (
+            key in first.model_fields_set
+            and getattr(first, key) is not None
+            and all(key in other.unused() for other in candidates)
+        ):
+            raise InputError(f"{f'{where}.{key}'.lstrip('.')}: has no effect without {needs}; remove it")
 
 
 def choose(models: Mapping[str, type[S]], name: Any, key: str) -> type[S]:

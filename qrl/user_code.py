@@ -1,69 +1,101 @@
-"""Running a user's Python file, and finding what it depends on."""
+"""Running the user's Python code: as it is on disk now, apart from any other, and blamed for its own errors."""
 
-import ast
+import importlib
 import os
 import runpy
 import sys
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
+from types import CodeType, ModuleType
 from typing import Any
 
+from qrl.dependencies import Recorder, is_users
 from qrl.errors import InputError
 
-
-@contextmanager
-def blamed_on(path: Path) -> Iterator[None]:
-    """Turns an exception in the user's code into a message with the file and line."""
-    try:
-        yield
-    except InputError:
-        raise
-    except Exception as error:
-        frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
-        place = f"{path.name}, line {frames[-1].lineno}" if frames else path.name
-        raise InputError(f"{place}: {type(error).__name__}: {error}") from error
+_MOST_FRAMES = 10
 
 
-def run_file(path: Path, needed: str) -> dict[str, Any]:
-    """The file's global names. It may import the files beside it."""
-    if str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))
-    # Bytecode for the files beside it would hide an edit that keeps their size and date.
-    before, sys.dont_write_bytecode = sys.dont_write_bytecode, True
-    try:
-        with blamed_on(path):
+class UserCode:
+    """The code in one folder. The modules that it imports are its own, and are in `sys.modules` only while it runs."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._modules: dict[str, ModuleType] = {}
+        self._search_path = [str(folder)]
+        importlib.invalidate_caches()
+        # What a notebook has imported under the name of a file here may be another file, or an older one.
+        tops = {name.partition(".")[0] for name, module in list(sys.modules.items()) if _is_users(module)}
+        rivals = {name for name in tops - {"__main__"} if self._holds(name)}
+        self._rivals = [name for name in sys.modules if name.partition(".")[0] in rivals]
+
+    def load(self, path: Path, needed: str) -> dict[str, Any]:
+        """The file's global names."""
+        with self.running(path.name):
             names = runpy.run_path(str(path))
-    finally:
-        sys.dont_write_bytecode = before
-    if not callable(names.get(needed)):
-        raise InputError(f"{path.name} does not define {needed!r}")
-    return names
+        if not callable(names.get(needed)):
+            raise InputError(f"{path.name} does not define {needed!r}")
+        return names
+
+    @contextmanager
+    def running(self, what: str) -> Iterator[None]:
+        """`what` is blamed for an error that passes through none of the user's frames."""
+        hidden = {name: sys.modules.pop(name) for name in [*self._rivals, *self._modules] if name in sys.modules}
+        others, path = set(sys.modules), list(sys.path)
+        sys.modules.update(self._modules)
+        sys.path += self._search_path
+        sys.meta_path.insert(0, self)
+        try:
+            with Recorder.listening():
+                yield
+        except InputError:
+            raise
+        except (Exception, SystemExit) as error:
+            raise InputError(_describe(error, what)) from error
+        finally:
+            sys.meta_path.remove(self)
+            self._search_path, sys.path[:] = [entry for entry in sys.path if entry not in path], path
+            own = [name for name in sys.modules.keys() - others if _is_users(sys.modules[name])]
+            self._modules = {name: sys.modules.pop(name) for name in own}
+            sys.modules.update(hidden)
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        """As an import hook: looks in the folder first, and compiles the user's modules from their source."""
+        if name.partition(".")[0] in sys.stdlib_module_names:
+            return None
+        spec = PathFinder.find_spec(name, [str(self.folder)] if path is None and self._holds(name) else path)
+        if spec is None or not isinstance(spec.loader, SourceFileLoader) or not is_users(spec.loader.path):
+            return None
+        spec.loader = _SourceOnlyLoader(name, spec.loader.path)
+        return spec
+
+    def _holds(self, name: str) -> bool:
+        return name != "qrl" and any((self.folder / file).is_file() for file in (f"{name}.py", f"{name}/__init__.py"))
 
 
-def files_used(path: Path, options: dict[str, Any]) -> list[Path]:
-    """The file, the local modules that it imports, and the files that they or the options name."""
-    found: list[Path] = []
-    pending = [path, *(path.parent / value for value in options.values() if isinstance(value, str))]
-    while pending:
-        file = pending.pop()
-        if os.path.isfile(file) and file not in found:  # noqa: PTH113 (Path.is_file raises on a long text)
-            found.append(file)
-            if file.suffix == ".py":
-                pending += [folder / name for name in _mentions(file) for folder in (file.parent, path.parent)]
-    return found
+class _SourceOnlyLoader(SourceFileLoader):
+    """Cached bytecode would hide an edit that keeps the file's size and date."""
+
+    def get_code(self, fullname: str) -> CodeType:
+        return compile(self.get_data(self.path), self.path, "exec", dont_inherit=True)
 
 
-def _mentions(file: Path) -> Iterator[str]:
-    with blamed_on(file):
-        tree = ast.parse(file.read_bytes(), file.name)
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Constant) and isinstance(node.value, str):
-            yield node.value
-        elif isinstance(node, ast.Import | ast.ImportFrom):
-            package = getattr(node, "module", None) or ""
-            for alias in node.names:
-                parts = f"{package}.{alias.name}".strip(".").split(".")
-                for depth in range(1, len(parts) + 1):
-                    yield from (f"{'/'.join(parts[:depth])}{end}" for end in (".py", "/__init__.py"))
+def named_files(folder: Path, options: dict[str, Any]) -> list[Path]:
+    """The files whose names the options hold."""
+    paths = [folder / value for value in options.values() if isinstance(value, str)]
+    return [path for path in paths if os.path.isfile(path)]  # noqa: PTH113 (Path.is_file raises on a long text)
+
+
+def _is_users(module: ModuleType | None) -> bool:
+    names = getattr(module, "__dict__", {})  # not getattr on the module, which may import lazily
+    places = [names["__file__"]] if names.get("__file__") else getattr(names.get("__path__"), "_path", [])
+    return any(is_users(f"{place}{os.sep}") for place in places)
+
+
+def _describe(error: BaseException, what: str) -> str:
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if is_users(frame.filename)]
+    places = [f"{Path(frame.filename).name}, line {frame.lineno}" for frame in frames]
+    calls = [f"\n  {place}, in {frame.name}: {frame.line}" for place, frame in zip(places, frames, strict=True)]
+    return f"{places[-1] if places else what}: {type(error).__name__}: {error}{''.join(calls[-_MOST_FRAMES:])}"

@@ -5,6 +5,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from qrl.errors import InputError
 from qrl.graph import REDRAW
 from qrl.mdp import MDP
 
@@ -31,6 +32,8 @@ class TaskEnv(gymnasium.Env[Any, Any]):
     def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
         if self._over:
             raise gymnasium.error.ResetNeeded("The episode is over; call reset.")
+        if not (np.ndim(action) == 0 and action in range(len(self.mdp.action_names))):
+            raise InputError(f"action: should be a number from 0 to {len(self.mdp.action_names) - 1}, not {action!r}")
         graph = self.mdp.graph
         pair = graph.first_pair[self.state] + np.argmax(self._legal() == action)
         first, last = graph.first_outcome[pair : pair + 2]

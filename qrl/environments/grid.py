@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, Field
 
 from qrl.arrays import Bools, Floats, Ints
 from qrl.environments.base import Environment, Size
+from qrl.environments.items import with_items
 from qrl.errors import InputError
 from qrl.graph import UNREACHABLE
 from qrl.mdp import MDP, Layout, Outcomes, refuse_oversize
@@ -41,7 +42,8 @@ class Tile(IntEnum):
 @dataclass(frozen=True)
 class Floorplan:
     tiles: Ints  # indexed [y, x]
-    pay: Floats | None = None  # on entering each cell
+    pay: Floats  # on entering each cell
+    items: Floats  # paid on the first entry of an episode only
 
 
 def _as_cells(value: Any) -> Any:
@@ -91,8 +93,11 @@ class Grid(Environment):
         if not goal.any():
             raise InputError("goal: is required, as the map marks none")
         hole = (tiles == Tile.HOLE) & ~goal
+        if self.hole_reward is not None and not hole.any():
+            raise InputError("hole_reward: has no effect without a hole in the grid; remove it")
+        items = plan.items[floor]
         cost = np.where((tiles == Tile.ROUGH) | _patches(floor, self.rough, rng), ROUGH_COST, 1)
-        pay = self.goal_reward * goal + (0 if plan.pay is None else plan.pay[floor])
+        pay = self.goal_reward * goal + plan.pay[floor]
 
         rows = self._outcomes(floor, goal | hole, cost, pay)
         if not len(rows.state):
@@ -105,9 +110,10 @@ class Grid(Environment):
 
         distance = mdp.graph.goal_distance
         starts = self._starts(floor, tiles, goal | hole, distance != UNREACHABLE, mdp)
-        falling = self._fall_reward(mdp, distance) * mdp.graph.enters(hole)
+        falling = self._fall_reward(mdp, distance, items) * mdp.graph.enters(hole)
         graph = replace(mdp.graph, starts=starts)
-        return replace(mdp, graph=graph, start=starts / starts.sum(), reward=mdp.reward + falling)
+        mdp = replace(mdp, graph=graph, start=starts / starts.sum(), reward=mdp.reward + falling)
+        return with_items(mdp, items) if items.any() else mdp
 
     def _outcomes(self, floor: Bools, terminal: Bools, cost: Ints, pay: Floats) -> Outcomes:
         index = np.full(np.add(floor.shape, 2), -1, np.int32)
@@ -144,18 +150,18 @@ class Grid(Environment):
                 raise InputError(f"start: {mdp.first_name(starts & wrong)} {why}")
         return starts
 
-    def _fall_reward(self, mdp: MDP, distance: Ints) -> float:
+    def _fall_reward(self, mdp: MDP, distance: Ints, items: Floats) -> float:
         if self.hole_reward is not None:
             return self.hole_reward
         longest_walk = (distance[distance != UNREACHABLE].max() + 1) / max(1 - self.slip, 0.1)
-        return float(np.floor(2 * longest_walk * min(mdp.reward_bounds[0], 0)) - 1)
+        return float(np.floor(2 * longest_walk * min(mdp.reward_bounds[0], 0) + items[items < 0].sum()) - 1)
 
 
 def generated(floor: Bools) -> Floorplan:
     """A plan with its goal in the far corner."""
     tiles = np.where(floor, Tile.FLOOR, Tile.WALL)
     tiles.flat[np.flatnonzero(floor)[-1]] = Tile.GOAL
-    return Floorplan(tiles)
+    return Floorplan(tiles, *np.zeros((2, *floor.shape)))
 
 
 def _cells_at(cells: list[Cell], floor: Bools, key: str) -> Bools:

@@ -3,7 +3,8 @@
 import math
 import random
 import warnings
-from importlib.machinery import PathFinder
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,11 +13,14 @@ import numpy as np
 from qrl.arrays import Bools
 from qrl.environments.base import Environment, Size
 from qrl.environments.gym_bins import Bins, estimate_model, real_return
+from qrl.environments.gym_checks import require_no_hidden_state, unwrapped
 from qrl.environments.gym_table import read_model
 from qrl.errors import InputError
 from qrl.mdp import MDP, refuse_oversize
-from qrl.settings import Count, Natural, Options
-from qrl.user_code import files_used
+from qrl.settings import Count, InputFile, InputFolder, Natural, Options
+from qrl.user_code import UserCode, named_files
+
+_USUAL_ACTIONS = 3  # to size a job without making the simulator
 
 
 class Gymnasium(Environment):
@@ -24,6 +28,10 @@ class Gymnasium(Environment):
     id: str
     options: Options = {}
     """Passed to gymnasium.make."""
+    folder: InputFolder = Path()
+    """Where the module of an id such as module:Name-v0 lies, unless it is installed."""
+    reads: list[InputFile] = []
+    """Files that the module reads through a compiled library or another program."""
     bins: list[Count] | Count | None = None
     """Cells along each dimension of a continuous observation."""
     bounds: list[tuple[float, float]] | None = None
@@ -34,31 +42,63 @@ class Gymnasium(Environment):
     """Fixes what the environment draws when it is made, and the samples."""
 
     def files(self) -> list[Path]:
-        """The user's own module, for an id of the form module:Name-v0."""
-        spec = PathFinder.find_spec(self.id.split(":")[0].split(".")[0]) if ":" in self.id else None
-        if spec is None or spec.origin is None:
-            return []
-        folders = spec.submodule_search_locations or []
-        package = sorted(file for folder in folders for file in Path(folder).rglob("*.py"))
-        return package or files_used(Path(spec.origin), self.options)
+        return named_files(self.folder, self.options) + self.reads
+
+    def code_folder(self) -> Path | None:
+        return self.folder if ":" in self.id else None
+
+    def unused(self) -> dict[str, str]:
+        unused = dict.fromkeys(["bounds", "samples"], "bins") if self.bins is None else {}
+        return unused | ({} if ":" in self.id else dict.fromkeys(["folder", "reads"], "an id such as module:Name-v0"))
 
     def size(self) -> Size:
         if self.bins is None:
             return Size(500, 5000)
-        cells = math.prod(self.bins) if isinstance(self.bins, list) else self.bins**2
+        cells = math.prod(self.bins) if isinstance(self.bins, list) else self.bins ** self._dimensions()
         refuse_oversize(cells, cells * self.samples)
-        return Size(cells, cells * self.samples)
+        return Size(cells, cells * self.samples * _USUAL_ACTIONS)
 
     def build(self) -> MDP:
-        simulator = self.make()
-        if self.bins is None:
-            return read_model(simulator.unwrapped, self.id)
-        return estimate_model(simulator.unwrapped, self.cells(simulator), self.samples, self.layout_seed)
+        with self._factory() as make:
+            simulator = unwrapped(make(), self.id)
+            if self.bins is None:
+                return read_model(simulator, self.id)
+            cells = self._cells(simulator)
+            require_no_hidden_state(simulator, make().unwrapped)
+            return estimate_model(simulator, cells, self.samples, self.layout_seed)
 
-    def cells(self, simulator: Any) -> Bins:
+    @property
+    def has_simulator(self) -> bool:
+        return self.bins is not None
+
+    def real_returns(self, mdp: MDP, policies: list[Bools]) -> list[float]:
+        with self._factory() as make:
+            simulator = make()
+            return [real_return(simulator, self._cells(simulator), mdp.graph, chosen) for chosen in policies]
+
+    def _dimensions(self) -> int:
+        if self.bounds is not None:
+            return len(self.bounds)
+        with self._factory() as make:
+            return len(self._cells(make()).counts)
+
+    def _cells(self, simulator: Any) -> Bins:
         return Bins.of(simulator.observation_space, np.array(self.bins), self.bounds)
 
-    def make(self) -> Any:
+    @contextmanager
+    def _factory(self) -> Iterator[Callable[[], Any]]:
+        """Some environments draw from the global generators, so those are seeded, and put back afterwards."""
+        import gymnasium  # noqa: F401 (before the user's code runs, to be none of its dependencies)
+
+        generators = random.getstate(), np.random.get_state()  # noqa: NPY002
+        try:
+            with UserCode(self.folder).running(self.id), warnings.catch_warnings(action="ignore"):
+                yield self._make
+        finally:
+            random.setstate(generators[0])
+            np.random.set_state(generators[1])  # noqa: NPY002
+
+    def _make(self) -> Any:
         import gymnasium
 
         options = dict(self.options)
@@ -67,23 +107,13 @@ class Gymnasium(Environment):
             from gymnasium.envs.toy_text.frozen_lake import generate_random_map
 
             options["desc"] = generate_random_map(seed=self.layout_seed)
-        generators = random.getstate(), np.random.get_state()  # noqa: NPY002
+        random.seed(self.layout_seed)
+        np.random.seed(self.layout_seed % 2**32)  # noqa: NPY002
         try:
-            # Other environments draw their layouts from the global generators.
-            random.seed(self.layout_seed)
-            np.random.seed(self.layout_seed % 2**32)  # noqa: NPY002
-            with warnings.catch_warnings(action="ignore"):
-                return gymnasium.make(self.id, disable_env_checker=True, **options)
-        except Exception as error:
-            key = "id" if isinstance(error, gymnasium.error.Error | ImportError) else "options"
-            raise InputError(f"{key}: {str(error).split(' was raised from')[0]}") from error
-        finally:
-            random.setstate(generators[0])
-            np.random.set_state(generators[1])  # noqa: NPY002
-
-
-def real_returns(mdp: MDP, policies: list[Bools]) -> list[float]:
-    """Each policy's mean return in the simulator that `mdp` was estimated from."""
-    settings = Gymnasium.model_validate(mdp.source)
-    simulator = settings.make()
-    return [real_return(simulator, settings.cells(simulator), mdp.graph, chosen) for chosen in policies]
+            return gymnasium.make(self.id, disable_env_checker=True, **options)
+        except (gymnasium.error.Error, ModuleNotFoundError) as error:
+            raise InputError(f"id: {error}") from error
+        except TypeError as error:
+            if "unexpected keyword" not in str(error):
+                raise
+            raise InputError(f"options: {str(error).split(' was raised from')[0]}") from error

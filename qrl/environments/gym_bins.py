@@ -1,14 +1,14 @@
 """A table estimated from a continuous simulator, and policies for that table run in the simulator."""
 
 import math
-import warnings
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import Any
 
 import numpy as np
 
 from qrl.arrays import Bools, Floats, Ints
+from qrl.environments.gym_checks import actions_of
 from qrl.errors import InputError
 from qrl.graph import Graph
 from qrl.mdp import MDP, Layout, Outcomes, refuse_oversize
@@ -49,14 +49,9 @@ class Bins:
 
 def estimate_model(simulator: Any, bins: Bins, samples: int, seed: int) -> MDP:
     """Steps the simulator from points spread over each cell. One last state stands for every ending."""
-    if not hasattr(simulator.action_space, "n"):
-        raise InputError(f"id: the actions must be discrete, not {simulator.action_space}")
-    actions, cells = int(simulator.action_space.n), bins.cells
-    refuse_oversize(cells, cells * samples * actions)
-    observation, _ = simulator.reset(seed=seed)
-    inner = np.asarray(getattr(simulator, "state", None))
-    if inner.shape != observation.shape or not np.allclose(inner, observation, atol=1e-5):
-        raise InputError("bins: they need a simulator whose `state` attribute is its observation and can be set")
+    actions, cells = actions_of(simulator), bins.cells
+    refuse_oversize(cells, cells * samples * len(actions))
+    simulator.reset(seed=seed)
     start = np.bincount(bins.cell_of(np.array([simulator.reset()[0] for _ in range(_RESETS)])), minlength=cells + 1)
 
     corners = np.indices(tuple(bins.counts)).reshape(len(bins.counts), -1).T
@@ -67,13 +62,12 @@ def estimate_model(simulator: Any, bins: Bins, samples: int, seed: int) -> MDP:
     after, reward, ends = _step_from(simulator, points, actions)
 
     rows = Outcomes(
-        state=np.arange(cells).repeat(samples * actions),
-        action=np.tile(np.arange(actions), len(points)),
+        state=np.arange(cells).repeat(samples * len(actions)),
+        action=np.tile(np.arange(len(actions)), len(points)),
         successor=np.where(ends, cells, bins.cell_of(after)),
         probability=np.ones(len(reward)),
         reward=reward,
     )
-    ending_is_failure = not ends.any() or reward[ends].max() <= reward[~ends].min(initial=np.inf) > 0
     layout = None
     if len(bins.counts) == 2:
         axes = ("bin of observation 0", "bin of observation 1")
@@ -81,17 +75,18 @@ def estimate_model(simulator: Any, bins: Bins, samples: int, seed: int) -> MDP:
     return MDP.from_outcomes(
         rows,
         start.astype(float),
-        goal=np.zeros(cells + 1, bool) if ending_is_failure else None,
-        action_names=[str(action) for action in range(actions)],
+        action_names=[str(action) for action in actions],
         names=[f"({','.join(map(str, corner))})" for corner in corners.tolist()] + ["ended"],
         layout=layout,
+        estimated="The model is estimated from the simulator",
     )
 
 
 def real_return(simulator: Any, bins: Bins, graph: Graph, chosen: Bools) -> float:
     """A policy's mean undiscounted return in the simulator, from the same starts for every policy."""
     rng = np.random.default_rng(0)
-    options = [graph.action[a:b][chosen[a:b]].tolist() for a, b in pairwise(graph.first_pair)]
+    action = graph.action + actions_of(simulator).start
+    options = [action[a:b][chosen[a:b]].tolist() for a, b in pairwise(graph.first_pair)]
     total = 0.0
     for episode in range(REAL_EPISODES):
         observation, _ = simulator.reset(seed=10**6 + episode)
@@ -104,13 +99,12 @@ def real_return(simulator: Any, bins: Bins, graph: Graph, chosen: Bools) -> floa
     return total / REAL_EPISODES
 
 
-def _step_from(simulator: Any, points: Floats, actions: int) -> tuple[Floats, Floats, Bools]:
-    after = np.empty((len(points) * actions, points.shape[1]))
+def _step_from(simulator: Any, points: Floats, actions: range) -> tuple[Floats, Floats, Bools]:
+    after = np.empty((len(points) * len(actions), points.shape[1]))
     reward, ends = np.empty(len(after)), np.empty(len(after), bool)
-    with warnings.catch_warnings(action="ignore"):
-        for row in range(len(after)):
-            simulator.state = points[row // actions].copy()
-            after[row], reward[row], ends[row], *_ = simulator.step(row % actions)
-            if ends[row]:
-                simulator.reset()  # some remember that they have ended
+    for row, (point, action) in enumerate(product(points, actions)):
+        simulator.state = point.copy()
+        after[row], reward[row], ends[row], truncated, _ = simulator.step(action)
+        if ends[row] or truncated:
+            simulator.reset()  # some remember that they have ended
     return after, reward, ends

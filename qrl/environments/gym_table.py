@@ -4,11 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from qrl.arrays import Floats
+from qrl.environments.gym_checks import actions_of, require_true_table
 from qrl.errors import InputError
-from qrl.mdp import MDP, Layout, Outcomes
+from qrl.mdp import MDP, SUM_TOLERANCE, Layout, Outcomes, refuse_oversize
 
-_TRIAL_STEPS = 2000
 _RESETS = 10_000
 _GRID_ACTIONS = {
     "FrozenLakeEnv": {"left": (-1, 0), "down": (0, 1), "right": (1, 0), "up": (0, -1)},
@@ -17,51 +16,48 @@ _GRID_ACTIONS = {
 
 
 def read_model(simulator: Any, name: str) -> MDP:
-    if not hasattr(simulator, "P"):
+    if not hasattr(simulator, "P") or not hasattr(simulator.observation_space, "n"):
         raise InputError(f"id: {name} has no transition table. If its observation is continuous, give bins")
     if getattr(simulator, "fickle_passenger", False):
         raise InputError("options: Taxi's table leaves out fickle_passenger, so its optimum would be wrong")
-    _compare_with_simulator(simulator, name)
-    table, states = simulator.P, len(simulator.P)
-    listed = np.array(
-        [
-            (state, action, after, probability, reward, ends)
-            for state in range(states)
-            if not _is_absorbing(state, table[state])
-            for action in range(len(table[state]))
-            for probability, after, reward, ends in table[state][action]
-        ],
-        float,
-    ).T
-    state, action, successor = listed[:3].astype(np.int32)
-    rows = Outcomes(state, action, successor, listed[3], listed[4], listed[5] > 0)
+    space, actions = simulator.observation_space, actions_of(simulator)
+    states = range(int(space.start), int(space.start + space.n))
+    refuse_oversize(len(states), len(states) * len(actions))
+    rows = _rows(simulator.P, states, actions, name)
+
+    start, estimated = getattr(simulator, "initial_state_distrib", None), ""
+    require_true_table(simulator, name, None if start is None else dict(zip(states, start, strict=True)))
+    if start is None:
+        start = np.bincount([simulator.reset()[0] - states.start for _ in range(_RESETS)], minlength=len(states))
+        estimated = f"The start distribution is counted from {_RESETS:,} resets" if np.count_nonzero(start) > 1 else ""
     goal = simulator.desc.ravel() == b"G" if type(simulator).__name__ == "FrozenLakeEnv" else None
-    return MDP.from_outcomes(rows, _start(simulator, states), goal, **_labels(simulator, states))
+    return MDP.from_outcomes(rows, np.asarray(start, float), goal, estimated=estimated, **_labels(simulator, states))
 
 
-def _is_absorbing(state: int, actions: dict[int, list[tuple[Any, ...]]]) -> bool:
-    return all(tuple(outcome[1:]) == (state, 0, True) for outcomes in actions.values() for outcome in outcomes)
+def _rows(table: Any, states: range, actions: range, name: str) -> Outcomes:
+    try:
+        listed = [
+            (state - states.start, action - actions.start, after - states.start, probability, reward, terminated)
+            for state in states
+            for action in actions
+            for probability, after, reward, terminated in table[state][action]
+        ]
+        columns = np.array(listed, float).T
+        state, action, successor = columns[:3].astype(np.int32)
+    except (LookupError, TypeError, ValueError):
+        shape = "a list of (probability, next_state, reward, terminated)"
+        raise InputError(f"id: in {name}, P[state][action] should be {shape} for every state and action") from None
+    pair = state.astype(np.int64) * len(actions) + action
+    wrong = (np.abs(np.bincount(pair, columns[3])[pair] - 1) > SUM_TOLERANCE) | ~(columns[3] >= 0)
+    if (wrong := wrong | (successor < 0) | (successor >= len(states))).any():
+        where = f"P[{states[state[wrong.argmax()]]}][{actions[action[wrong.argmax()]]}]"
+        raise InputError(f"id: in {name}, {where} is no probability distribution over its states")
+    return Outcomes(state, action, successor, columns[3], columns[4], columns[5] > 0)
 
 
-def _start(simulator: Any, states: int) -> Floats:
-    if hasattr(simulator, "initial_state_distrib"):
-        return np.asarray(simulator.initial_state_distrib, float)
-    return np.bincount([simulator.reset()[0] for _ in range(_RESETS)], minlength=states).astype(float)
-
-
-def _compare_with_simulator(simulator: Any, name: str) -> None:
-    rng = np.random.default_rng(0)
-    state, _ = simulator.reset(seed=0)
-    for action in rng.integers(simulator.action_space.n, size=_TRIAL_STEPS).tolist():
-        after, reward, ends, *_ = simulator.step(action)
-        if (after, reward, ends) not in [tuple(outcome[1:]) for outcome in simulator.P[state][action]]:
-            raise InputError(f"id: {name} did what its table does not list, on action {action} in state {state}")
-        state = simulator.reset()[0] if ends else after
-
-
-def _labels(simulator: Any, states: int) -> dict[str, Any]:
+def _labels(simulator: Any, states: range) -> dict[str, Any]:
     kind = type(simulator).__name__
-    labels: dict[str, Any] = {"names": [str(state) for state in range(states)]}
+    labels: dict[str, Any] = {"names": [str(state) for state in states]}
     if kind in _GRID_ACTIONS:
         height, width = simulator.desc.shape if kind == "FrozenLakeEnv" else simulator.shape
         cells = np.indices((height, width), float).reshape(2, -1).T[:, ::-1]
@@ -72,4 +68,4 @@ def _labels(simulator: Any, states: int) -> dict[str, Any]:
         }
     if kind == "TaxiEnv":
         return labels | {"action_names": ["south", "north", "east", "west", "pickup", "dropoff"]}
-    return labels | {"action_names": [str(action) for action in range(simulator.action_space.n)]}
+    return labels | {"action_names": [str(action) for action in actions_of(simulator)]}

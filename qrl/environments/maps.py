@@ -1,6 +1,8 @@
 """Maps from files: MovingAI benchmarks, and the text grids of BaRL, MushroomRL, simple_rl and FrozenLake."""
 
 import re
+from collections import Counter
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -18,6 +20,8 @@ MAX_BYTES = 32_000_000
 Meaning = Literal["wall", "floor", "start", "goal", "hole", "rough"] | float
 Lines = list[tuple[int, str]]  # with their numbers in the file
 
+_FORMATS = "qrl reads a map as a text grid or in the .map and .scen formats of MovingAI, all in UTF-8"
+_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
 _MOVINGAI: dict[str, Meaning] = {**dict.fromkeys(".GS", "floor"), **dict.fromkeys("@OTW", "wall")}
 _TEXT: dict[str, Meaning] = {
     **dict.fromkeys("#w", "wall"),
@@ -37,6 +41,8 @@ class Map(Grid):
     path: InputFile
     legend: Annotated[dict[str, Meaning], BeforeValidator(_text_keys)] = {}
     """Further symbols: wall, floor, start, goal, hole, rough, or a number paid on entry."""
+    collect: Literal["once", "always"] | None = None
+    """How often in an episode a number in the map pays. By default once."""
     scenario: InputFile | None = None
     """A MovingAI .scen file that gives the start and goal."""
     scenario_line: Count = 1
@@ -44,6 +50,14 @@ class Map(Grid):
 
     def files(self) -> list[Path]:
         return [self.path] if self.scenario is None else [self.path, self.scenario]
+
+    def unused(self) -> dict[str, str]:
+        unused = {} if self.rough else {"layout_seed": "rough"}
+        if self.scenario is None:
+            unused["scenario_line"] = "scenario"
+        elif self.start and self.goal:
+            unused["scenario"] = "a start or goal left for it to give"
+        return unused
 
     def size(self) -> Size:
         length = self.path.stat().st_size
@@ -60,15 +74,20 @@ class Map(Grid):
 
     def floorplan(self, rng: np.random.Generator | None = None) -> Floorplan:
         blank = "" if " " in self.legend else None
-        lines = [(number, line.strip(blank)) for number, line in _lines(self.path)]
+        lines = [(number, line.strip(blank)) for number, line in _lines(self.path, comments="/" not in self.legend)]
         if lines[0][1].lower().startswith("type"):
-            return _read_movingai(self.path, lines, _MOVINGAI | self.legend)
-        spaced = blank is None and len(lines[0][1].split()) > 1
-        return _read_rows(self.path, lines, _TEXT | self.legend, spaced)
+            plan = _read_movingai(self.path, lines, _MOVINGAI | self.legend)
+        else:
+            spaced = blank is None and len(lines[0][1].split()) > 1
+            plan = _read_rows(self.path, lines, _TEXT | self.legend, spaced)
+        if self.collect is not None and not plan.items.any():
+            raise InputError("collect: has no effect without a number in the map; remove it")
+        return Floorplan(plan.tiles, plan.pay + plan.items, 0 * plan.items) if self.collect == "always" else plan
 
 
-def _lines(path: Path) -> Lines:
-    lines = [(number, line) for number, line in enumerate(read_text(path).split("\n"), 1) if line.strip()]
+def _lines(path: Path, comments: bool = False) -> Lines:
+    text = re.sub("//.*", "", read_text(path, _FORMATS)) if comments else read_text(path, _FORMATS)
+    lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
     if not lines:
         raise InputError(f"{path.name} is empty")
     return lines
@@ -89,9 +108,9 @@ def _read_movingai(path: Path, lines: Lines, legend: dict[str, Meaning]) -> Floo
 
 def _read_rows(path: Path, lines: Lines, legend: dict[str, Meaning], spaced: bool) -> Floorplan:
     rows = [line.split() if spaced else line for _, line in lines]
+    items = _items(Counter(chain(*rows)), legend) if spaced else {}
+    legend = legend | dict.fromkeys(items, "floor")
     for (number, _), row in zip(lines, rows, strict=True):
-        if spaced:
-            legend |= {cell: float(cell) for cell in set(row) - set(legend) if re.fullmatch(r"[-+]?\d+(\.\d+)?", cell)}
         if unknown := set(row) - set(legend):
             column = min(map(row.index, unknown))
             place = f"{path.name}, line {number}, column {column + 1}"
@@ -104,7 +123,14 @@ def _read_rows(path: Path, lines: Lines, legend: dict[str, Meaning], spaced: boo
     codes = np.array([np.fromiter(map(code.__getitem__, row), np.int32) for row in rows])
     tiles = np.array([Tile[m.upper()] if isinstance(m, str) else Tile.FLOOR for m in legend.values()], np.int8)
     pay = np.array([0.0 if isinstance(m, str) else m for m in legend.values()])
-    return Floorplan(tiles[codes], pay[codes])
+    return Floorplan(tiles[codes], pay[codes], np.array([items.get(symbol, 0.0) for symbol in legend])[codes])
+
+
+def _items(cells: Counter[str], legend: dict[str, Meaning]) -> dict[str, float]:
+    """What each number in the map pays. None does where numbers seem to be the map's symbols, as 0 and 1 often are."""
+    items = {cell: float(cell) for cell in cells if cell not in legend and _NUMBER.fullmatch(cell)}
+    symbols = any(map(_NUMBER.fullmatch, legend)) or 2 * sum(cells[item] for item in items) > cells.total()
+    return {} if symbols or 0 in items.values() else items
 
 
 def _read_scenario(path: Path, problem: int, shape: tuple[int, ...]) -> tuple[Cell, Cell]:

@@ -2,7 +2,7 @@
 
 import math
 from array import array
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Set
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -10,14 +10,13 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import Field
 
-from qrl.arrays import mask
 from qrl.environments.base import Environment, Size
 from qrl.errors import InputError
 from qrl.mdp import MAX_STATES, MDP, SUM_TOLERANCE, Outcomes, refuse_oversize
 from qrl.settings import InputFile, Options
-from qrl.user_code import blamed_on, files_used, run_file
+from qrl.user_code import UserCode, named_files
 
-Rules = Callable[[Any], Mapping[Hashable, Iterable[tuple[Any, ...]]] | None]
+Rules = Callable[[Any], Mapping[Hashable, Iterable[tuple[Any, ...]]]]
 
 
 class Python(Environment):
@@ -28,30 +27,39 @@ class Python(Environment):
     options: Options = {}
     """Keyword arguments for the function."""
     reads: list[InputFile] = []
-    """Files that the function reads and whose names its source does not spell out."""
+    """Files that the function reads through a compiled library or another program."""
     max_states: Annotated[int, Field(ge=1, le=MAX_STATES)] = 200_000
 
     def files(self) -> list[Path]:
-        return files_used(self.path, self.options) + self.reads
+        return [self.path, *named_files(self.path.parent, self.options), *self.reads]
+
+    def code_folder(self) -> Path:
+        return self.path.parent
 
     def size(self) -> Size:
         return Size(self.max_states // 20, self.max_states)
 
     def build(self) -> MDP:
-        names = run_file(self.path, self.function)
-        if "STARTS" not in names:
-            raise InputError(f"{self.path.name} does not define STARTS, the list of states where episodes begin")
-        with blamed_on(self.path):
-            starts = list(dict.fromkeys(names["STARTS"]))
-            states, actions, rows = self._enumerate(partial(names[self.function], **self.options), starts)
+        code = UserCode(self.path.parent)
+        names = code.load(self.path, self.function)
+        with code.running(self.path.name):
+            weights = self._starts(names.get("STARTS"))
+            states, actions, rows = self._enumerate(partial(names[self.function], **self.options), list(weights))
             goal = np.array([bool(names["is_goal"](state)) for state in states]) if "is_goal" in names else None
-        labels = [str(state) for state in states]
-        if len(set(labels)) < len(labels):
-            raise InputError(f"{self.path.name}: two different states print the same, so tables could not name them")
-        start = mask(list(range(len(starts))), len(states)).astype(float)
-        if goal is not None:
-            rows = rows._replace(ends=goal[rows.successor] | rows.ends)
-        return MDP.from_outcomes(rows, start, goal, action_names=[str(action) for action in actions], names=labels)
+            labels = {"names": [*map(str, states)], "action_names": [*map(str, actions)]}
+        if any(len(set(texts)) < len(texts) for texts in labels.values()):
+            raise InputError(f"{self.path.name}: two states or actions print the same, so tables could not name them")
+        start = np.array([weights.get(state, 0.0) for state in states])
+        return MDP.from_outcomes(rows if goal is None else rows.ending_in(goal), start, goal, **labels)
+
+    def _starts(self, given: Any) -> dict[Hashable, float]:
+        if isinstance(given, str) or not isinstance(given, Iterable):
+            raise InputError(f"{self.path.name} should define STARTS, the list of states where episodes begin")
+        listed = sorted(given, key=str) if isinstance(given, Set) else list(given)  # a set's order varies
+        weights = {state: float(given[state]) if isinstance(given, Mapping) else 1.0 for state in listed}
+        if len(weights) < len(listed) or not all(0 <= weight < math.inf for weight in weights.values()):
+            raise InputError(f"{self.path.name}: STARTS should list each state once, or be a dict of states' weights")
+        return weights
 
     def _enumerate(self, rules: Rules, starts: list[Hashable]) -> tuple[list[Hashable], list[Hashable], Outcomes]:
         states = list(starts)
@@ -59,9 +67,11 @@ class Python(Environment):
         actions: dict[Hashable, int] = {}
         table = array("d")
         for number, state in enumerate(states):  # which grows as successors turn up
-            choices = rules(state) or {}
+            choices = rules(state)
             if not isinstance(choices, Mapping):
-                raise InputError(f"{self.path.name}: {self.function}({state!r}) should return a dict of actions")
+                raise InputError(
+                    f"{self.path.name}: {self.function}({state!r}) should return a dict, {{}} at an ending"
+                )
             for action, listed in choices.items():
                 for probability, after, reward, *ends in self._checked(state, action, list(listed)):
                     if after not in numbers:
@@ -86,6 +96,8 @@ class Python(Environment):
     def _checked(self, state: Hashable, action: Hashable, outcomes: list[Any]) -> list[Any]:
         if not all(isinstance(outcome, tuple | list) and len(outcome) in (3, 4) for outcome in outcomes):
             problem = "expected a list of (probability, next_state, reward)"
+        elif not all(flag in (False, True) for outcome in outcomes for flag in outcome[3:]):
+            problem = "an outcome's fourth item should be True or False"
         elif not all(outcome[0] >= 0 and math.isfinite(outcome[2]) for outcome in outcomes):
             problem = "a probability is negative, or a number is not finite"
         elif abs((total := sum(outcome[0] for outcome in outcomes)) - 1) > SUM_TOLERANCE:

@@ -12,7 +12,7 @@ from qrl.environments.pursuit import Pursuit
 from qrl.environments.python import Python
 from qrl.environments.rooms import Rooms
 from qrl.environments.table import Table
-from qrl.settings import choose, validate
+from qrl.settings import choose, refuse_unused, validate
 
 KINDS: dict[str, type[Environment]] = {
     "rooms": Rooms,
@@ -27,4 +27,6 @@ KINDS: dict[str, type[Environment]] = {
 
 
 def parse_environment(raw: dict[str, Any], where: str = "", folder: Path | None = None) -> Environment:
-    return validate(choose(KINDS, raw.get("kind"), f"{where}.kind".lstrip(".")), raw, where, folder)
+    environment = validate(choose(KINDS, raw.get("kind"), f"{where}.kind".lstrip(".")), raw, where, folder)
+    refuse_unused([environment], where)
+    return environment

@@ -4,13 +4,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-import numpy as np
-
 from qrl.arrays import Bools, mask
 from qrl.environments.base import Environment, Size, require_way_to_goal
+from qrl.environments.listing import Listing
 from qrl.errors import InputError
-from qrl.graph import REDRAW
-from qrl.mdp import MDP, Outcomes
+from qrl.mdp import MDP, find_states
 from qrl.settings import InputFile
 
 MAX_BYTES = 2_000_000_000
@@ -30,43 +28,60 @@ class Table(Environment):
     """Which model to take from a craam file that holds several."""
     layout: Literal["action_state_next", "state_action_next"] | None = None
     """The axes of an .npz file's arrays, where their shape does not tell."""
+    ignore: list[str] = []
+    """Columns or arrays that are no part of the task. Any other that qrl does not know is refused."""
+
+    @property
+    def _holds_arrays(self) -> bool:
+        return self.path.suffix.lower() == ".npz"
 
     def files(self) -> list[Path]:
         return [self.path]
+
+    def unused(self) -> dict[str, str]:
+        return {"idoutcome": "a CSV file"} if self._holds_arrays else {"layout": "an .npz file"}
 
     def size(self) -> Size:
         length = self.path.stat().st_size
         if length > MAX_BYTES:
             raise InputError(f"path: {self.path.name} has {length:,} bytes; the limit is {MAX_BYTES:,}")
-        rows = length // (_BYTES_PER_ROW if self.path.suffix.lower() != ".npz" else 2) + 1
+        rows = length // (2 if self._holds_arrays else _BYTES_PER_ROW) + 1
         return Size(rows // 10 + 1, rows)
 
     def build(self) -> MDP:
-        if self.path.suffix.lower() == ".npz":
+        listing = self._read()
+        if self.goal is not None:
+            goal = _named(listing, self.goal, "goal")
+            listing = replace(
+                listing,
+                rows=listing.rows._replace(wins=None),
+                start=None if listing.start is None else listing.start * ~goal,
+                goal=goal,
+                terminal=goal if listing.terminal is None else goal | listing.terminal,
+            )
+        if self.start is not None:
+            starts = _named(listing, self.start, "start")
+            if (stuck := starts & ~listing.acting).any():
+                raise InputError(f"start: {listing.names[int(stuck.argmax())]!r} is terminal")
+            listing = replace(listing, start=starts.astype(float))
+        return listing.model() if self.goal is None else require_way_to_goal(listing.model())
+
+    def _read(self) -> Listing:
+        if self._holds_arrays:
             from qrl.environments.table_npz import read_npz
 
-            mdp = read_npz(self.path, self.layout)
-        else:
-            from qrl.environments.table_csv import read_csv
+            return read_npz(self.path, self.layout, self.ignore)
+        from qrl.environments.table_csv import read_csv
 
-            mdp = read_csv(self.path, None if self.idoutcome is None else str(self.idoutcome))
-        if self.start is not None:
-            starts = _named(mdp, self.start, "start")
-            if (starts & mdp.graph.terminal).any():
-                raise InputError(f"start: {mdp.first_name(starts & mdp.graph.terminal)!r} is terminal")
-            mdp = replace(mdp, graph=replace(mdp.graph, starts=starts), start=starts / starts.sum())
-        return mdp if self.goal is None else require_way_to_goal(_ending_at(mdp, _named(mdp, self.goal, "goal")))
+        idoutcome = None if self.idoutcome is None else str(self.idoutcome)
+        return read_csv(self.path, idoutcome, self.ignore, endings=[str(name) for name in _listed(self.goal)])
 
 
-def _named(mdp: MDP, names: str | int | list[str | int], key: str) -> Bools:
+def _listed(names: Names) -> list[str | int]:
+    return names if isinstance(names, list) else [] if names is None else [names]
+
+
+def _named(listing: Listing, names: Names, key: str) -> Bools:
     if names == []:
         raise InputError(f"{key}: the list is empty")
-    return mask(mdp.find(names if isinstance(names, list) else [names], key), mdp.states)
-
-
-def _ending_at(mdp: MDP, goal: Bools) -> MDP:
-    graph = mdp.graph
-    ends = graph.ends | goal[graph.successor] & (graph.successor != REDRAW)
-    rows = Outcomes._make(np.asarray(column)[~goal[graph.origin]] for column in mdp.outcomes()._replace(ends=ends))
-    labels = {"action_names": mdp.action_names, "names": mdp.names, "layout": mdp.layout}
-    return MDP.from_outcomes(rows, mdp.start * ~goal, goal, **labels)
+    return mask(find_states(listing.names, listing.layout, _listed(names), key), len(listing.names))

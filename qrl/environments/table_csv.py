@@ -1,10 +1,8 @@
-"""The CSV form of a task, one outcome a row, in our column names or craam's."""
+"""Reading the CSV form of a task, one outcome a row."""
 
 import csv
-import re
 import warnings
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 from unicodedata import normalize
 
@@ -13,67 +11,43 @@ import pandas as pd
 
 from qrl.arrays import Floats, Ints, mask
 from qrl.environments.base import not_utf8
+from qrl.environments.listing import FORMATS, Listing
+from qrl.environments.near_misses import near_miss
+from qrl.environments.table_header import FLAGS, REQUIRED, find_header
 from qrl.errors import InputError
 from qrl.graph import REDRAW
-from qrl.mdp import MDP, SUM_TOLERANCE, Outcomes, refuse_oversize
-from qrl.settings import suggestion
-from qrl.spreadsheet import protect, unprotect
+from qrl.mdp import SUM_TOLERANCE, Outcomes, refuse_oversize
+from qrl.spreadsheet import unprotect
 
-_REQUIRED = ("state", "action", "next_state", "probability", "reward")
-_FLAGS = ("terminal", "intended", "goal", "redraw")
 _NUMBERS = ("probability", "reward", "start")
-_COLUMNS = (*_REQUIRED, *_FLAGS, "start", "idoutcome")
-_SPELLINGS = {name.replace("_", ""): name for name in _COLUMNS} | {
-    "idstatefrom": "state",
-    "idaction": "action",
-    "idstateto": "next_state",
-}
 _TRUTH = {"": 0, "0": 0, "0.0": 0, "false": 0, "no": 0, "1": 1, "1.0": 1, "true": 1, "yes": 1}
 _GROUPED = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"  # 1,000 or 1.000: one, or a thousand?
 _CHUNK = 500_000  # rows held as text at a time
 
 
-def read_csv(path: Path, idoutcome: str | None) -> MDP:
+def read_csv(path: Path, idoutcome: str | None, ignore: list[str], endings: list[str]) -> Listing:
+    """`endings` are states that the config declares terminal."""
     try:
-        return _Reader(path).read(idoutcome)
+        return _Reader(path, ignore).read(idoutcome, endings)
     except UnicodeDecodeError:
-        raise not_utf8(path) from None
+        raise not_utf8(path, FORMATS) from None
     except (pd.errors.ParserError, pd.errors.ParserWarning, csv.Error) as error:
         problem = str(error).split("C error: ")[-1].strip()
         raise InputError(f"{path.name}: the rows do not match the header: {problem}") from None
 
 
-def write_csv(mdp: MDP, path: Path) -> None:
-    graph = mdp.graph
-    names = np.array([*map(protect, mdp.state_names), ""], object)  # REDRAW indexes the last
-    columns = {
-        "state": names[graph.origin],
-        "action": np.array([*map(protect, mdp.action_names)], object)[graph.action[graph.pair_of_outcome]],
-        "next_state": names[graph.successor],
-        "probability": mdp.probability,
-        "reward": mdp.reward,
-        "terminal": graph.ends.astype(np.int8),
-        "intended": graph.intended.astype(np.int8),
-        "goal": graph.wins.astype(np.int8),
-        "redraw": (graph.successor == REDRAW).astype(np.int8),
-        "start": mdp.start[graph.origin],
-    }
-    pd.DataFrame(columns).to_csv(path, index=False)
-
-
 class _Reader:
     """Reads every field as text, so that names such as NA and 007 survive, and converts it itself."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.header_line, self.separator, self.header = self._find_header()
+    def __init__(self, path: Path, ignore: list[str]) -> None:
+        self.path, self.header = path, find_header(path, ignore)
         state_numbers, action_numbers = _Numbering(), _Numbering()
         self.numberings = {"state": state_numbers, "next_state": state_numbers, "action": action_numbers}
         self.states, self.actions = state_numbers.names, action_numbers.names
         self.decimal_marks: set[str] = set()
         self.doubtful: dict[str, InputError] = {}  # by mark: the first number that it may group
 
-    def read(self, idoutcome: str | None) -> MDP:
+    def read(self, idoutcome: str | None, endings: list[str]) -> Listing:
         chunks, rows = [], 0
         for text in self._chunks(idoutcome):
             chunks.append(self._convert(text))
@@ -82,49 +56,28 @@ class _Reader:
         if not rows:
             raise InputError(f"{self.path.name} has no rows" + (f" with idoutcome {idoutcome}" if idoutcome else ""))
         for mark, error in self.doubtful.items():
-            usual = mark == "." and self.separator != ";" and "," not in self.decimal_marks
+            usual = mark == "." and self.header.separator != ";" and "," not in self.decimal_marks
             if not usual and self.decimal_marks != {mark}:
                 raise error
         table = pd.concat(chunks)
         del chunks
         self._check_sums(table)
-        self._check_spelling(table)
-        return self._model(table)
-
-    def _find_header(self) -> tuple[int, str, dict[int, str]]:
-        """The line that names the columns, its separator, and the column at each position."""
-        with self.path.open(encoding="utf-8-sig") as file:
-            lines = list(islice(file, 30))
-        candidates = [
-            (number, separator, next(csv.reader([line], delimiter=separator, skipinitialspace=True), []))
-            for number, line in enumerate(lines or [""], 1)
-            for separator in ",;\t|"
-        ]
-        number, separator, cells = max(candidates, key=lambda c: sum(_column(cell) in _REQUIRED for cell in c[2]))
-        names = [_column(cell) for cell in cells]
-        if missing := [name for name in _REQUIRED if name not in names]:
-            raise InputError(
-                f"{self.path.name}: the header lacks {', '.join(missing)}; it needs {', '.join(_REQUIRED)}"
-            )
-        for cell, name in zip(cells, names, strict=True):
-            if name and names.count(name) > 1:
-                raise InputError(f"{self.path.name}, line {number}: the column {name} appears twice")
-            if not name and (hint := suggestion(cell.strip().lower(), set(_FLAGS[:2]) - set(names))):
-                raise InputError(f"{self.path.name}, line {number}: unknown column {cell!r}{hint}")
-        return number, separator, {position: name or f"#{position}" for position, name in enumerate(names)}
+        self._check_marks(table)
+        self._check_spelling(table, endings)
+        return self._listing(table)
 
     def _chunks(self, idoutcome: str | None) -> Iterator[pd.DataFrame]:
         """The rows that hold something, as text, indexed by their line."""
-        if ("idoutcome" in self.header.values()) != (idoutcome is not None):
+        if ("idoutcome" in self.header.columns) != (idoutcome is not None):
             found = "has no such column" if idoutcome else "holds several models; choose one with this key"
             raise InputError(f"idoutcome: {self.path.name} {found}")
         with self.path.open(encoding="utf-8-sig") as file, warnings.catch_warnings():
             warnings.simplefilter("error", pd.errors.ParserWarning)
             for text in pd.read_csv(
                 file,
-                sep=self.separator,
-                names=[*self.header.values(), "#extra"],
-                skiprows=self.header_line,
+                sep=self.header.separator,
+                names=[*self.header.columns, "#extra"],
+                skiprows=self.header.line,
                 index_col=False,
                 dtype=object,
                 na_filter=False,
@@ -132,15 +85,18 @@ class _Reader:
                 skip_blank_lines=False,
                 chunksize=_CHUNK,
             ):
-                text.index += self.header_line + 1
+                text.index += self.header.line + 1
                 self._require(text, text["#extra"] == "", "the row has more fields than the header (a decimal comma?)")
+                for column, problem in self.header.unknown.items():
+                    if (text[column].str.strip() != "").any():
+                        raise InputError(f"{self.path.name}, line {self.header.line}: {problem}")
                 unnamed = text[text["state"] == ""]
-                text = text.drop(unnamed.index[(unnamed[list(_REQUIRED)] == "").all(axis=1)])
+                text = text.drop(unnamed.index[(unnamed[list(REQUIRED)] == "").all(axis=1)])
                 yield text if idoutcome is None else text[text["idoutcome"].str.strip() == idoutcome]
 
     def _convert(self, text: pd.DataFrame) -> pd.DataFrame:
         table = pd.DataFrame(index=text.index)
-        for column in _FLAGS:
+        for column in FLAGS:
             if column in text:
                 codes, spellings = pd.factorize(text[column])
                 truth = np.array([_TRUTH.get(word.strip().lower(), -1) for word in spellings], int)[codes]
@@ -158,7 +114,7 @@ class _Reader:
 
     def _numbers(self, text: pd.DataFrame, column: str) -> Floats:
         words = text[column].to_numpy()
-        if self.separator == ";" or self.decimal_marks or "," in "".join(words):
+        if self.header.separator == ";" or self.decimal_marks or "," in "".join(words):
             self._note_marks(text, column)
         try:
             values = words.astype(float)
@@ -190,36 +146,50 @@ class _Reader:
             line = wrong.idxmax()
             raise self._row_error(table, line, f"the probabilities sum to {total[line]:.6g}, not 1")
 
-    def _check_spelling(self, table: pd.DataFrame) -> None:
-        """A state with no rows is terminal, so a slip of the shift key would silently end episodes."""
-        names = list(self.states)
+    def _check_spelling(self, table: pd.DataFrame, endings: list[str]) -> None:
+        """A state with no rows is terminal, so a misspelt successor would silently end episodes."""
+        names, after = np.array(list(self.states), object), table["next_state"].to_numpy()
+        unmarked = ~table[[flag for flag in ("terminal", "goal", "redraw") if flag in table]].any(axis=1).to_numpy(bool)
         acting = mask(table["state"].to_numpy(), len(names))
-        spelled = {names[state].casefold(): names[state] for state in np.flatnonzero(acting)}
-        suspects = [state for state in np.flatnonzero(~acting) if names[state].casefold() in spelled]
-        wrong = table["next_state"].isin(suspects) & np.logical_not(table.get("terminal", False))
+        suspects = set(names[mask(after[unmarked], len(names)) & ~acting]) - set(endings)
+        if slip := near_miss(suspects, names[acting]):
+            line = table.index[np.argmax(unmarked & (after == self.states[slip[0]]))]
+            problem = f"{slip[0]!r} has no rows; did you mean {slip[1]!r}? If not, mark it in a column named terminal"
+            raise self._row_error(table, line, problem)
+
+    def _check_marks(self, table: pd.DataFrame) -> None:
+        if "start" in table:
+            greatest = table["start"].groupby(table["state"]).transform("max")
+            self._refuse(table, (table["start"] > 0) & (table["start"] != greatest), "its state has two start weights")
+        if "redraw" in table:
+            ending = table.get("terminal", False) | table.get("goal", False)
+            self._refuse(table, table["redraw"] & ending, "an outcome cannot both redraw and end the episode")
+            self._refuse(table, table["redraw"] & (table["next_state"] >= 0), "a redraw cannot name its next_state")
+
+    def _refuse(self, table: pd.DataFrame, wrong: pd.Series, problem: str) -> None:
         if wrong.any():
-            name = names[table.at[wrong.idxmax(), "next_state"]]
-            problem = f"{name!r} has no rows; did you mean {spelled[name.casefold()]!r}? If not, mark it terminal"
             raise self._row_error(table, wrong.idxmax(), problem)
 
     def _row_error(self, table: pd.DataFrame, line: int, problem: str) -> InputError:
         state, action = list(self.states)[table.at[line, "state"]], list(self.actions)[table.at[line, "action"]]
         return self._error(line, state, action, problem)
 
-    def _model(self, table: pd.DataFrame) -> MDP:
+    def _listing(self, table: pd.DataFrame) -> Listing:
         names, state_rank = _in_order(self.states)
         action_names, action_rank = _in_order(self.actions)
         columns = {name: table[name].to_numpy() for name in table}
         state = state_rank[columns["state"]]
         successor = np.where(columns.get("redraw", False), REDRAW, state_rank[columns["next_state"]])
         numbers = columns["probability"], columns["reward"], columns.get("terminal"), columns.get("intended")
-        start = np.zeros(len(names))
-        np.maximum.at(start, state, columns.get("start", 1.0))
-        goal = mask(successor[columns["goal"]], len(names)) if "goal" in columns else None
         rows = Outcomes(state, action_rank[columns["action"]], successor, *numbers)
-        if goal is not None:
-            rows = rows._replace(ends=columns["goal"] | columns.get("terminal", False))
-        return MDP.from_outcomes(rows, start, goal, action_names=action_names, names=names)
+        start = goal = None
+        if "start" in columns:
+            start = np.zeros(len(names))
+            np.maximum.at(start, state, columns["start"])
+        if "goal" in columns:
+            goal = mask(successor[columns["goal"]], len(names))
+            rows = rows._replace(ends=columns["goal"] | columns.get("terminal", False), wins=columns["goal"])
+        return Listing(rows, names, action_names, start, goal, discount=self.header.discount)
 
     def _require(self, text: pd.DataFrame, fine: pd.Series | np.ndarray, problem: str) -> None:
         if not fine.all():
@@ -228,10 +198,6 @@ class _Reader:
 
     def _error(self, line: int, state: str, action: str, problem: str) -> InputError:
         return InputError(f"{self.path.name}, line {line}, state {state!r}, action {action!r}: {problem}")
-
-
-def _column(cell: str) -> str | None:
-    return _SPELLINGS.get(re.sub(r"[\s_-]", "", cell.lower()))
 
 
 class _Numbering(dict[str, int]):

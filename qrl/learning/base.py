@@ -2,9 +2,10 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar, Literal, Protocol
+from typing import Annotated, ClassVar, Literal, Protocol
 
 import numpy as np
+from pydantic import Field
 
 from qrl.arrays import Floats, Ints
 from qrl.graph import Graph
@@ -86,7 +87,7 @@ class Learner(Settings):
     method: str
     steps: Count | dict[str, Count] | None = None
     """This learner's own budget, for all environments or by name."""
-    only: list[str] | None = None
+    only: Annotated[list[str], Field(min_length=1)] | None = None
     """The environments to run on. By default all that suit the method."""
     subgoals: Subgoals | None = None
     """In place of the environment's subgoals: modify, random, or a list of states."""
@@ -98,6 +99,9 @@ class Learner(Settings):
     @property
     def uses_subgoals(self) -> bool:
         return False
+
+    def unused(self) -> dict[str, str]:
+        return {} if self.uses_subgoals else {"subgoals": "a method and settings that use subgoals"}
 
     @abstractmethod
     def agent(self, briefing: Briefing, rng: np.random.Generator) -> Agent: ...

@@ -12,7 +12,7 @@ from qrl.errors import InputError
 from qrl.learning.base import Agent, Briefing, Knows, Learner
 from qrl.learning.world import World, position, running, step
 from qrl.settings import InputFile, Options
-from qrl.user_code import blamed_on, files_used, run_file
+from qrl.user_code import UserCode, named_files
 
 
 class Python(Learner):
@@ -26,9 +26,14 @@ class Python(Learner):
     """A list of numbers here gives candidates, as anywhere else."""
     knows: Knows = "nothing"
     """Decides what `task` holds."""
+    reads: list[InputFile] = []
+    """Files that the class reads through a compiled library or another program."""
 
     def files(self) -> list[Path]:
-        return files_used(self.path, self.options)
+        return [self.path, *named_files(self.path.parent, self.options), *self.reads]
+
+    def code_folder(self) -> Path:
+        return self.path.parent
 
     @property
     def knowledge(self) -> Knows:
@@ -39,22 +44,24 @@ class Python(Learner):
         return self.knows != "nothing"
 
     def agent(self, briefing: Briefing, rng: np.random.Generator) -> "Adapter":
-        users_class = run_file(self.path, self.name)[self.name]
-        with blamed_on(self.path):
-            return Adapter(users_class(briefing, rng, **self.options), briefing, self.path)
+        code = UserCode(self.path.parent)
+        users_class = code.load(self.path, self.name)[self.name]
+        with code.running(self.path.name):
+            return Adapter(users_class(briefing, rng, **self.options), briefing, self.path, code)
 
 
 class Adapter(Agent):
     """Speaks to the user's object in states and actions, where qrl's own learners use pairs."""
 
-    def __init__(self, learner: Any, briefing: Briefing, path: Path) -> None:
+    def __init__(self, learner: Any, briefing: Briefing, path: Path, code: UserCode) -> None:
+        self.code = code
         self.learner, self.path, self.briefing = learner, path, briefing
         self.first_pair = briefing.first_pair.tolist()
         self.legal = [tuple(actions.tolist()) for actions in np.split(briefing.action, briefing.first_pair[1:-1])]
 
     def learn(self, world: World) -> None:
         state, going = position(world), running(world)
-        with blamed_on(self.path):
+        with self.code.running(self.path.name):
             while going:
                 legal = self.legal[state]
                 action = self.learner.act(state, legal)
@@ -66,11 +73,12 @@ class Adapter(Agent):
                 state = now
 
     def action_values(self) -> Floats:
-        with blamed_on(self.path):
+        with self.code.running(self.path.name):
             table = np.asarray(self.learner.action_values(), float)
         states, action = self.briefing.states, self.briefing.action
-        if table.ndim != 2 or len(table) != states or table.shape[1] <= action.max():
-            raise InputError(f"{self.path.name}: action_values should be indexed [state, action], not {table.shape}")
+        if table.shape != (shape := (states, self.briefing.actions)):
+            problem = f"should be indexed [state, action] and have the shape {shape}, not {table.shape}"
+            raise InputError(f"{self.path.name}: action_values {problem}")
         return table[np.arange(states).repeat(np.diff(self.first_pair)), action]
 
 

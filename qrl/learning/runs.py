@@ -1,7 +1,8 @@
 """Running a learner on a task, and scoring its policy exactly at checkpoints."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -58,6 +59,14 @@ def checkpoints(budget: int) -> Ints:
     return np.concatenate([[0], steps[steps < budget], [budget]])
 
 
+@contextmanager
+def _blaming_step(seed: int, world: World) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"seed {seed}, step {steps_taken(world):,}: {error}") from error.__cause__
+
+
 class Arena:
     """A task made ready for many runs."""
 
@@ -79,16 +88,18 @@ class Arena:
         """Learns until the budget is spent, or until so many episodes are over."""
         briefing, world = self.briefing(learner, seed), self.world(seed)
         began = time.process_time()
-        agent = learner.agent(briefing, generator(seed, Stream.LEARNER))
-        policy = np.packbits(self.mdp.graph.greedy(agent.action_values()))
+        with _blaming_step(seed, world):
+            agent = learner.agent(briefing, generator(seed, Stream.LEARNER))
+            policy = np.packbits(self.mdp.graph.greedy(agent.action_values()))
         unstarted = Run(seed, np.zeros(0, CURVE), read_diary(world), np.array([policy, policy]), None)
         return self.follow(agent, world, unstarted, episodes, time.process_time() - began)
 
     def warm_up(self, learner: Learner) -> None:
         """Compiles the learner, so that no run's CPU time includes that."""
-        agent, world = learner.agent(self.briefing(learner, 0), generator(0, Stream.LEARNER)), self.world(0)
+        world = self.world(0)
         allow(world, 1)
-        agent.learn(world)
+        with _blaming_step(0, world):
+            learner.agent(self.briefing(learner, 0), generator(0, Stream.LEARNER)).learn(world)
 
     def follow(
         self,
@@ -105,8 +116,9 @@ class Arena:
         for checkpoint in checkpoints(self.budget)[len(points) :]:
             began = time.process_time()
             allow(world, checkpoint, episodes)
-            agent.learn(world)
-            q = lift(agent.action_values())
+            with _blaming_step(run.seed, world):
+                agent.learn(world)
+                q = lift(agent.action_values())
             seconds += time.process_time() - began
             if np.isnan(q).any():
                 raise InputError(f"the learner's action values are not numbers at step {checkpoint:,}")

@@ -23,6 +23,9 @@ class Exploring(Learner):
     def knowledge(self) -> Knows:
         return "nothing"
 
+    def unused(self) -> dict[str, str]:
+        return super().unused() | ({} if self.epsilon else {"greedy_after": "an epsilon above 0"})
+
     def table(self, first_pair: Ints, q: Floats, rng: np.random.Generator) -> "Table":
         last = NEVER if self.greedy_after is None else self.greedy_after
         best = np.zeros(len(first_pair) - 1, np.uint32)

@@ -14,6 +14,10 @@ from qrl.learning.world import World, position, running, step
 from qrl.settings import Count, Settings
 from qrl.structure.modify import manual_reward
 
+_SHAPING_OF = dict.fromkeys(["beta", "subgoal_bonus", "bad_penalty"], "manual_reward") | {
+    "potential_scale": "potential"
+}
+
 
 class Merge(Settings):
     episode: Count = 100
@@ -51,6 +55,9 @@ class TemporalDifference(Stepping):
     @property
     def uses_subgoals(self) -> bool:
         return self.knowledge == "model"
+
+    def unused(self) -> dict[str, str]:
+        return super().unused() | {key: f"shaping: {kind}" for key, kind in _SHAPING_OF.items() if kind != self.shaping}
 
     def agent(self, briefing: Briefing, rng: np.random.Generator) -> "TemporalDifferenceAgent":
         q = np.full(briefing.pairs, self.initial_value)

@@ -5,6 +5,7 @@ claim for a learner takes the latest moment for it, and the earliest for its riv
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -28,12 +29,12 @@ def count(number: float | np.ndarray) -> str:
     return "never" if np.isinf(number) else f"{number:,.0f}"
 
 
-def factor(ratio: float | np.ndarray, rounding: str = "nearest") -> str:
-    """To two digits. A bound is rounded outward: `down` or `up`."""
+def factor(ratio: float | np.ndarray, rounding: Callable[[float], int] = round) -> str:
+    """To two digits. A bound is rounded outward."""
     if np.isinf(ratio):
         return "∞"
     unit = 10.0 ** (math.floor(math.log10(ratio)) - 1)
-    digits = {"nearest": np.round, "down": np.floor, "up": np.ceil}[rounding](np.round(ratio / unit, 9))
+    digits = rounding(round(float(ratio) / unit, 9))
     return f"{digits * unit:,.0f}×" if ratio >= 10 else f"{digits * unit:.1f}×"
 
 
@@ -65,10 +66,10 @@ def _gain(fast: Entry, slow: Entry) -> tuple[str, str] | None:
     if low < 1.1:
         return None
     if np.isinf(median(slow.steps_to_solve)):
-        return f"at least {factor(low, 'down')}", ""
+        return f"at least {factor(low, math.floor)}", ""
     high = ratio_interval(slow.steps_to_solve, np.maximum(fast.last_unsolved, 1)).high
     ratio = median(slow.steps_to_solve) / median(fast.steps_to_solve)
-    return factor(ratio), f" ({factor(low, 'down')} to {factor(high, 'up')})"
+    return factor(ratio), f" ({factor(low, math.floor)} to {factor(high, math.ceil)})"
 
 
 def _reliability(entry: Entry, baseline: Entry) -> str:

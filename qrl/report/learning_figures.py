@@ -107,7 +107,7 @@ def sensitivity(task: Task, palette: Palette) -> Plate | None:
         heights = np.clip(steps, 1, never) if np.isfinite(steps).any() else np.nan_to_num(final, neginf=np.nan)
         order = list(table["value"].unique())
         sns.stripplot(x=table["value"], y=heights, order=order, ax=ax, color=palette.colour(entry.name), jitter=False)
-        ax.axvline(order.index(str(flatten(entry.settings)[key])), color="0.9", linewidth=12, zorder=0)
+        ax.axvline(order.index(str(flatten(entry.settings).get(key))), color="0.9", linewidth=12, zorder=0)
         ax.set(
             title=wrapped(entry.name, 80 // min(len(tuned), 3)),
             xlabel=wrapped(key, 26),

@@ -115,7 +115,8 @@ def _settings(task: Task) -> str:
         for entry in task.entries
         if entry.tuned
     }
-    settings = {"environment": task.settings["settings"], "learners": used, "candidates": candidates}
+    environment = task.settings["settings"] | {"discount": task.mdp.discount}
+    settings = {"environment": environment, "learners": used, "candidates": candidates}
     return yaml.safe_dump(settings, sort_keys=False, allow_unicode=True, default_flow_style=None)
 
 

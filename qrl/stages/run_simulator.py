@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from qrl.environments.gym import real_returns
+from qrl.environments.registry import parse_environment
 from qrl.stages.script import Order, run
 from qrl.study.results import Task, load_runs
 from qrl.study.store import save
@@ -10,7 +10,8 @@ from qrl.study.store import save
 
 def run_simulator(order: Order, output: Path) -> None:
     mdp = Task(order).mdp
-    save(output, real_returns(mdp, [finished.policy(mdp) for finished in load_runs([order["runs"]])]))
+    policies = [finished.policy(mdp) for finished in load_runs([order["runs"]])]
+    save(output, parse_environment(order["simulator"]).real_returns(mdp, policies))
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from qrl.environments.gym import real_returns
+from qrl.environments.registry import parse_environment
 from qrl.planning.value_iteration import value_iteration
 from qrl.stages.script import Order, run
 from qrl.study.results import Solution, Task
@@ -12,7 +12,9 @@ from qrl.study.store import save
 
 def solve_environment(order: Order, output: Path) -> None:
     optimum = value_iteration(Task(order).mdp)
-    real = real_returns(optimum.mdp, [optimum.best])[0] if optimum.mdp.source.get("bins") else None
+    real = None
+    if "simulator" in order:
+        (real,) = parse_environment(order["simulator"]).real_returns(optimum.mdp, [optimum.best])
     save(
         output,
         Solution(optimum.values, optimum.remainder, optimum.horizon, optimum.attaining, Yardstick.of(optimum), real),

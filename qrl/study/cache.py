@@ -8,19 +8,22 @@ from pathlib import Path
 from qrl.spreadsheet import protect
 from qrl.study.jobs import RESULTS
 from qrl.study.plan import Plan
-from qrl.study.publishing import is_published
+from qrl.study.publishing import is_published, keep
+from qrl.study.records import read_record, write_record
 from qrl.study.store import atomically
 
-_OURS = re.compile(r"[0-9a-f]{20}\.(npz|zip|done|json|log)(\.\w+\.partial)?")
+_OURS = re.compile(r"[0-9a-f]{20}\.(npz|zip|done|json|log|[0-9a-f]{20}\.reads)(\.\w+\.partial)?")
+_INDEX = RESULTS / "index.csv"
+_INDEX_HEADER = "stage,about,result,settings\r\n"
 
 
 def discard_unsound(plan: Plan) -> None:
-    """Removes cut-off results, and the mark of a report that is no longer in place."""
+    """Removes results that are cut off or lack their record, and the mark of a report that is no longer in place."""
     for job in plan.jobs.values():
-        if job.output.exists() and not (
-            is_published(job.key) if job is plan.publish else zipfile.is_zipfile(job.output)
-        ):
-            job.output.unlink(missing_ok=True)
+        if job.output.exists():
+            whole = is_published(job.key) if job is plan.publish else zipfile.is_zipfile(job.output)
+            if not whole or (job.record is not None and read_record(job.record) is None):
+                job.output.unlink(missing_ok=True)
 
 
 def write_orders(plan: Plan) -> None:
@@ -28,12 +31,14 @@ def write_orders(plan: Plan) -> None:
     for job in plan.jobs.values():
         with atomically(job.order_file) as partial:
             partial.write_text(job.order())
-    with (
-        atomically(RESULTS / "index.csv") as partial,
-        partial.open("w", encoding="utf-8", newline="") as file,
-    ):
+        if job.record is not None and not job.record.exists():
+            write_record(job.record, None)
+    if _INDEX.exists() and not (_INDEX.is_file() and _INDEX.read_bytes().startswith(_INDEX_HEADER.encode())):
+        keep(_INDEX)
+    with atomically(_INDEX) as partial, partial.open("w", encoding="utf-8", newline="") as file:
         rows = sorted((job.stage, protect(job.label), job.output, job.order_file) for job in plan.jobs.values())
-        csv.writer(file).writerows([("stage", "about", "result", "settings"), *rows])
+        file.write(_INDEX_HEADER)
+        csv.writer(file).writerows(rows)
 
 
 def unused_files(keys: set[str]) -> list[Path]:

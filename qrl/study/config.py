@@ -1,5 +1,6 @@
 """A study's config, validated: its environments, and each learner's candidates."""
 
+import json
 import math
 import re
 from collections.abc import Iterator, Sequence
@@ -15,12 +16,13 @@ from qrl.environments.base import Environment
 from qrl.environments.registry import parse_environment
 from qrl.errors import InputError, blaming
 from qrl.learning.base import Learner
+from qrl.learning.merging import merge_of
 from qrl.learning.registry import parse_learner
-from qrl.settings import Natural, Settings, suggestion, validate
+from qrl.settings import Natural, Settings, refuse_unused, suggestion, validate
 from qrl.study.strict_yaml import read_yaml
 
 MAX_CANDIDATES = 1000
-NEVER_TUNED = ("method", "knows", "path", "steps", "only", "subgoals")
+NEVER_TUNED = ("method", "knows", "path", "steps", "only", "subgoals", "reads")
 # An environment's name becomes a folder beside the report's own files.
 _BAD_FOLDER = re.compile(
     r'^[.\s]|[.\s]$|[/\\:*?"|\x00-\x1f]|\.(csv|html|json|npz|pdf|png|tex|txt)$|^$|.{81}', re.IGNORECASE
@@ -95,7 +97,12 @@ def candidates(raw: dict[str, Any], where: str = "", folder: Path | None = None)
     learners = [parse_learner(choice, where, folder) for choice in choices]
     if len({learner.knowledge for learner in learners}) > 1:
         raise InputError(f"{where or 'learner'}: its candidates must all know the same; make them separate learners")
-    return list({learner.model_dump_json(): learner for learner in learners}.values())
+    if len({merge_of(learner) is None for learner in learners}) > 1:
+        raise InputError(
+            f"{where or 'learner'}: all of its candidates must merge, or none; make them separate learners"
+        )
+    refuse_unused(learners, where)
+    return list({json.dumps(learner.plain(local=True)): learner for learner in learners}.values())
 
 
 def _lists(raw: dict[str, Any], path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], list[Any]]]:
@@ -123,6 +130,9 @@ def _check_environments(learner: Learner, where: str, environments: dict[str, En
         for name in names:
             if name not in environments:
                 raise InputError(f"{where}.{key}: there is no environment {name!r}{suggestion(name, environments)}")
-    kinds = {environments[name].kind for name in learner.only or environments}
-    if learner.needs_kind not in (None, *kinds):
+    suited = [name for name in learner.only or environments if learner.needs_kind in (None, environments[name].kind)]
+    if not suited or suited != (learner.only or suited):
         raise InputError(f"{where}.method: {learner.method} needs an environment of kind {learner.needs_kind}")
+    for name in learner.steps if isinstance(learner.steps, dict) else []:
+        if name not in suited:
+            raise InputError(f"{where}.steps: it does not run on {name!r}, so that budget has no effect; remove it")

@@ -1,16 +1,22 @@
 """A task's model and graph in forms that other tools read."""
 
+import json
+import re
 from pathlib import Path
+from typing import Any
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 
-from qrl.environments.table_csv import write_csv
-from qrl.environments.table_npz import write_npz
+from qrl.environments.table_npz import FORMAT_VERSION
 from qrl.errors import InputError
 from qrl.graph import REDRAW
 from qrl.mdp import MDP
+from qrl.spreadsheet import protect
 from qrl.structure.modify import Structure, modify
+
+_NOT_XML = re.compile(r"[\x00-\x1f\ud800-\udfff\ufffe\uffff]|\\(?=u[0-9a-f]{4})")
 
 
 def export(mdp: MDP, path: Path, structure: Structure | None = None) -> None:
@@ -25,9 +31,39 @@ def export(mdp: MDP, path: Path, structure: Structure | None = None) -> None:
         raise InputError(f"{path.name}: the name should end in .npz, .csv or .graphml")
 
 
+def write_npz(mdp: MDP, path: Path) -> None:
+    graph, layout = mdp.graph, mdp.layout
+    labels: dict[str, object] = {"states": list(mdp.state_names), "actions": list(mdp.action_names)}
+    arrays: dict[str, Any] = mdp.outcomes()._asdict() | {"start": mdp.start, "goal": graph.goal}
+    if layout is not None:
+        arrays["cells"] = layout.cells
+        labels["layout"] = {name: getattr(layout, name) for name in ("width", "height", "corner", "axes")}
+        if layout.arrows is not None:
+            arrays["arrows"] = layout.arrows
+    text = np.frombuffer(json.dumps(labels).encode(), np.uint8)
+    np.savez_compressed(path, qrl_format=FORMAT_VERSION, labels=text, discount=mdp.discount, **arrays)
+
+
+def write_csv(mdp: MDP, path: Path) -> None:
+    rows = mdp.outcomes()
+    names = np.array([*map(protect, mdp.state_names), ""], object)  # REDRAW indexes the last
+    flags = {"terminal": rows.ends, "intended": rows.intended, "goal": rows.wins, "redraw": rows.successor == REDRAW}
+    columns = {
+        "state": names[rows.state],
+        "action": np.array([*map(protect, mdp.action_names)], object)[rows.action],
+        "next_state": names[rows.successor],
+        "probability": rows.probability,
+        "reward": rows.reward,
+        **{name: np.asarray(marked, np.int8) for name, marked in flags.items()},
+        "start": mdp.start[rows.state],
+    }
+    pd.DataFrame(columns).to_csv(path, index=False)
+
+
 def to_networkx(mdp: MDP, structure: Structure) -> nx.DiGraph:
     """An edge wherever some action can lead, with those actions' names."""
-    graph, names = mdp.graph.without_repeats(), mdp.state_names
+    graph = mdp.graph.without_repeats()
+    names, action_names = [*map(_for_xml, mdp.state_names)], [*map(_for_xml, mdp.action_names)]
     flags = {"start": graph.starts, "goal": graph.goal, "subgoal": structure.subgoal, "bad": structure.bad}
     network = nx.DiGraph()
     for state, name in enumerate(names):
@@ -37,5 +73,10 @@ def to_networkx(mdp: MDP, structure: Structure) -> nx.DiGraph:
     for state, action, after in zip(graph.origin, graph.action[graph.pair_of_outcome], graph.successor, strict=True):
         if after != REDRAW:
             others = network.get_edge_data(names[state], names[after], {}).values()
-            network.add_edge(names[state], names[after], actions="|".join([*others, mdp.action_names[action]]))
+            network.add_edge(names[state], names[after], actions="|".join([*others, action_names[action]]))
     return network
+
+
+def _for_xml(name: str) -> str:
+    """XML cannot hold control characters, so they are written as in JSON. Distinct names stay distinct."""
+    return _NOT_XML.sub(lambda match: f"\\u{ord(match[0]):04x}", name)

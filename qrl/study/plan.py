@@ -11,12 +11,13 @@ from qrl.learning.runs import default_budget
 from qrl.learning.temporal_difference import Merge
 from qrl.study.config import Config
 from qrl.study.jobs import DRAWING, NUMERICAL, Job, library_version
+from qrl.study.records import Records
 from qrl.study.tuning import FIRST_TUNING_SEED, fitted
 
 _BATCHES = (30, 10, 5, 2, 1)  # seeds in a job
 _BATCH_SECONDS = 90
 _LEAN_STAGES = ("build_environment", "solve_environment", "modify_environment")
-_RECORDED = ("qrl", "snakemake", "gymnasium", "scikit-learn", *NUMERICAL, *DRAWING)
+_RECORDED = ("qualitative-rl", "snakemake", "gymnasium", "scikit-learn", *NUMERICAL, *DRAWING)
 
 
 @dataclass(frozen=True)
@@ -24,12 +25,10 @@ class Plan:
     jobs: dict[str, Job]  # by key
     publish: Job
 
-    def of_stage(self, *stages: str) -> list[Job]:
-        return [job for job in self.jobs.values() if job.stage in stages]
-
 
 def plan_study(config: Config) -> Plan:
-    planners = [_EnvironmentPlanner(config, name) for name in config.environments]
+    records = Records()
+    planners = [_EnvironmentPlanner(config, name, records) for name in config.environments]
     contents = {
         "tasks": [planner.task for planner in planners],
         "learners": list(config.learners),
@@ -39,9 +38,9 @@ def plan_study(config: Config) -> Plan:
         "templates": files_digest(sorted((PACKAGE / "report" / "templates").iterdir())),
     }
     memory = max(planner.memory_mb("write_report") for planner in planners)
-    report = Job("write_report", "the study", contents, DRAWING, ".zip", memory)
+    report = Job("write_report", "the study", contents, records, DRAWING, ".zip", memory)
     folders = [["", report], *([planner.name, job] for planner in planners for job in planner.bundles)]
-    publish = Job("publish_report", "the study", {"folders": folders}, suffix=".done")
+    publish = Job("publish_report", "the study", {"folders": folders}, records, suffix=".done")
 
     jobs: dict[str, Job] = {}
     pending = [publish]
@@ -53,8 +52,8 @@ def plan_study(config: Config) -> Plan:
 
 
 class _EnvironmentPlanner:
-    def __init__(self, config: Config, name: str) -> None:
-        self.name, self.outline = name, config.outline
+    def __init__(self, config: Config, name: str, records: Records) -> None:
+        self.name, self.outline, self.records = name, config.outline, records
         self.environment: Environment = config.environments[name]
         self.size = self.environment.size()
 
@@ -64,7 +63,9 @@ class _EnvironmentPlanner:
         problem = {"model": model, "discount": environment.discount}
         structure = job("modify_environment", name, {"model": model})
         structure.threads = 1 if self.size.states < 5000 else 8
-        self.solved = problem | {"optimum": job("solve_environment", name, problem), "structure": structure}
+        self.simulator = {"simulator": environment.bare()} if environment.has_simulator else {}
+        optimum = job("solve_environment", name, problem | self.simulator)
+        self.solved = problem | {"optimum": optimum, "structure": structure}
 
         analysed = self.solved | {"subgoals": environment.subgoals}
         entries = [self._entry(learner, candidates) for learner, candidates in config.learners_on(name).items()]
@@ -92,7 +93,7 @@ class _EnvironmentPlanner:
         libraries: tuple[str, ...] = (),
         suffix: str = ".npz",
     ) -> Job:
-        return Job(stage, label, settings, libraries, suffix, self.memory_mb(stage))
+        return Job(stage, label, settings, self.records, libraries, suffix, self.memory_mb(stage))
 
     def _entry(self, name: str, candidates: list[Learner]) -> dict[str, Any]:
         """A learner's trials on the tuning seeds, if it has a choice to make, and its reported runs."""
@@ -107,8 +108,9 @@ class _EnvironmentPlanner:
         ]
         runs = self._runs(label, learners, trials, range(self.outline.seeds), steps)
         entry = {"name": name, "knows": learners[0].knowledge, "trials": trials, "runs": runs}
-        if getattr(self.environment, "bins", None) is not None:
-            entry["real"] = [self._job("run_simulator", label, self.solved | {"runs": batch}) for batch in runs]
+        if self.simulator:
+            trying = self.solved | self.simulator
+            entry["real"] = [self._job("run_simulator", label, trying | {"runs": batch}) for batch in runs]
         return entry | {"candidates": [learner.plain() for learner in learners]}
 
     def _runs(

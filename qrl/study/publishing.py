@@ -18,7 +18,6 @@ REPORTS = Path("reports")
 PAGE = "index.html"
 _MANIFEST = REPORTS / ".published.json"
 _STAGING = REPORTS / ".staging"
-_ALWAYS_OURS = (PAGE, "summary.csv")  # a fresh clone has the second, and no manifest
 
 
 def is_published(key: str) -> bool:
@@ -44,7 +43,7 @@ def publish(key: str, folders: list[tuple[str, Path]]) -> None:
             _clear(name, digests, in_the_way=name in new)
         for name in new:
             if not (REPORTS / name).parent.is_dir():
-                _keep((REPORTS / name).parent)
+                keep((REPORTS / name).parent)
                 (REPORTS / name).parent.mkdir()
             (_STAGING / name).replace(REPORTS / name)
         _write_manifest(key, new)
@@ -54,15 +53,16 @@ def publish(key: str, folders: list[tuple[str, Path]]) -> None:
 
 def _clear(name: str, digests: list[str], in_the_way: bool) -> None:
     path = REPORTS / name
-    if name in _ALWAYS_OURS or _is_unchanged(name, digests):
+    if _is_unchanged(name, digests):
         path.unlink(missing_ok=True)
         with suppress(OSError):  # unless the folder holds more
             path.parent.rmdir()
     elif in_the_way:
-        _keep(path)
+        keep(path)
 
 
-def _keep(path: Path) -> None:
+def keep(path: Path) -> None:
+    """Moves a file of the user's out of the way."""
     kept = path
     while kept.exists():
         kept = kept.with_name(f"{kept.name}.kept")

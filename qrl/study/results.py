@@ -49,7 +49,7 @@ class Entry:
     def tuned(self) -> dict[str, list[Any]]:
         """Each setting that the candidates differ in, with every candidate's value."""
         flat = [flatten(candidate) for candidate in self.candidates]
-        columns = {key: [settings[key] for settings in flat] for key in flat[0]}
+        columns = {key: [settings.get(key) for settings in flat] for keys in flat for key in keys}
         return {key: values for key, values in columns.items() if values.count(values[0]) < len(values)}
 
     @property

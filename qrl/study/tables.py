@@ -66,7 +66,7 @@ def summary(entries: Entries) -> pd.DataFrame:
             "never_rewarded": sum(not run.diary.rewarded for run in entry.runs),
             "never_reached_goal": sum(not run.diary.wins for run in entry.runs) if entry.has_goal else np.nan,
             "real_return": np.mean(entry.real_returns) if entry.real_returns else np.nan,
-            "tuned": ", ".join(f"{key}: {flatten(entry.settings)[key]}" for key in entry.tuned),
+            "tuned": ", ".join(f"{key}: {flatten(entry.settings).get(key)}" for key in entry.tuned),
         }
         for environment, entry in entries
     ]

@@ -74,6 +74,26 @@ def test_reward_cells_several_goals_and_a_legend(grid):
     assert steps(grid("S~$G", legend={"~": "rough", "$": 0.5})) == 6.5
 
 
+def test_an_item_pays_once_unless_told_otherwise(grid):
+    text = "// a detour of four steps\n10 . S . G  // the only row"
+    once = grid(text, discount=1)
+    assert (once.states, qrl.solve(once).start_value) == (10, 10 - 6)
+    assert once.find([(1, 0)], "").tolist() == [1, 6]
+    assert qrl.solve(grid(text, collect="always", discount=0.9)).start_value == pytest.approx(-10 + 9 / 0.19)
+
+
+def test_two_items_are_collected_in_the_better_order(grid):
+    assert steps(grid("5 . S . G\n. . . . 5")) == -(10 - 8)
+
+
+def test_a_map_of_zeros_and_ones_needs_a_legend(grid):
+    keys = {"start": [0, 0], "goal": [0, 2]}
+    for legend in ({}, {0: "floor"}):
+        with pytest.raises(qrl.InputError, match="give its meaning under legend"):
+            grid("0 0 0\n1 1 0\n0 0 0", legend=legend, **keys)
+    assert steps(grid("0 0 0\n1 1 0\n0 0 0", legend={0: "floor", 1: "wall"}, **keys)) == 6
+
+
 def test_in_movingai_maps_g_and_s_are_terrain(grid):
     assert steps(grid(MOVINGAI, start=[0, 0], goal=[3, 0])) == 5
     with pytest.raises(qrl.InputError, match="goal: is required"):
@@ -100,6 +120,10 @@ def test_a_scenario_gives_start_and_goal(grid, write):
         ("S.G", {"start": [2, 0]}, "is a goal"),
         (MOVINGAI.replace("height 2", "height 3"), {}, "the header says"),
         ("", {}, "is empty"),
+        ("S . . G" + " . 1" * 30, {}, "each of the map's 30 items doubles its states"),
+        ("S.G", {"collect": "always"}, "collect: has no effect"),
+        ("S.G", {"hole_reward": -5}, "hole_reward: has no effect"),
+        ("S.G", {"step_reward": -1e200}, "beyond the limit"),
         ("S.G".encode("utf-16"), {}, "not UTF-8"),
     ],
 )
@@ -160,6 +184,10 @@ def test_movingai_maps_with_four_moves(samples, name, start, goal, length):
     assert (
         steps(qrl.environment(kind="map", path=samples / "movingai" / f"{name}.map", start=start, goal=goal)) == length
     )
+
+
+def test_barls_reward_room_is_crossed_once_by_way_of_its_item(samples):
+    assert steps(qrl.environment(kind="map", path=samples / "grids" / "basic_reward_room.txt")) == 16 - 10
 
 
 def test_every_sample_grid_reads_unedited(samples):

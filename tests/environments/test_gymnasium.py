@@ -3,8 +3,12 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 import qrl
-from qrl.environments.gym import real_returns
+from qrl.environments.registry import parse_environment
 from qrl.planning.backups import action_values
+
+
+def real_returns(task, policies):
+    return parse_environment(task.source).real_returns(task, policies)
 
 
 def gym(name, **keys):
@@ -49,6 +53,88 @@ def test_frozen_lake_within_its_step_limit():
 def test_what_has_no_true_table_is_refused(name, keys, message):
     with pytest.raises(qrl.InputError, match=message):
         gym(name, **keys)
+
+
+WALK = """
+import gymnasium
+from gymnasium.envs.classic_control import CartPoleEnv
+from gymnasium.spaces import Discrete
+
+class Walk(gymnasium.Env):
+    observation_space, action_space = Discrete(3, start=1), Discrete(2, start=1)
+    P = {s: {1: [(1, s, -1, False)], 2: [(0.5, s, -1, False), (0.5, s + 1, -1, s == 2)]} for s in (1, 2)}
+    P[3] = {a: [(1, 3, 0, True)] for a in (1, 2)}
+
+    def reset(self, seed=None, options=None):
+        super().reset(seed=seed)
+        self.s = 1
+        return self.s, {}
+
+    def step(self, action):
+        self.s += action == 2 and self.np_random.random() < 0.5
+        return self.s, -1, self.s == 3, False, {}
+
+class Tiring(CartPoleEnv):
+    def reset(self, **keys):
+        self.age = 0
+        return super().reset(**keys)
+
+    def step(self, action):
+        self.age += 1
+        observation, reward, fell, *rest = super().step(action)
+        return observation, reward, fell or self.age == 400, *rest
+
+gymnasium.register("Mine-v0", lambda: Walk())
+"""
+POLE = {"bins": 2, "bounds": [[-2.4, 2.4], [-2, 2], [-0.21, 0.21], [-2, 2]]}
+
+
+@pytest.fixture
+def mine(write):
+    return lambda text, **keys: gym("my_env:Mine-v0", folder=write("my_env.py", text).parent, **keys)
+
+
+def test_the_users_module_with_spaces_that_start_at_one(mine):
+    task = mine(WALK, discount=1)
+    assert (task.state_names, task.action_names, qrl.solve(task).start_value) == (["1", "2", "3"], ["1", "2"], -4)
+    assert not task.estimated
+
+
+def test_a_start_distribution_that_is_only_counted_is_an_estimate(mine):
+    assert "counted" in mine(WALK.replace("self.s = 1", "self.s = int(self.np_random.integers(1, 3))")).estimated
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "keys", "message"),
+    [
+        (": Walk()", ": gymnasium.wrappers.TransformReward(Walk(), abs)", {}, "wrapped in TransformReward"),
+        (": Walk()", ": gymnasium.wrappers.StickyAction(Walk(), 0.5)", {}, "wrapped in StickyAction"),
+        (": Walk()", ": gymnasium.wrappers.NormalizeObservation(CartPoleEnv())", POLE, "wrapped in NormalizeObs"),
+        ("random() < 0.5", "random() < 0.7", {}, "does not do what its table lists"),
+        ("    P[3] =", "    initial_state_distrib = [0.5, 0.5, 0]\n    P[3] =", {}, "does not start where"),
+        ("(0.5, s, -1", "(0.4, s, -1", {}, r"P\[1\]\[2\] is no probability distribution"),
+        (": Walk()", ": Tiring()", POLE, "hidden state"),
+        ("self.s = 1", "self.s = 1 / 0", {}, "my_env.py, line 13: ZeroDivisionError"),
+    ],
+)
+def test_a_table_that_would_not_be_true_to_the_simulator_is_refused(mine, old, new, keys, message):
+    with pytest.raises(qrl.InputError, match=message):
+        mine(WALK.replace(old, new), **keys)
+
+
+def test_falling_is_a_danger_and_no_goal_whatever_it_pays():
+    task = gym("CartPole-v1", options={"sutton_barto_reward": True}, **POLE)
+    assert not task.graph.goal.any()
+    assert qrl.learn(task, method="sarsa", steps=2000, seeds=1).summary.loc[0, "bad_entries"] > 0
+
+
+def test_a_wrong_action_or_task_gets_a_clear_error():
+    simulator = qrl.to_gymnasium(qrl.environment(kind="hanoi"))
+    simulator.reset()
+    with pytest.raises(qrl.InputError, match="from 0 to 5, not 99"):
+        simulator.step(99)
+    with pytest.raises(qrl.InputError, match=r"should come from qrl\.environment"):
+        qrl.learn(simulator)
 
 
 def test_impossible_outcomes_are_no_edges():

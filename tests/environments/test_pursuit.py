@@ -31,6 +31,19 @@ def test_one_predators_capture_times():
     assert cycles == pytest.approx([8.61714, 8.61728, 10.02843, 469.6805], abs=1e-5, rel=1e-7)
 
 
+def test_a_prey_that_rescales_its_remaining_moves():
+    task = qrl.environment(kind="pursuit", prey_blocked="rescales", **COUNTING)
+    assert set(task.probability.round(9)) == {0.2, 0.25, 1}
+    assert -qrl.solve(task).start_value == pytest.approx(8.573, abs=5e-4)
+
+
+def test_the_reports_update_on_leaving_the_zone_adds_the_discount():
+    task = qrl.environment(kind="pursuit", size=7, discount=0.9)
+    keys = {"method": "independent_q", "zone": 1, "alpha": 1, "epsilon": 1, "leave_zone_reward": -7, "steps": 20_000}
+    least = [qrl.learn(task, leave_zone_update=update, seeds=1, **keys).q().min() for update in ("ending", "report")]
+    assert least == pytest.approx([-7, -6.1])
+
+
 @pytest.mark.parametrize(("capture", "cycles"), [("same_cell", 6.14506), ("supported", 12.51267)])
 def test_two_predators_capture_times(capture, cycles):
     task = qrl.environment(kind="pursuit", predators=2, capture=capture, **COUNTING)

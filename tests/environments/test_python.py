@@ -1,3 +1,6 @@
+import importlib
+import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -23,6 +26,9 @@ def test_the_key_and_door_example():
         ("return 1 / state", "rules.py, line 3: ZeroDivisionError"),
         ("return {'up': [(1, [0], 0)]}", "unhashable"),
         ("return {'up': [(1, '0', 0)]}", "print the same"),
+        ("pass", "should return a dict"),
+        ("return {'up': [(1, 0, 0, {'info': 1})]}", "fourth item"),
+        ("raise SystemExit('stop')", "line 3: SystemExit"),
         ("return (", "SyntaxError"),
     ],
 )
@@ -30,6 +36,28 @@ def test_mistakes_in_the_rules_are_named(write, body, message):
     path = write("rules.py", f"STARTS = [0]\ndef outcomes(state):\n    {body}\n")
     with pytest.raises(qrl.InputError, match=message):
         qrl.environment(kind="python", path=path, max_states=50)
+
+
+def test_starts_with_weights(write):
+    path = write("rules.py", "STARTS = {1: 3, 5: 1}\noutcomes = lambda s: {'go': [(1, 0, s)]} if s else {}")
+    assert qrl.solve(qrl.environment(kind="python", path=path)).start_value == 2
+
+
+def test_each_task_imports_its_own_modules_as_they_are_now(tmp_path, monkeypatch):
+    def value(folder, cost):
+        folder.mkdir(exist_ok=True)
+        (folder / "costs.py").write_text(f"COST = {cost}")
+        os.utime(folder / "costs.py", (0, 0))
+        (folder / "rules.py").write_text(
+            "STARTS = [0]\ndef outcomes(s):\n    import costs\n    return {'go': [(1, 0, costs.COST, True)]}"
+        )
+        return qrl.solve(qrl.environment(kind="python", path=folder / "rules.py")).start_value
+
+    assert [value(tmp_path / "a", 1), value(tmp_path / "b", 2)] == [1, 2]
+    monkeypatch.syspath_prepend(tmp_path / "a")
+    notebooks = importlib.import_module("costs")
+    assert [value(tmp_path / "a", 3), value(tmp_path / "b", 4)] == [3, 4]
+    assert sys.modules.pop("costs") is notebooks
 
 
 @pytest.mark.parametrize("disks", [1, 3, 6])

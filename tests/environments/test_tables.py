@@ -8,7 +8,6 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import qrl
-from tests.models import random_model
 
 HEADER = "state,action,next_state,probability,reward\n"
 CLEAN = HEADER + "a,go,b,0.25,-1.5\na,go,a,0.75,-2\na,jump,end,1,-30\nb,go,end,1,4\n"
@@ -64,6 +63,15 @@ def test_an_ending_can_belong_to_the_transition(read):
         (HEADER.strip() + ",termnal\na,go,b,1,0,1\n", {}, "did you mean 'terminal'"),
         ("state,action,reward\na,go,1\n", {}, "lacks next_state, probability"),
         (HEADER, {}, "has no rows"),
+        (HEADER.strip() + ",weight\na,go,b,1,0,3\n", {}, "unknown column 'weight'.*list it under ignore"),
+        (HEADER.strip() + ",done,end\na,go,b,1,0,1,0\n", {}, "terminal appears twice, as 'done' and 'end'"),
+        (HEADER.strip() + ",start\na,go,b,1,0,1\na,hop,b,1,0,2\n", {}, "line 2.*two start weights"),
+        (HEADER.strip() + ",redraw\na,go,b,1,0,1\n", {}, "a redraw cannot name"),
+        ("b,go,end,1,4\n" + CLEAN, {}, "line 1: this row stands above the header"),
+        (CLEAN, {"ignore": ["weight"]}, "ignore: t.csv has no column 'weight'"),
+        (HEADER + "a,go,b,1,1e200\n", {}, "beyond the limit"),
+        ("mdp\n0 0 1 1\n", {}, "CSV in UTF-8.*npz"),
+        (bytes(range(256)), {}, "CSV in UTF-8.*npz"),
         (CLEAN.replace("go,b", "go,B"), {}, "line 2.*'B' has no rows; did you mean 'b'"),
         (CLEAN.replace("end", "Küche").encode("cp1252"), {}, "not UTF-8"),
         (CLEAN, {"start": "c"}, "start: the task has no state 'c'"),
@@ -74,6 +82,53 @@ def test_an_ending_can_belong_to_the_transition(read):
 def test_bad_tables_are_refused_with_the_cause(read, text, keys, message):
     with pytest.raises(qrl.InputError, match=message):
         read(text, **keys)
+
+
+@pytest.mark.parametrize("column", ["done", "is_done", "End", "absorbing", "terminated"])
+def test_other_names_for_the_terminal_column(read, column):
+    assert (
+        qrl.solve(read(f"{HEADER.strip()},{column}\na,go,b,1,-2,True\nb,go,b,1,7,True\n", start="a")).start_value == -2
+    )
+
+
+def test_notes_row_numbers_and_empty_or_ignored_columns_change_nothing(read):
+    text = f",{HEADER.strip()},Notes,spare,colour\n0,a,go,b,1,3,see above,,red\n"
+    assert qrl.solve(read(text, ignore=["colour"])).start_value == 3
+
+
+def test_a_discount_above_the_header_is_the_default(read):
+    assert [read("Discount: 0,5\n" + CLEAN, **keys).discount for keys in ({}, {"discount": 0.9})] == [0.5, 0.9]
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [("garedn", "garden"), ("gardn", "garden"), ("old mill", "old_mill"), ("7.0", "7"), ("07", "7")],
+)
+def test_a_misspelt_successor_is_refused_unless_marked_terminal(read, written, meant):
+    with pytest.raises(qrl.InputError, match=f"line 2.*'{written}' has no rows; did you mean '{meant}'"):
+        read(f"{HEADER}hut,go,{written},1,-1\n{meant},go,exit,1,-1\n")
+    assert read(f"{HEADER.strip()},terminal\nhut,go,{written},1,-1,1\n{meant},go,exit,1,-1,\n").states == 4
+    assert read(f"{HEADER}hut,go,{written},1,-1\n{meant},go,exit,1,-1\n", goal=written).states == 4
+
+
+@pytest.mark.parametrize(
+    "names", [("room12", "room13"), ("room_a", "room_b"), ("StateA", "StateB"), ("1", "-1"), ("ab", "ac")]
+)
+def test_names_that_differ_in_a_number_or_a_label_are_no_near_miss(read, names):
+    assert read(HEADER + "{},go,{},1,-1\n".format(*names)).states == 2
+
+
+def test_a_free_self_loop_is_an_ending(read):
+    task = read(HEADER + "a,go,won,0.5,1\na,go,lost,0.5,-1\na,wait,a,1,0\nwon,stay,won,1,0\nlost,stay,lost,1,0\n")
+    marks = task.graph.starts, task.graph.goal, qrl.modify(task).bad
+    assert [np.flatnonzero(marked).tolist() for marked in marks] == [[0], [1], [2]]
+
+
+def test_episodes_that_simply_run_out_have_no_goal_and_no_danger(read):
+    rows = [f"day{t} {s},{a},day{t + 1} {a},1,{s - a}\n" for t in range(3) for s in (0, 1) for a in (0, 1)]
+    task = read(HEADER + "".join(rows))
+    assert not task.graph.goal.any()
+    assert qrl.learn(task, steps=100, seeds=1).summary.loc[0, "bad_entries"] == 0
 
 
 def test_several_models_need_a_choice(read):
@@ -108,6 +163,17 @@ def test_composed_and_decomposed_accents_are_one_name(read):
 
 def test_fractions_and_percentages(read):
     assert read(HEADER + "a,go,b,1/4,0\na,go,c,75%,0\n").probability.tolist() == [0.25, 0.75]
+
+
+def test_a_control_character_survives_in_graphml(read, tmp_path):
+    qrl.export(read(HEADER + "a\x01b,g\x02o,a\\u0001b,1,0\n", goal="a\\u0001b"), tmp_path / "out.graphml")
+    assert list(nx.read_graphml(tmp_path / "out.graphml")) == ["a\\u0001b", "a\\u005cu0001b"]
+
+
+def test_an_exported_model_keeps_its_discount_unless_the_config_sets_one(read, tmp_path):
+    qrl.export(read(CLEAN, discount=0.5), tmp_path / "out.npz")
+    for keys, discount in (({}, 0.5), ({"discount": 0.99}, 0.99)):
+        assert qrl.environment(kind="table", path=tmp_path / "out.npz", **keys).discount == discount
 
 
 def test_odd_names_stay_text_in_every_export(tmp_path):
@@ -150,49 +216,6 @@ def test_a_model_stored_in_format_1_opens_whole():
     task = qrl.environment(kind="table", path=Path(__file__).parents[1] / "data" / "format_1.npz", discount=0.9)
     assert qrl.solve(task).start_value == pytest.approx(0.81)
     assert (task.first_name(task.graph.goal), task.layout.width, task.action_names[1]) == ("(3,0)", 4, "right")
-
-
-@pytest.fixture
-def arrays(tmp_path):
-    def read(layout=None, **stored):
-        np.savez(tmp_path / "m.npz", **stored)
-        return qrl.environment(kind="table", path=tmp_path / "m.npz", discount=0.9, layout=layout)
-
-    return read
-
-
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=10)
-@given(st.integers(0, 1000))
-def test_both_array_layouts_give_the_models_values(arrays, seed):
-    task = random_model(seed, states=5)
-    rows, (probability, reward) = task.outcomes(), np.zeros((2, 5, 3, 5))
-    probability[rows[:3]], reward[rows[:3]] = rows.probability, rows.reward
-    quantecon = arrays(Q=probability, R=(probability * reward).sum(axis=2))
-    toolbox = arrays(P=probability.swapaxes(0, 1), R=reward.swapaxes(0, 1))
-    for read in (quantecon, toolbox):
-        assert qrl.solve(read).values == pytest.approx(qrl.solve(task).values)
-
-
-def test_quantecons_example_with_its_illegal_action_and_ambiguous_shape(arrays):
-    stored = {"R": [[5, 10], [-1, -np.inf]], "Q": [[(0.5, 0.5), (0, 1)], [(0, 1), (0.5, 0.5)]]}
-    with pytest.raises(qrl.InputError, match="ambiguous; set layout"):
-        arrays(**stored)
-    task = arrays("state_action_next", **stored).with_discount(0.95)
-    assert qrl.solve(task).values == pytest.approx([-8.57142857, -20])
-
-
-@pytest.mark.parametrize(
-    ("stored", "message"),
-    [
-        ({"P": np.ones((1, 2, 2)), "R": np.zeros(2)}, "state 0, action 0: .* sum to 2"),
-        ({"P": np.array([{}]), "R": np.zeros(2)}, "plain numeric arrays"),
-        ({"x": np.zeros(2)}, "but found x"),
-        ({"qrl_format": 99}, "needs a newer qrl"),
-    ],
-)
-def test_bad_arrays_are_refused(arrays, stored, message):
-    with pytest.raises(qrl.InputError, match=message):
-        arrays(**stored)
 
 
 @pytest.mark.parametrize(

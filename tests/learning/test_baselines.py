@@ -23,7 +23,7 @@ def run(task, steps, seed=0, episode_limit=None, episodes=10**9, **settings):
 @pytest.mark.parametrize("method", METHODS)
 def test_ties_are_broken_at_random(method):
     task = table([(0, action, 1 + action, 1, 0) for action in range(4)])
-    task = replace(task, graph=replace(task.graph, goal=np.arange(5) == 4))
+    task = replace(task, graph=replace(task.graph, goal=np.arange(5) == 4, wins=np.arange(4) == 3))
     assert run(task, 4000, method=method, epsilon=0).diary.wins == pytest.approx(1000, rel=0.1)
 
 
@@ -107,7 +107,7 @@ def test_the_manual_reward_adds_beta_over_alpha_of_itself(grid):
 
 
 def test_a_potential_that_favours_an_ending_leaves_the_best_policy_and_the_values(grid):
-    task = grid("G . S 30 *", hole_reward=0, discount=0.9)
+    task = grid("G . S 30 *", hole_reward=0, collect="always", discount=0.9)
     finished = run(task, 50_000, method="q_learning", shaping="potential", epsilon=0.5, potential_scale=50)
     assert finished.curve["value"][0] < finished.curve["value"][-1] == pytest.approx(qrl.solve(task).start_value)
 
@@ -172,7 +172,9 @@ def test_the_users_own_learner_is_tuned_and_scored(grid):
     [
         ("return legal[", "return 9 + legal[", "act chose"),
         ("return self.q\n", "return self.q[0]\n", "indexed"),
-        ("task.discount", "task.mdp", "line 7: AttributeError"),
+        ("task.actions))", "task.actions + 1))", r"have the shape \(3, 4\), not \(3, 5\)"),
+        ("task.discount", "task.mdp", "seed 0, step 0: mine.py, line 7: AttributeError"),
+        ("self.alpha * (", "self.helper() * (", r"seed 0, step 1: .*\n  mine.py, line 20, in observe: self.q\[state"),
     ],
 )
 def test_mistakes_in_the_users_learner_are_named(grid, write, old, new, message):
@@ -182,4 +184,4 @@ def test_mistakes_in_the_users_learner_are_named(grid, write, old, new, message)
         "class": "ExpectedSarsa",
     }
     with pytest.raises(qrl.InputError, match=message):
-        qrl.learn(grid("S.G"), steps=10, seeds=1, **own)
+        qrl.learn(grid("S.G", walls="bump"), steps=10, seeds=1, **own)

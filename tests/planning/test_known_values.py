@@ -64,7 +64,8 @@ def test_no_reward_gives_no_value(solve, grid, discount):
 
 def test_a_long_path_is_exact_at_discount_one(solve, grid):
     optimum = solve(grid("S" + "." * 4786 + "G", discount=1))
-    assert (optimum.start_value, optimum.error_bound) == (-4787, 0)
+    assert optimum.start_value == -4787
+    assert 0 < optimum.error_bound < 1e-8
 
 
 @pytest.mark.parametrize(
@@ -89,6 +90,15 @@ def test_resting_for_free_beats_a_costly_ending(solve):
 def test_a_trap_is_worth_minus_infinity_and_avoided(solve):
     rows = [(0, 0, 1, 0.01, -1), (0, 0, 2, 0.99, -1), (0, 1, 2, 1, -50), (1, 0, 1, 1, -1)]
     assert solve(table(rows, discount=1)).values.tolist() == [-50, -np.inf, 0]
+
+
+def test_a_loss_too_small_to_see_in_one_step_does_not_enter_the_policy(solve):
+    """Both actions almost never end, and only the second pays when it does."""
+    rows = [(0, 0, 1, 2**-41, 0), (0, 0, 0, 1 - 2**-41, 0), (0, 1, 1, 2**-41, 1), (0, 1, 0, 1 - 2**-41, 0)]
+    task = table(rows, discount=1)
+    optimum = solve(task)
+    assert qrl.evaluate(task, optimum.policy)[0] == pytest.approx(optimum.start_value)
+    assert abs(optimum.start_value - 1) <= optimum.error_bound > 0
 
 
 def test_where_all_actions_tie_the_policy_still_reaches_the_goal(solve):

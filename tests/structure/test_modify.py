@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import qrl
 from qrl.structure.betweenness import betweenness
-from qrl.structure.modify import manual_reward, with_subgoals
+from qrl.structure.modify import dangers, manual_reward, with_subgoals
 from qrl.structure.neighbours import adjacency
 from tests.models import river_swim, table
 
@@ -77,6 +77,12 @@ def test_the_cliff_is_a_hazard_though_no_state():
     hazards = qrl.modify(task).hazards(task.graph)
     assert (task.reward[hazards & (task.graph.origin < 36)] == -100).sum() == 10
     assert (task.reward[hazards & (task.graph.origin < 36)] == -100).all()
+
+
+def test_a_dead_end_is_no_danger_but_a_hole_and_a_trap_are(grid):
+    assert not dangers(grid("S....G\n##.###\n##.###").graph).any()
+    rows = [(0, 0, 1, 1, -1), (0, 1, 3, 1, 5), (0, 2, 4, 1, -5), (1, 0, 2, 1, -1), (2, 0, 1, 1, -1), (2, 1, 4, 1, -5)]
+    assert dangers(table(rows).graph).tolist() == [True, False, True, False, False, False]
 
 
 def test_a_pocket_is_marked_at_its_mouth(grid):

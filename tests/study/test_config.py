@@ -8,6 +8,7 @@ from qrl.study.config import load_config
 from qrl.study.schema import config_schema
 
 ROOMS = "environments: {a: {kind: rooms}}\n"
+ALIAS_BOMB = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(9))
 SHIPPED = [
     PACKAGE.parent / "config.yaml",
     PACKAGE / "starter" / "config.yaml",
@@ -38,6 +39,18 @@ def test_lists_multiply_into_candidates(load):
     assert [(q.alpha, q.merge.clusters) for q in config.learners["q"]] == [
         (a, c) for a in (0.1, 0.2) for c in (1, 2, 3)
     ]
+
+
+def test_a_key_may_serve_only_some_candidates(load):
+    config = load(ROOMS + "learners: {q: {method: sarsa, epsilon: [0, 0.1], greedy_after: [5, 9]}}")
+    assert len(config.learners["q"]) == 3
+
+
+def test_one_number_of_bins_is_sized_for_every_dimension(load):
+    for bounds in (", bounds: [[-1, 1], [-1, 1], [-1, 1], [-1, 1]]}}", "}}"):
+        name, states = ("CartPole-v1", 20**4) if "bounds" in bounds else ("MountainCar-v0", 20**2)
+        config = load(f"environments: {{a: {{kind: gymnasium, id: {name}, bins: 20{bounds}")
+        assert config.environments["a"].size().states == states
 
 
 def test_the_default_method_and_no_learners(load):
@@ -71,6 +84,25 @@ def test_the_default_method_and_no_learners(load):
         (ROOMS + "learners: {q: {method: sarsa, merge: {episod: 3}}}", "learners.q.merge.episod: unknown key"),
         (ROOMS + "learners: {q: {only: [b]}}", "learners.q.only: there is no environment 'b'"),
         (ROOMS + "learners: {q: {method: independent_q}}", "needs an environment of kind pursuit"),
+        (ROOMS + "learners: {q: {method: sarsa, subgoals: random}}", "learners.q.subgoals: has no effect"),
+        (ROOMS + "learners: {q: {method: sarsa, beta: 0.1}}", "beta: has no effect without shaping: manual_reward"),
+        (ROOMS + "learners: {q: {method: sarsa, potential_scale: [1, 2]}}", "potential_scale: has no effect"),
+        (ROOMS + "learners: {q: {method: sarsa, epsilon: 0, greedy_after: 5}}", "greedy_after: has no effect"),
+        (ROOMS + "learners: {q: {knows: nothing, modify: false}}", "modify: has no effect"),
+        (ROOMS + "learners: {q: {only: []}}", "learners.q.only"),
+        (ROOMS + "learners: {q: {method: sarsa, shaping: manual_reward, merge: [null, {}]}}", "must merge, or none"),
+        (
+            "environments: {a: {kind: maze}, b: {kind: maze}}\nlearners: {q: {only: [a], steps: {b: 5}}}",
+            "learners.q.steps: it does not run on 'b'",
+        ),
+        ("environments: {a: {kind: gymnasium, id: Taxi-v4, samples: 5}}", "samples: has no effect without bins"),
+        ("environments: {a: {kind: table, path: study.yaml, layout: state_action_next}}", "layout: has no effect"),
+        ("environments: {a: {kind: map, path: study.yaml, scenario_line: 2}}", "scenario_line: has no effect"),
+        ("environments: {a: {kind: table, path: study.yaml, start: no}}", "start: should not be true or false"),
+        ("environments: {a: {kind: rooms, slip: on}}", "slip: should not be true or false"),
+        ("environments: &all {a: *all}", "aliases"),
+        (ALIAS_BOMB, "aliases"),
+        ("a: " + "[" * 5000, "nested too deeply"),
         ("environments: {a: [", "line 1"),
         ("", "should hold the keys"),
     ],

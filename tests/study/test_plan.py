@@ -69,16 +69,6 @@ def test_a_files_content_counts_and_its_age_does_not(jobs, tmp_path, write):
     assert new_stages(before, jobs()) == EVERYTHING
 
 
-@pytest.mark.parametrize("edited", ["rules.py", "helper.py", "costs.json"])
-def test_what_a_users_file_imports_or_names_counts(jobs, write, edited):
-    files = {"rules.py": "from helper import COSTS\n", "helper.py": "COSTS = open('costs.json')\n", "costs.json": "1"}
-    for name, text in files.items():
-        write(name, text)
-    before = jobs("environments: {a: {kind: python, path: rules.py}}")
-    write(edited, files[edited] + "2")
-    assert "build_environment" in new_stages(before, jobs("environments: {a: {kind: python, path: rules.py}}"))
-
-
 def test_an_edited_module_reruns_the_stages_that_run_it(jobs, tmp_path):
     jobs()
     shutil.copytree(PACKAGE, tmp_path / "qrl", ignore=shutil.ignore_patterns("__pycache__"))

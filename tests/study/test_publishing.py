@@ -3,6 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from qrl.study.cache import write_orders
+from qrl.study.config import load_config
+from qrl.study.plan import plan_study
 from qrl.study.publishing import REPORTS, is_published, publish
 
 
@@ -33,6 +36,18 @@ def test_what_left_the_study_goes_and_the_users_files_stay():
         **dict.fromkeys(["index.html", "summary.csv", "three/map.png", "notes.txt/map.png"], "B"),
         **dict.fromkeys(["notes.txt.kept", "two/mine.png", "three/map.png.kept"], "mine"),
     }
+
+
+def test_a_page_summary_or_index_of_the_users_own_is_kept(write):
+    REPORTS.mkdir()
+    Path("results").mkdir()
+    mine = [REPORTS / "index.html", REPORTS / "summary.csv", Path("results/index.csv")]
+    for path in mine:
+        path.write_text("mine")
+    for name in "AB":
+        write_orders(plan_study(load_config([write("study.yaml", "environments: {a: {kind: hanoi}}")])))
+        publish_study(name)
+    assert {path: path.read_text() for path in Path().glob("*/*.kept*")} == {Path(f"{p}.kept"): "mine" for p in mine}
 
 
 def test_a_report_counts_as_published_only_while_it_is_whole():

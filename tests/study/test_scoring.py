@@ -1,10 +1,14 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import qrl
 from qrl.study import statistics
 from qrl.study.scoring import Yardstick
-from tests.models import table
+from tests.models import random_model, table
 
 INF = np.inf
 
@@ -13,10 +17,67 @@ def yardstick(task):
     return Yardstick.of(qrl.solve(task))
 
 
+def score(task, policy):
+    return yardstick(task).score(np.array(task.start_value(qrl.evaluate(task, policy)))).item()
+
+
 def test_scores_run_from_random_to_optimal():
     bandit = yardstick(table([(0, 0, 1, 1, 0), (0, 1, 1, 1, 10)]))
     assert bandit.score(np.array([-INF, 0, 5, 7.5, 10])).tolist() == [0, 0, 0, 0.5, 1]
-    assert bandit.solved(np.array([-INF, 9.89, 9.91])).tolist() == [False, False, True]
+    assert bandit.solved(np.array([-INF, 9.89, 9.9])).tolist() == [False, False, True]
+
+
+def test_a_forbidden_action_excuses_no_loss():
+    """Staying at the foot of the ladder is worth 10, and climbing to its top 72.9."""
+    rows = [(s, 0, 0, 1, s == 0) for s in range(4)] + [(s, 1, min(s + 1, 3), 1, 10 * (s == 3)) for s in range(4)]
+    ladder = table(rows + [(s, 2, s, 1, -1e6) for s in range(4)])
+    assert score(ladder, [0, 0, 0, 0]) == pytest.approx(10 / 72.9)
+
+
+def test_a_jackpot_that_the_optimum_never_plays_for_excuses_no_loss():
+    rows = [(0, 0, 2, 1, 8), (0, 1, 2, 1, -3), (0, 2, 2, 1, -9999), (0, 3, 1, 1e-6, 0), (0, 3, 2, 1 - 1e-6, 0)]
+    lottery = table([*rows, (1, 0, 2, 1, 1e5)])
+    assert (yardstick(lottery).scale, score(lottery, [1, 0, 0])) == (8, 0)
+
+
+def test_walking_into_the_wall_for_ever_scores_nothing():
+    assert score(qrl.environment(kind="gymnasium", id="CliffWalking-v1"), np.zeros(48, int)) == 0
+
+
+def test_of_two_optimal_policies_the_calmer_sets_the_scale():
+    assert (
+        yardstick(table([(0, 0, 1, 1, 1), (0, 1, 1, 0.5, 1001), (0, 1, 1, 0.5, -999), (0, 2, 1, 1, -1e6)])).scale == 1
+    )
+
+
+def with_penalised_action(task, penalty):
+    rows = np.column_stack(task.outcomes()[:5]).tolist()
+    return table(rows + [(state, 3, state, 1, -penalty) for state in range(8)], start=range(8))
+
+
+@given(st.integers(0, 10**6), st.integers(0, 2), st.floats(1e3, 1e12))
+def test_the_penalty_of_an_unused_action_solves_nothing(seed, endings, penalty):
+    task = random_model(seed, states=8, endings=endings)
+    best = qrl.solve(task)
+    turnover = task.start_value(qrl.evaluate(replace(task, reward=np.abs(task.reward)), best.policy))
+    values = best.start_value - turnover * np.array([0.01, 0.0201, 0.1, 1])
+    mild, harsh = (yardstick(with_penalised_action(task, size)) for size in (1e3, penalty))
+    assert harsh.score(values) == pytest.approx(mild.score(values))
+    assert harsh.solved(values).tolist() == [True, False, False, False]
+
+
+@given(st.integers(0, 10**6), st.integers(0, 2), st.floats(-30, 30))
+def test_scaling_all_rewards_changes_no_score(seed, endings, exponent):
+    task = random_model(seed, states=8, endings=endings)
+    policy = qrl.solve(task).policy
+    policy[seed % 8] = (policy[seed % 8] + 1) % 3
+    assert score(replace(task, reward=task.reward * 10**exponent), policy) == pytest.approx(score(task, policy))
+
+
+def test_an_episode_limit_that_hides_the_goal_is_refused(grid):
+    with pytest.raises(qrl.InputError, match=r"episode_limit: 5 steps are too few.*horizon"):
+        qrl.learn(grid("S.....G", episode_limit=5), steps=10, seeds=1)
+    assert qrl.learn(grid("S.....G", episode_limit=6), steps=10, seeds=1).summary.loc[0, "solved"] == 1
 
 
 def test_a_terrible_random_walk_excuses_nothing(grid):
@@ -37,9 +98,9 @@ def test_a_discount_too_short_to_tell_solves_nothing(grid):
     assert not far.solved(np.array([far.optimal])).any()
 
 
-def test_no_score_where_the_random_policy_loses_for_ever():
+def test_the_turnover_is_the_scale_where_the_random_policy_loses_for_ever():
     risky = yardstick(table([(0, 0, 1, 1, -1), (0, 1, 2, 1, -1), (1, 0, 1, 1, -1)], discount=1))
-    assert np.isnan(risky.score(np.array([-1.0]))).all()
+    assert risky.score(np.array([-1.0, -1.5])).tolist() == [1, 0.5]
     assert risky.solved(np.array([-1.0, -INF])).tolist() == [True, False]
 
 

@@ -36,6 +36,17 @@ def test_the_tutorial_with_a_built_wheel(tmp_path):
     assert pd.read_csv(study / "reports" / "summary.csv")["solved"][1] == 10
 
 
+def test_under_qrl_run_a_jobs_message_comes_last(write, tmp_path):
+    write("bad.csv", "state,action,next_state,probability,reward\na,go,b,0.5,1\n")
+    write("config.yaml", "environments: {a: {kind: table, path: bad.csv}}\nlearners: {2024-13-01: {}}")
+    command = [sys.executable, "-c", "from qrl.cli import main; main()", "run"]
+    done = subprocess.run(command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    assert done.returncode
+    assert done.stdout.endswith(
+        "Error: a: bad.csv, line 2, state 'a', action 'go': the probabilities sum to 0.5, not 1\n"
+    )
+
+
 def test_init_overwrites_nothing(tmp_path):
     (tmp_path / "config.yaml").write_text("mine")
     with pytest.raises(qrl.InputError, match="exists already"):
@@ -44,9 +55,10 @@ def test_init_overwrites_nothing(tmp_path):
 
 
 def test_the_slurm_profile_retries_a_lost_job(tmp_path):
-    """With stand-ins for sbatch and squeue, which run each job here and lose the first."""
+    """With stand-ins for sbatch and squeue, which run each job here, lose the first, and spoil the config."""
     scripts = {
-        "sbatch": 'for script; do :; done; if mkdir "$0.lost" 2>&-; then echo 1; else sh "$script" >&2; echo 2; fi',
+        "sbatch": 'echo "{" > ../study.yaml; for script; do :; done\n'
+        'if mkdir "$0.lost" 2>&-; then echo 1; else sh "$script" >&2; echo 2; fi',
         "squeue": 'case "$*" in *--jobs=1) echo CANCELLED;; *) echo COMPLETED;; esac',
     }
     for name, script in scripts.items():
@@ -54,6 +66,8 @@ def test_the_slurm_profile_retries_a_lost_job(tmp_path):
         (tmp_path / name).chmod(0o755)
     study = Study(tmp_path / "study")
     study.write("{seeds: 2, environments: {a: {kind: hanoi, disks: 3, steps: 500}}, learners: {q: {method: sarsa}}}")
+    study.out.mkdir()
+    (study.out / "random.py").write_text("raise SystemExit('a file of the user shadowed a library')")
     options = ["learning", "--profile", ROOT / "profiles" / "slurm", "--seconds-between-status-checks", "1"]
     output = study.run(*options, env=os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}"})
     assert "Trying to restart" in output

@@ -87,7 +87,7 @@ def test_a_bad_config_stops_before_any_job(copy):
 def test_a_failed_run_leaves_the_old_report_whole(copy, finished):
     copy.write(STUDY, MAP.replace(".......", "...#..."))
     output = copy.run(fails=True)
-    assert "is walled off from the goal" in output
+    assert output.endswith("is walled off from the goal\n")
     assert "Traceback" not in output
     assert copy.tables() == finished.tables()
     assert (copy.reports / "index.html").exists()

@@ -1,6 +1,7 @@
-"""What every rule looks up in the plan. A rule's one wildcard is its job's key."""
+"""What every rule looks up in the schedule. A rule's one wildcard is its job's key."""
 
 import sys
+from pathlib import Path
 
 from qrl.fingerprint import PACKAGE
 
@@ -18,22 +19,22 @@ wildcard_constraints:
 
 def upstream(wildcards):
     """A finished job needs nothing, so a lost result upstream does not make it run again."""
-    job = PLAN.jobs[wildcards.key]
-    finished = job.output.exists() and not workflow.dag_settings.forceall
-    return [] if finished else sorted({str(needed.output) for needed in job.inputs})
+    job = SCHEDULE.jobs[wildcards.key]
+    finished = Path(job.output).exists() and not workflow.dag_settings.forceall
+    return [] if finished else job.inputs
 
 
 def about(wildcards):
-    return PLAN.jobs[wildcards.key].label
+    return SCHEDULE.jobs[wildcards.key].label
 
 
 def cores(wildcards):
-    return PLAN.jobs[wildcards.key].threads
+    return SCHEDULE.jobs[wildcards.key].threads
 
 
 def memory(wildcards, attempt):
-    return PLAN.jobs[wildcards.key].memory_mb * attempt
+    return SCHEDULE.jobs[wildcards.key].memory_mb * attempt
 
 
 def results_of(*stages):
-    return [job.output for job in PLAN.of_stage(*stages)]
+    return [job.output for job in SCHEDULE.jobs.values() if job.stage in stages]

@@ -53,16 +53,19 @@ rule write_report:
 
 
 rule publish_report:
-    """The page is an output of every study, so Snakemake's lock lets only one run in a folder."""
+    """Every study has the page's copy as an output, so Snakemake's lock lets only one run in a folder.
+
+    The page itself is no output, because Snakemake deletes those, and it may be a file of the user's.
+    """
     input:
-        [str(job.output) for job in PLAN.publish.inputs],
+        SCHEDULE.last.inputs,
     output:
-        str(PLAN.publish.output),
-        report("reports/index.html", category="Report", labels={"page": "The whole report"}),
+        SCHEDULE.last.output,
+        report("results/publish_report/index.html", category="Report", labels={"page": "The whole report"}),
     log:
-        str(PLAN.publish.output.with_suffix(".log")),
+        str(Path(SCHEDULE.last.output).with_suffix(".log")),
     params:
-        order=str(PLAN.publish.order_file),
+        order=str(Path(SCHEDULE.last.output).with_suffix(".json")),
     localrule: True
     message:
         "Publishing the report"

@@ -51,6 +51,9 @@ class Qualitative(Learner):
     def uses_subgoals(self) -> bool:
         return self.knows == "graph" and self.modify
 
+    def unused(self) -> dict[str, str]:
+        return super().unused() | ({} if self.knows == "graph" else {"modify": "knows: graph"})
+
     def agent(self, briefing: Briefing, rng: np.random.Generator) -> "QualitativeAgent":
         return QualitativeAgent(self, briefing, rng)
 
