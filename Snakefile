@@ -2,6 +2,7 @@
 
 import atexit
 import os
+import sys
 from pathlib import Path
 
 from qrl.errors import short_errors
@@ -32,7 +33,7 @@ onstart:
 
 
 onerror:
-    atexit.register(SCHEDULE.repeat_errors)  # after Snakemake's own last words
+    atexit.register(sys.stderr.write, SCHEDULE.errors())  # after Snakemake's own last words
 
 
 rule all:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from qrl.arrays import Bools, Floats, Ints, mask, run_starts, totals
-from qrl.graph import Graph
+from qrl.graph import UNREACHABLE, Graph
 
 
 def absorbing(states: int, state: Ints, successor: Ints, reward: Floats) -> Bools:
@@ -14,13 +14,14 @@ def absorbing(states: int, state: Ints, successor: Ints, reward: Floats) -> Bool
 def default_wins(graph: Graph, probability: Floats, reward: Floats) -> Bools:
     """The outcomes that reach a goal, where the task names none: those into the best-paying endings."""
     ends, none = graph.ends, np.zeros_like(graph.ends)
-    if not ends.any():
+    possible = ends & (graph.start_distance != UNREACHABLE)[graph.origin]
+    if not possible.any():
         return none
     # Noise in a reward should not choose the goal, so each pair's rewards for one successor are averaged.
     move = np.cumsum(run_starts(graph.pair_of_outcome, graph.successor, ends)) - 1
     noisy = np.bincount(move)[move] > 1
     pay = np.where(noisy, (totals(move, probability * reward) / totals(move, probability))[move], reward)
-    best, going_on = pay[ends].max(), pay[~ends]
+    best, going_on = pay[possible].max(), pay[~ends]
 
     if len(going_on):
         living_pays = going_on.min() >= 0 and (best < 0 or best <= np.median(going_on) > 0)

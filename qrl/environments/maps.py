@@ -114,7 +114,8 @@ def _read_rows(path: Path, lines: Lines, legend: dict[str, Meaning], spaced: boo
         if unknown := set(row) - set(legend):
             column = min(map(row.index, unknown))
             place = f"{path.name}, line {number}, column {column + 1}"
-            raise InputError(f"{place}: unknown symbol {row[column][:20]!r}; give its meaning under legend")
+            formats = f". Otherwise, {_FORMATS}" if row is rows[0] else ""
+            raise InputError(f"{place}: unknown symbol {row[column][:20]!r}; give its meaning under legend{formats}")
         if len(row) != len(rows[0]):
             place = f"{path.name}, line {number}, column {min(len(row), len(rows[0])) + 1}"
             raise InputError(f"{place}: the row has {len(row)} cells, but the first has {len(rows[0])}")

@@ -74,7 +74,7 @@ class Table(Environment):
         from qrl.environments.table_csv import read_csv
 
         idoutcome = None if self.idoutcome is None else str(self.idoutcome)
-        return read_csv(self.path, idoutcome, self.ignore, endings=[str(name) for name in _listed(self.goal)])
+        return read_csv(self.path, idoutcome, self.ignore, named=[*map(str, _listed(self.goal) + _listed(self.start))])
 
 
 def _listed(names: Names) -> list[str | int]:

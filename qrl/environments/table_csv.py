@@ -25,10 +25,10 @@ _GROUPED = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"  # 1,000 or 1.000: one, or a thousand?
 _CHUNK = 500_000  # rows held as text at a time
 
 
-def read_csv(path: Path, idoutcome: str | None, ignore: list[str], endings: list[str]) -> Listing:
-    """`endings` are states that the config declares terminal."""
+def read_csv(path: Path, idoutcome: str | None, ignore: list[str], named: list[str]) -> Listing:
+    """`named` are the states that the config names, which are thus spelt as meant."""
     try:
-        return _Reader(path, ignore).read(idoutcome, endings)
+        return _Reader(path, ignore).read(idoutcome, named)
     except UnicodeDecodeError:
         raise not_utf8(path, FORMATS) from None
     except (pd.errors.ParserError, pd.errors.ParserWarning, csv.Error) as error:
@@ -47,7 +47,7 @@ class _Reader:
         self.decimal_marks: set[str] = set()
         self.doubtful: dict[str, InputError] = {}  # by mark: the first number that it may group
 
-    def read(self, idoutcome: str | None, endings: list[str]) -> Listing:
+    def read(self, idoutcome: str | None, named: list[str]) -> Listing:
         chunks, rows = [], 0
         for text in self._chunks(idoutcome):
             chunks.append(self._convert(text))
@@ -63,7 +63,7 @@ class _Reader:
         del chunks
         self._check_sums(table)
         self._check_marks(table)
-        self._check_spelling(table, endings)
+        self._check_spelling(table, named)
         return self._listing(table)
 
     def _chunks(self, idoutcome: str | None) -> Iterator[pd.DataFrame]:
@@ -146,16 +146,20 @@ class _Reader:
             line = wrong.idxmax()
             raise self._row_error(table, line, f"the probabilities sum to {total[line]:.6g}, not 1")
 
-    def _check_spelling(self, table: pd.DataFrame, endings: list[str]) -> None:
-        """A state with no rows is terminal, so a misspelt successor would silently end episodes."""
+    def _check_spelling(self, table: pd.DataFrame, named: list[str]) -> None:
+        """A state with no rows is terminal, so a misspelt name would silently end episodes, or take an action away."""
         names, after = np.array(list(self.states), object), table["next_state"].to_numpy()
         unmarked = ~table[[flag for flag in ("terminal", "goal", "redraw") if flag in table]].any(axis=1).to_numpy(bool)
         acting = mask(table["state"].to_numpy(), len(names))
-        suspects = set(names[mask(after[unmarked], len(names)) & ~acting]) - set(endings)
+        suspects = set(names[mask(after[unmarked], len(names)) & ~acting]) - set(named)
         if slip := near_miss(suspects, names[acting]):
             line = table.index[np.argmax(unmarked & (after == self.states[slip[0]]))]
             problem = f"{slip[0]!r} has no rows; did you mean {slip[1]!r}? If not, mark it in a column named terminal"
             raise self._row_error(table, line, problem)
+        orphans = set(names[acting & ~mask(after[after >= 0], len(names))]) - set(named)
+        if "start" not in table and (slip := near_miss(orphans, names[acting])):
+            problem = f"nothing leads to this state; did you mean {slip[1]!r}? If not, list it under start"
+            self._refuse(table, table["state"] == self.states[slip[0]], problem)
 
     def _check_marks(self, table: pd.DataFrame) -> None:
         if "start" in table:

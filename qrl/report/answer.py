@@ -72,10 +72,12 @@ def endings(mdp: MDP) -> str:
     ends = graph.ends & graph.reachable[graph.origin]
     if not ends.any():
         return "Episodes never end."
-    goals, others = (_listed(mdp, graph.successor[ends & marked]) for marked in (graph.wins, ~graph.wins))
-    if not goals:
-        return f"There is no goal. Episodes end in {others}."
-    return f"Episodes reach a goal in {goals}" + (f", and end without one in {others}." if others else ".")
+    won, lost = graph.successor[ends & graph.wins], graph.successor[ends & ~graph.wins]
+    if not len(won):
+        return f"Episodes end in {_listed(mdp, lost)}, and reach no goal."
+    others, both = _listed(mdp, np.setdiff1d(lost, won)), _listed(mdp, np.intersect1d(lost, won))
+    text = f"Episodes reach a goal in {_listed(mdp, won)}" + (f", and end without one in {others}." if others else ".")
+    return f"{text} Some ways into {both} count as no goal." if both else text
 
 
 def _listed(mdp: MDP, states: np.ndarray) -> str:

@@ -1,7 +1,6 @@
 """All that Snakemake needs to know of a plan. A cluster's nodes read this and not the config, which may change."""
 
 import json
-import sys
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -46,10 +45,9 @@ class Schedule:
     def last(self) -> ScheduledJob:
         return next(job for job in self.jobs.values() if job.stage == "publish_report")
 
-    def repeat_errors(self) -> None:
-        """Prints the message of each job that has failed since the schedule was saved."""
+    def errors(self) -> str:
+        """The message of each job that has failed since the schedule was saved."""
         logs = [Path(job.output).with_suffix(".log") for job in self.jobs.values() if not Path(job.output).exists()]
         recent = [log for log in logs if log.exists() and log.stat().st_mtime >= _FILE.stat().st_mtime]
         parts = ["\n" + log.read_text("utf-8", "replace") for log in recent]
-        for message in dict.fromkeys(text[text.rindex("\nError: ") :] for text in parts if "\nError: " in text):
-            print(message.rstrip(), file=sys.stderr)
+        return "".join(dict.fromkeys(text[text.rindex("\nError: ") :] for text in parts if "\nError: " in text))

@@ -63,6 +63,7 @@ def test_an_ending_can_belong_to_the_transition(read):
         (HEADER.strip() + ",termnal\na,go,b,1,0,1\n", {}, "did you mean 'terminal'"),
         ("state,action,reward\na,go,1\n", {}, "lacks next_state, probability"),
         (HEADER, {}, "has no rows"),
+        (HEADER + "yard,go,a,1,0\nyrad,hop,b,1,5\n", {"start": "yard"}, "line 3.*nothing leads.*did you mean 'yard'"),
         (HEADER.strip() + ",weight\na,go,b,1,0,3\n", {}, "unknown column 'weight'.*list it under ignore"),
         (HEADER.strip() + ",done,end\na,go,b,1,0,1,0\n", {}, "terminal appears twice, as 'done' and 'end'"),
         (HEADER.strip() + ",start\na,go,b,1,0,1\na,hop,b,1,0,2\n", {}, "line 2.*two start weights"),
@@ -102,7 +103,14 @@ def test_a_discount_above_the_header_is_the_default(read):
 
 @pytest.mark.parametrize(
     ("written", "meant"),
-    [("garedn", "garden"), ("gardn", "garden"), ("old mill", "old_mill"), ("7.0", "7"), ("07", "7")],
+    [
+        ("garedn", "garden"),
+        ("gardn", "garden"),
+        ("old mill", "old_mill"),
+        ("7.0", "7"),
+        ("07", "7"),
+        ("\uff47ate", "gate"),
+    ],
 )
 def test_a_misspelt_successor_is_refused_unless_marked_terminal(read, written, meant):
     with pytest.raises(qrl.InputError, match=f"line 2.*'{written}' has no rows; did you mean '{meant}'"):
