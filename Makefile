@@ -1,5 +1,6 @@
 PYTHON ?= python3
 CORES ?= all
+BASE ?= HEAD~1
 BIN := .venv/bin
 
 .PHONY: run test bench
@@ -15,6 +16,7 @@ test: .venv/installed
 
 bench: .venv-peers/installed
 	.venv-peers/bin/python -m benchmarks.peers
+	.venv-peers/bin/python -m benchmarks.revision $(BASE)
 
 .venv/installed: requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -6,10 +6,10 @@ import sys
 from pathlib import Path
 
 from qrl.errors import short_errors
-from qrl.study.cache import discard_unsound, write_orders
-from qrl.study.config import load_config
-from qrl.study.plan import plan_study
-from qrl.study.schedule import Schedule
+from qrl.scheduling.cache import discard_unsound, write_specs
+from qrl.config.study import load_config
+from qrl.scheduling.plan import plan_study
+from qrl.scheduling.schedule import Schedule
 
 if workflow.is_main_process:
     # No `configfile:` directive: Snakemake would merge the user's study into the default one.
@@ -28,7 +28,7 @@ else:
 
 onstart:
     with short_errors():
-        write_orders(PLAN)
+        write_specs(PLAN)
         SCHEDULE.save()
 
 

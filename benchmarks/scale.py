@@ -10,15 +10,14 @@ import pandas as pd
 
 import qrl
 from benchmarks.timing import heading, row, timed
+from qrl.analysis.scoring import ScoreScale
 from qrl.learning.registry import parse_learner
-from qrl.learning.runs import Arena
-from qrl.learning.world import allow
-from qrl.study.scoring import Yardstick
+from qrl.learning.runner import Limits, Runner
 
 STAGES = (
     "Build",
     "Solve",
-    "Yardstick",
+    "Score scale",
     "Modify",
     "One score",
     "10M Q-learning steps",
@@ -31,11 +30,11 @@ def peak_memory() -> str:
     return f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.1f} GB"
 
 
-def learn_unscored(arena: Arena, steps: int, **settings: object) -> np.ndarray:
-    learner, world = parse_learner(settings), arena.world(0)
-    agent = learner.agent(arena.briefing(learner, 0), np.random.default_rng(0))
-    allow(world, steps)
-    agent.learn(world)
+def learn_unscored(runner: Runner, steps: int, **settings: object) -> np.ndarray:
+    learner, monitor = parse_learner(settings), runner.monitor(0)
+    agent = learner.agent(runner.prior(learner, 0), np.random.default_rng(0))
+    monitor.allow(steps)
+    agent.interact(monitor)
     return agent.action_values()
 
 
@@ -43,13 +42,13 @@ def stages(rooms: int, room_size: int) -> list[str]:
     keys = {"rows": rooms, "columns": rooms, "room_size": room_size, "discount": 1 - 0.2 / (rooms * room_size)}
     build, task = timed(lambda: qrl.environment(kind="rooms", slip=0.2, rough=0.3, **keys))
     solve, optimum = timed(lambda: qrl.solve(task))
-    times = [build, solve, timed(lambda: Yardstick.of(optimum))[0], timed(lambda: qrl.modify(task))[0]]
+    times = [build, solve, timed(lambda: ScoreScale.of(optimum))[0], timed(lambda: qrl.modify(task))[0]]
     analysed = peak_memory()
     if rooms > 1:
-        arena, policy = Arena(task, qrl.modify(task), 10**8), task.graph.evenly(optimum.best)
-        times.append(timed(lambda: arena.evaluator.values(policy), repeats=2)[0])
-        times.append(timed(lambda: learn_unscored(arena, 10**7, method="q_learning"))[0])
-        times.append(timed(lambda: learn_unscored(arena, task.states))[0])
+        runner, policy = Runner(optimum, qrl.modify(task), Limits(10**8)), task.graph.evenly(optimum.best)
+        times.append(timed(lambda: runner.evaluator.values(policy), repeats=2)[0])
+        times.append(timed(lambda: learn_unscored(runner, 10**7, method="q_learning"))[0])
+        times.append(timed(lambda: learn_unscored(runner, task.states))[0])
         times.append(timed(lambda: qrl.merge(task, optimum.q).mdp)[0])
     cells = [f"{seconds:.2f}" for seconds in times] + [""] * (len(STAGES) - len(times))
     return [f"{task.states:,}{', open' * (rooms == 1)}", *cells, f"{analysed}, {peak_memory()}"]

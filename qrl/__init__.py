@@ -4,15 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from qrl.api import environment, evaluate, export, learn, merge, modify, solve, to_gymnasium
+    from qrl.api import agent, environment, evaluate, export, learn, load_agent, merge, modify, solve, to_gymnasium
     from qrl.errors import InputError
 
 __all__ = [
     "InputError",
+    "agent",
     "environment",
     "evaluate",
     "export",
     "learn",
+    "load_agent",
     "merge",
     "modify",
     "solve",

@@ -1,68 +1,63 @@
 """qrl from Python. The keywords are the config's keys, and the numbers are the workflow's."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
+from importlib import import_module
 from pathlib import Path
-from typing import Any, Literal
-from weakref import WeakKeyDictionary
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 from tqdm.auto import tqdm
 
 from qrl.abstraction.categories import categories
 from qrl.abstraction.clusters import cluster
 from qrl.abstraction.merged import Merged
 from qrl.arrays import Floats, Ints, totals
-from qrl.environments.as_gymnasium import TaskEnv
-from qrl.environments.base import Environment
+from qrl.config.study import Seeds, candidates
 from qrl.environments.registry import parse_environment
 from qrl.errors import InputError
-from qrl.learning.base import Learner
-from qrl.learning.merging import learn_whole
-from qrl.learning.runs import Arena, Run
+from qrl.formats.registry import write
+from qrl.learning.online import DiscreteSpace, OnlineAgent
+from qrl.learning.registry import DEFAULT_METHOD, METHODS, parse_learner
+from qrl.learning.runner import Run
 from qrl.learning.temporal_difference import Merge
-from qrl.mdp import MDP
+from qrl.mdp import DEFAULT_DISCOUNT, MDP
+from qrl.planning import solve as solvers
 from qrl.planning.evaluation import Evaluator
 from qrl.planning.optimum import Optimum
-from qrl.planning.policy_iteration import policy_iteration
-from qrl.planning.value_iteration import value_iteration
-from qrl.settings import validate
-from qrl.structure import modify as analysis
-from qrl.study import exports, tables
-from qrl.study.config import Seeds, candidates
+from qrl.report import tables
+from qrl.settings import Natural, Settings, Share, Solver, refuse_unused, validate
+from qrl.simulation.as_gymnasium import TaskEnv
+from qrl.stages.solve_environment import solve_environment
+from qrl.structure.modify import Structure
+from qrl.study.experiment import Experimenter
+from qrl.study.problem import Problem
 from qrl.study.results import Entry
-from qrl.study.scoring import Yardstick, require_long_enough
-from qrl.study.tuning import FIRST_TUNING_SEED, best_candidate, fitted
-
-_SETTINGS: WeakKeyDictionary[MDP, Environment] = WeakKeyDictionary()
-_STRUCTURES: WeakKeyDictionary[MDP, analysis.Structure] = WeakKeyDictionary()
+from qrl.study.task import Task
 
 
-def environment(**settings: Any) -> MDP:
+class _Solving(Settings):
+    method: Solver | None
+    tolerance: Annotated[float, Field(ge=0)]
+
+
+class _Stepping(Settings):
+    discount: Share
+    seed: Natural
+
+
+def environment(**settings: Any) -> Task:
     """A task, such as `environment(kind="rooms", slip=0.2)`. Paths start from the current folder."""
     parsed = parse_environment(settings)
-    task = parsed.model()
-    _SETTINGS[task] = parsed
-    return task
+    return Task.of(parsed.model(), parsed)
 
 
-def _require_task(task: object) -> None:
-    if not isinstance(task, MDP):
-        hint = '; for a Gymnasium environment, give its id with kind="gymnasium"' * hasattr(task, "action_space")
-        raise InputError(f"task: should come from qrl.environment, but is of type {type(task).__name__}{hint}")
-
-
-def solve(
-    task: MDP,
-    method: Literal["value_iteration", "policy_iteration"] = "value_iteration",
-    tolerance: float = 0.0,
-) -> Optimum:
-    """The optimum: `.values`, `.policy`, `.start_value`, `.q` and `.error_bound`."""
-    _require_task(task)
-    if method not in ("value_iteration", "policy_iteration"):
-        raise InputError(f"method: {method!r} is unknown; choose from value_iteration, policy_iteration")
-    return value_iteration(task, tolerance) if method == "value_iteration" else policy_iteration(task)
+def solve(task: MDP, method: Solver | None = None, tolerance: float = 0.0) -> Optimum:
+    """The optimum: `.values`, `.policy`, `.start_value`, `.q`, `.error_bound`, `.method` and `.iterations`."""
+    task, chosen = Task.of(task), validate(_Solving, {"method": method, "tolerance": tolerance})
+    return solvers.solve(task, chosen.method or task.settings.solver, chosen.tolerance)
 
 
 def evaluate(task: MDP, policy: Ints | Floats | None = None) -> Floats:
@@ -70,7 +65,7 @@ def evaluate(task: MDP, policy: Ints | Floats | None = None) -> Floats:
 
     With no policy, under the uniform random one.
     """
-    _require_task(task)
+    task = Task.of(task)
     graph, shape = task.graph, (task.states, len(task.action_names))
     given = np.ones(shape) if policy is None else np.asarray(policy)
     if given.shape not in (shape, shape[:1]):
@@ -84,12 +79,9 @@ def evaluate(task: MDP, policy: Ints | Floats | None = None) -> Floats:
     return Evaluator(task).values(weights.astype(float) / total[graph.state_of_pair])
 
 
-def modify(task: MDP) -> analysis.Structure:
+def modify(task: MDP) -> Structure:
     """Subgoals and bad states: `.subgoal`, `.bad`, `.betweenness` and `.distance`, each by state."""
-    _require_task(task)
-    if task not in _STRUCTURES:
-        _STRUCTURES[task] = analysis.modify(task.graph)
-    return _STRUCTURES[task]
+    return Task.of(task).structure
 
 
 def merge(task: MDP, q: Floats | None = None, seed: int = 0, **settings: Any) -> Merged:
@@ -97,25 +89,24 @@ def merge(task: MDP, q: Floats | None = None, seed: int = 0, **settings: Any) ->
 
     The result has `.cluster`, `.mdp` and `.lift`.
     """
-    _require_task(task)
-    chosen = validate(Merge, settings)
-    category = categories(task.graph, alone=modify(task).subgoal)
+    task, chosen = Task.of(task), validate(Merge, settings)
+    category = categories(task.graph, alone=task.structure.subgoal)
     q = solve(task).q if q is None else q
     return Merged(task, cluster(task.graph, category, q, chosen.clustering, chosen.clusters, seed))
 
 
 @dataclass(frozen=True, repr=False)
 class Runs:
-    task: MDP
+    task: Task
     entry: Entry
 
     @cached_property
     def summary(self) -> pd.DataFrame:
-        return tables.summary([(self.task.source.get("kind", "task"), self.entry)])
+        return tables.summary([(self.task.settings.kind, self.entry)])
 
     @cached_property
     def curves(self) -> pd.DataFrame:
-        return tables.curves([(self.task.source.get("kind", "task"), self.entry)])
+        return tables.curves([(self.task.settings.kind, self.entry)])
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -124,13 +115,18 @@ class Runs:
 
     def q(self, seed: int = 0) -> Floats:
         """A run's final action values, one for each legal action of each state."""
-        q = self.entry.runs[seed].q
-        assert q is not None
+        if (q := self._run(seed).q) is None:
+            raise InputError("this learner reports a policy, and no action values")
         return q
 
     def policy(self, seed: int = 0) -> pd.DataFrame:
         """The same under the task's names, with each action's probability."""
-        return tables.action_values(self.task, self.q(seed), self.entry.runs[seed].policy(self.task))
+        return tables.action_values(self.task, self._run(seed).q, self._run(seed).policy)
+
+    def _run(self, seed: int) -> Run:
+        if seed not in range(len(self.entry.runs)):
+            raise InputError(f"seed: should be from 0 to {len(self.entry.runs) - 1}, not {seed!r}")
+        return self.entry.runs[seed]
 
     def __repr__(self) -> str:
         return self.summary.iloc[0].to_string()
@@ -141,45 +137,51 @@ class Runs:
 
 def learn(task: MDP, *, seeds: int = 30, tuning_seeds: int = 5, progress: bool = True, **settings: Any) -> Runs:
     """Runs a learner, such as `learn(task, method="q_learning", alpha=[0.2, 0.5], steps=10**6)`."""
-    _require_task(task)
-    counts = validate(Seeds, {"seeds": seeds, "tuning_seeds": tuning_seeds})
-    listed, own = candidates(settings), _SETTINGS.get(task)
-    steps, first = listed[0].steps or (own.steps if own else None), listed[0]
-    if isinstance(steps, dict) or first.only is not None:
+    task, counts = Task.of(task), validate(Seeds, {"seeds": seeds, "tuning_seeds": tuning_seeds})
+    learners, given = candidates(settings), task.settings
+    if isinstance(learners[0].steps, dict) or learners[0].only is not None:
         raise InputError("steps, only: there is one task here, so give steps as a number and leave out only")
-    if first.needs_kind not in (None, task.source.get("kind")):
-        raise InputError(f"method: {first.method} needs an environment of kind {first.needs_kind}")
-    learners = [fitted(learner, own.subgoals if own else "modify") for learner in listed]
-    optimum = solve(task)
-    yardstick = Yardstick.of(optimum)
-    arena = Arena(task, modify(task), steps, own.episode_limit if own else None)
-    require_long_enough(arena.episode_limit, optimum, yardstick)
-    arena.warm_up(learners[0])
+    if need := learners[0].unmet_need(given):
+        raise InputError(f"method: {learners[0].method} needs {need}")
+    problem = Problem(task, None, solve_environment(task, None, given.solver, None), task.structure)
 
-    tried = learners if learners[1:] else []
-    with tqdm(total=counts.seeds + counts.tuning_seeds * len(tried), unit="run", delay=2, disable=not progress) as bar:
+    total = counts.seeds + counts.tuning_seeds * len(learners) * (len(learners) > 1)
+    with tqdm(total=total, unit="run", delay=2, disable=not progress) as bar:
 
-        def run(learner: Learner, seed: int) -> Run:
-            finished = learn_whole(arena, learner, seed)
-            bar.update()
-            return finished if seed < FIRST_TUNING_SEED else replace(finished, q=None, groups=None)
+        def call(stage: str, label: str, libraries: tuple[str, ...] = (), /, **arguments: Any) -> Any:
+            result = getattr(import_module(f"qrl.stages.{stage}"), stage)(**arguments)
+            bar.update(len(arguments.get("seeds", [])))
+            return result
 
-        trials = [[run(learner, FIRST_TUNING_SEED + n) for n in range(counts.tuning_seeds)] for learner in tried]
-        best = learners[best_candidate(trials, yardstick)]
-        runs = [run(best, seed) for seed in range(counts.seeds)]
-    real = own.real_returns(task, [run.policy(task) for run in runs]) if own and own.has_simulator else []
-    plain = [learner.plain() for learner in learners]
-    return Runs(
-        task, Entry(best.method, best.knowledge, yardstick, runs, plain, trials, real, bool(task.graph.goal.any()))
-    )
+        experimenter = Experimenter(call, given.kind, given, problem, counts, keep_arrays=True)
+        experiment = experimenter.run(learners[0].method, learners, batch_size=1)
+    return Runs(task, Entry.of(experiment, problem))
+
+
+def agent(
+    observation_space: Any, action_space: Any, discount: float = DEFAULT_DISCOUNT, seed: int = 0, **settings: Any
+) -> OnlineAgent:
+    """A learner for your own loop, with the methods `act`, `observe` and `save`."""
+    from gymnasium.spaces import Discrete
+
+    if not isinstance(action_space, Discrete):
+        raise InputError(f"action_space: should be Discrete, not {action_space}")
+    method = METHODS.get(str(settings.get("method", DEFAULT_METHOD)))
+    learner = parse_learner(({"knows": "nothing"} if method and "knows" in method.model_fields else {}) | settings)
+    refuse_unused([learner])
+    chosen = validate(_Stepping, {"discount": discount, "seed": seed})
+    spaces = DiscreteSpace.of(observation_space, "observation_space"), DiscreteSpace.of(action_space, "action_space")
+    return OnlineAgent(learner, *spaces, chosen.discount, chosen.seed)
+
+
+def load_agent(path: str | Path) -> OnlineAgent:
+    return OnlineAgent.load(Path(path))
 
 
 def export(task: MDP, path: str | Path) -> None:
     """Writes the model as .npz or .csv, which `kind: table` reads back, or its graph as .graphml."""
-    _require_task(task)
-    exports.export(task, Path(path))
+    write(Task.of(task), Path(path), lambda: modify(task).marks())
 
 
 def to_gymnasium(task: MDP) -> TaskEnv:
-    _require_task(task)
-    return TaskEnv(task)
+    return TaskEnv(Task.of(task))

@@ -67,9 +67,9 @@ def run(config: Path, cores: str, profile: str | None, options: list[str]) -> No
 
 
 def prune(configs: list[Path], dry_run: bool) -> None:
-    from qrl.study.cache import unused_files
-    from qrl.study.config import load_config
-    from qrl.study.plan import plan_study
+    from qrl.config.study import load_config
+    from qrl.scheduling.cache import unused_files
+    from qrl.scheduling.plan import plan_study
 
     if any(Path(".snakemake/locks").glob("*")):
         raise InputError("a run is using this folder. If it has died, run `qrl run --unlock` first")
@@ -81,6 +81,6 @@ def prune(configs: list[Path], dry_run: bool) -> None:
 
 
 def _schema() -> str:
-    from qrl.study.schema import config_schema
+    from qrl.config.schema import config_schema
 
     return json.dumps(config_schema(), indent=1) + "\n"

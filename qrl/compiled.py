@@ -7,13 +7,14 @@ after the source of the kernel's module and of all that it imports, so old code 
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from numba.core import config
+from numba.extending import overload_method
 from numba.misc.appdirs import AppDirs
 
 from qrl.fingerprint import PACKAGE, source_digest
@@ -31,9 +32,12 @@ def kernel(function: F) -> F:
     return _cached(function)
 
 
-def hot_loop(function: F) -> F:
-    """A kernel that allocates nothing, and so needs no reference counting on each step."""
-    return _cached(function, _nrt=False)
+def hot_loop(function: F, also: str = "") -> F:
+    """A kernel that allocates nothing, and so needs no reference counting on each step.
+
+    `also` names a module whose methods it calls without importing them.
+    """
+    return _cached(function, also, _nrt=False)
 
 
 def inline(function: F) -> F:
@@ -41,14 +45,42 @@ def inline(function: F) -> F:
     return _cached(function, _nrt=False, forceinline=True)
 
 
-def _cached(function: F, **options: Any) -> F:
+def inline_methods(protocol: F) -> F:
+    """Lets compiled code call the protocol's methods on any named tuple, and so specialises the caller to its class.
+
+    A class that lacks one gets the protocol's own.
+    """
+    for name, method in vars(protocol).items():
+        if not name.startswith("_"):
+            _inline_method(method)
+    return protocol
+
+
+def _inline_method(method: Callable[..., Any]) -> None:
+    @wraps(method)  # numba reads the signature
+    def implementation(self: Any, *arguments: Any) -> Callable[..., Any]:
+        return getattr(self.instance_class, method.__name__, method)
+
+    options: dict[str, Any] = {
+        "jit_options": {"error_model": "numpy", "_nrt": False, "forceinline": True},
+        "strict": False,
+    }
+    overload_method(numba.types.BaseNamedTuple, method.__name__, **options)(implementation)
+
+
+def specialised(function: F, *examples: Any) -> F:
+    """The kernel for arguments like these, without the look at their types that is most of a short call's cost."""
+    return cast(Any, function).compile(tuple(map(numba.typeof, examples)))
+
+
+def _cached(function: F, also: str = "", **options: Any) -> F:
     home = _cache_home()
     if home is None:
         return cast(F, numba.njit(function, **_OPTIONS, **options))
     settings = vars(config)
     users_choice, settings["CACHE_DIR"] = (
         settings["CACHE_DIR"],
-        str(home / f"kernels-{source_digest(function.__module__)}"),
+        str(home / f"kernels-{source_digest(function.__module__, also)}"),
     )
     try:
         return cast(F, numba.njit(function, cache=True, **_OPTIONS, **options))

@@ -1,12 +1,16 @@
 """Content hashes of files and of source code, on which every cache is keyed."""
 
+import ast
 import hashlib
 import re
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 PACKAGE = Path(__file__).parent
+# These import every kind, but a job runs only one, and adds that one itself.
+_REGISTRIES = ("qrl.environments.registry", "qrl.learning.registry")
 _IMPORT = re.compile(r"^\s*from (qrl[\w.]*) import (?:\(([^)]*)\)|(.*))", re.MULTILINE)
 
 
@@ -24,17 +28,40 @@ def files_digest(paths: Iterable[Path]) -> str:
 
 
 @cache
-def source_digest(module: str) -> str:
-    """Changes whenever the module changes, or any part of qrl that it imports."""
-    found, pending = set(), [module]
+def source_digest(*modules: str) -> str:
+    """Changes whenever one of the modules changes, or any part of qrl that they import."""
+    return files_digest(map(_file, _with_imports(modules)))
+
+
+@cache
+def syntax_digest(module: str) -> str:
+    """The same, but blind to comments, docstrings and layout."""
+    return digest(" ".join(map(_syntax, _with_imports([module]))))
+
+
+def _with_imports(modules: Iterable[str]) -> list[str]:
+    found, pending = set(), list(modules)
     while pending:
         name = pending.pop()
         if name not in found and _file(name).is_file():
             found.add(name)
-            # A registry imports every kind, but a job runs only one, and adds that one itself.
-            if not name.endswith(".registry"):
+            if name not in _REGISTRIES:
                 pending += _imports(name)
-    return files_digest(map(_file, sorted(found)))
+    return sorted(found)
+
+
+@cache
+def _syntax(module: str) -> str:
+    tree = ast.parse(_file(module).read_bytes())
+    blocks: list[Any] = [tree]
+    for block in blocks:
+        block.body = [
+            node
+            for node in block.body
+            if not isinstance(getattr(node, "value", None), ast.Constant) or not isinstance(node, ast.Expr)
+        ]
+        blocks += [node for node in block.body if isinstance(node, ast.ClassDef | ast.FunctionDef)]
+    return digest(ast.dump(tree))
 
 
 def _file(module: str) -> Path:

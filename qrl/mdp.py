@@ -67,6 +67,8 @@ class MDP:
     discount: float = DEFAULT_DISCOUNT
     source: dict[str, Any] = field(default_factory=dict)  # the settings that built it
     estimated: str = ""  # why the numbers are only estimates, if they are
+    horizon: int | None = None  # if set, the states are that many layers, one for each step of an episode
+    untimed: Graph | None = None  # the graph that each layer repeats
 
     @classmethod
     def from_outcomes(cls, rows: Outcomes, start: Floats, goal: Bools | None = None, **rest: Any) -> "MDP":
@@ -151,7 +153,7 @@ class MDP:
             first_outcome=offsets(np.diff(graph.first_outcome)[pairs]),
             **{name: getattr(graph, name)[kept] for name in ("successor", "ends", "intended", "wins")},
         )
-        return replace(self, graph=smaller, probability=self.probability[kept], reward=self.reward[kept])
+        return replace(self, graph=smaller, probability=self.probability[kept], reward=self.reward[kept], untimed=None)
 
     def first_name(self, states: Bools) -> str:
         """Of the marked states, for a message."""
@@ -192,11 +194,13 @@ def find_states(all_names: Sequence[str], layout: Layout | None, names: Sequence
     known = {normalize("NFC", name): state for state, name in enumerate(all_names)}
     found: list[int] = []
     for name in names:
-        if isinstance(name, tuple):  # a cell may hold several states
+        if isinstance(name, tuple | list):  # a cell may hold several states
             matches = [] if layout is None else np.flatnonzero((layout.cells == name).all(axis=1)).tolist()
         else:
             matches = [known[text]] if (text := normalize("NFC", str(name))) in known else []
         if not matches:
-            raise InputError(f"{key}: the task has no state {name if isinstance(name, tuple) else str(name)!r}")
+            raise InputError(
+                f"{key}: the task has no state {tuple(name) if isinstance(name, tuple | list) else str(name)!r}"
+            )
         found += matches
     return np.array(found, np.int32)

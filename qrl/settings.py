@@ -64,6 +64,7 @@ InputFile = Annotated[Path, AfterValidator(_existing_file), PlainSerializer(_sho
 InputFolder = Annotated[
     Path, AfterValidator(_existing_folder), PlainSerializer(_shown_path), Field(validate_default=True)
 ]
+Solver = Literal["modified_policy_iteration", "value_iteration", "policy_iteration"]
 Subgoals = Literal["modify", "random"] | list[StateName]
 
 

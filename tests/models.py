@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 import qrl
+from qrl.learning.runner import Limits, Runner
 from qrl.mdp import MDP, Outcomes
 
 
@@ -80,3 +81,7 @@ def slippery_door():
 def costly_shortcut():
     mdp, x, y = _field()
     return replace(mdp, reward=np.where((abs(x - 5) <= 2) & (y > 0), -8.0, -1.0)), (0, 5)
+
+
+def runner_for(task, steps, episode_limit=None):
+    return Runner(qrl.solve(task), qrl.modify(task), Limits(steps, episode_limit))

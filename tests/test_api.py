@@ -1,9 +1,11 @@
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import qrl
+from tests.models import runner_for
 
 
 @pytest.fixture(scope="module")
@@ -36,13 +38,30 @@ def test_merging_keeps_doors_and_goals_alone(task):
     assert alone[qrl.modify(task).subgoal | task.graph.goal].all()
 
 
+def test_a_task_keeps_its_settings_at_another_discount():
+    task = qrl.environment(kind="hanoi", steps=77, solver="policy_iteration").with_discount(0.5)
+    assert qrl.learn(task, seeds=1).summary.loc[0, "steps"] == 77
+    assert qrl.solve(task).method == "policy_iteration"
+
+
+def test_the_manuals_new_method_runs(task, write, monkeypatch):
+    page = (Path(__file__).parents[1] / "docs" / "architecture.md").read_text("utf-8")
+    imports = "from typing import Literal\nfrom qrl.learning.q_table import *"
+    monkeypatch.syspath_prepend(write("optimist.py", imports + page.split("```python")[1].split("```")[0]).parent)
+    monkeypatch.setattr("qrl.compiled._cache_home", lambda: None)
+    run = runner_for(task, 50_000).start(import_module("optimist").Optimist(method="optimist"), 0)
+    assert run.curve["value"][-1] == pytest.approx(qrl.solve(task).start_value, rel=0.02)
+
+
 def test_a_misspelt_keyword_is_named(task):
     with pytest.raises(qrl.InputError, match="alhpa: unknown key; did you mean 'alpha'"):
         qrl.learn(task, method="sarsa", alhpa=0.1)
 
 
-def test_the_manuals_python_example_runs(tmp_path, monkeypatch):
+def test_the_manuals_python_examples_run(tmp_path, monkeypatch):
     page = (Path(__file__).parents[1] / "docs" / "extending.md").read_text("utf-8")
     monkeypatch.chdir(tmp_path)
-    exec(page.split("```python")[1].split("```")[0], {})
+    for example in page.split("```python")[1:]:
+        exec(example.split("```")[0], {})
+    assert qrl.load_agent("agent.npz").act(14, explore=False) == 2
     assert qrl.environment(kind="table", path="rooms.csv").states == 607

@@ -2,17 +2,17 @@
 
 from abc import abstractmethod
 from dataclasses import replace
-from pathlib import Path
-from typing import Annotated, NamedTuple, Self
+from typing import Annotated, ClassVar, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field
 
-from qrl.arrays import Bools
+from qrl.arrays import Floats
+from qrl.environments.horizon import with_horizon
 from qrl.errors import InputError
 from qrl.graph import UNREACHABLE
 from qrl.mdp import MAX_REWARD, MDP
-from qrl.settings import Count, Settings, Subgoals
+from qrl.settings import Count, Settings, Solver, Subgoals
 
 
 class Size(NamedTuple):
@@ -21,6 +21,8 @@ class Size(NamedTuple):
 
 
 class Environment(Settings):
+    episode_length_matters: ClassVar[bool] = False  # enough to work it out at every checkpoint
+
     kind: str
     discount: Annotated[float, Field(ge=0, le=1)] | None = None
     """By default what the task's file says, else 0.99."""
@@ -30,27 +32,37 @@ class Environment(Settings):
     """Steps after which a learner's episode is cut short. By default 10 a state, and at least 200."""
     subgoals: Subgoals = "modify"
     """Modify's subgoals, as many random states, or a list of states."""
+    solver: Solver | None = None
+    """By default modified policy iteration, or with a horizon backward induction."""
+    horizon: Count | None = None
+    """The episode ends after this many steps. The time becomes part of the state."""
 
     @abstractmethod
     def build(self) -> MDP:
-        """The model. It must not depend on the keys above, so that changing them reuses it."""
+        """The model with no horizon. It must not depend on the keys above, so that changing them reuses it."""
 
     @abstractmethod
     def size(self) -> Size:
         """A cheap estimate, to size jobs. It refuses what is surely past the limits."""
+
+    def libraries(self) -> tuple[str, ...]:
+        """Those that `build` uses, beyond NumPy and SciPy."""
+        return ()
 
     @property
     def has_simulator(self) -> bool:
         """Whether the model only stands in for a simulator, in which policies can be tried."""
         return False
 
-    def real_returns(self, mdp: MDP, policies: list[Bools]) -> list[float]:
+    def real_returns(self, mdp: MDP, policies: list[Floats]) -> list[float]:
         """Each policy's mean return in that simulator."""
         return []
 
     def bare(self) -> Self:
-        """With only the settings that `build` uses."""
-        shared = {key: field.default for key, field in Environment.model_fields.items() if key != "kind"}
+        """With only the settings that decide the model."""
+        shared = {
+            key: field.default for key, field in Environment.model_fields.items() if key not in ("kind", "horizon")
+        }
         return self.model_copy(update=shared)
 
     def model(self) -> MDP:
@@ -58,18 +70,8 @@ class Environment(Settings):
         mdp = self.build()
         if not (np.abs(mdp.reward_bounds) <= MAX_REWARD).all():
             raise InputError(f"a reward is not finite, or beyond the limit of {MAX_REWARD:.0e}; scale the rewards down")
-        return replace(mdp, source=self.bare().plain()).with_discount(self.discount)
-
-
-def read_text(path: Path, formats: str) -> str:
-    try:
-        return path.read_text("utf-8-sig")
-    except UnicodeDecodeError:
-        raise not_utf8(path, formats) from None
-
-
-def not_utf8(path: Path, formats: str) -> InputError:
-    return InputError(f"{path.name} is not UTF-8 text; {formats}")
+        mdp = replace(mdp, source=self.bare().plain()).with_discount(self.discount)
+        return mdp if self.horizon is None else with_horizon(mdp, self.horizon)
 
 
 def require_way_to_goal(mdp: MDP) -> MDP:

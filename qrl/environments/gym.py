@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from qrl.arrays import Bools
+from qrl.arrays import Floats
 from qrl.environments.base import Environment, Size
 from qrl.environments.gym_bins import Bins, estimate_model, real_return
 from qrl.environments.gym_checks import require_no_hidden_state, unwrapped
@@ -51,6 +51,9 @@ class Gymnasium(Environment):
         unused = dict.fromkeys(["bounds", "samples"], "bins") if self.bins is None else {}
         return unused | ({} if ":" in self.id else dict.fromkeys(["folder", "reads"], "an id such as module:Name-v0"))
 
+    def libraries(self) -> tuple[str, ...]:
+        return ("gymnasium",)
+
     def size(self) -> Size:
         if self.bins is None:
             return Size(500, 5000)
@@ -71,10 +74,10 @@ class Gymnasium(Environment):
     def has_simulator(self) -> bool:
         return self.bins is not None
 
-    def real_returns(self, mdp: MDP, policies: list[Bools]) -> list[float]:
+    def real_returns(self, mdp: MDP, policies: list[Floats]) -> list[float]:
         with self._factory() as make:
             simulator = make()
-            return [real_return(simulator, self._cells(simulator), mdp.graph, chosen) for chosen in policies]
+            return [real_return(simulator, self._cells(simulator), mdp, policy) for policy in policies]
 
     def _dimensions(self) -> int:
         if self.bounds is not None:

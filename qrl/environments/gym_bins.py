@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from itertools import pairwise, product
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,6 @@ import numpy as np
 from qrl.arrays import Bools, Floats, Ints
 from qrl.environments.gym_checks import actions_of
 from qrl.errors import InputError
-from qrl.graph import Graph
 from qrl.mdp import MDP, Layout, Outcomes, refuse_oversize
 
 REAL_EPISODES = 100
@@ -82,19 +81,19 @@ def estimate_model(simulator: Any, bins: Bins, samples: int, seed: int) -> MDP:
     )
 
 
-def real_return(simulator: Any, bins: Bins, graph: Graph, chosen: Bools) -> float:
+def real_return(simulator: Any, bins: Bins, mdp: MDP, policy: Floats) -> float:
     """A policy's mean undiscounted return in the simulator, from the same starts for every policy."""
-    rng = np.random.default_rng(0)
-    action = graph.action + actions_of(simulator).start
-    options = [action[a:b][chosen[a:b]].tolist() for a, b in pairwise(graph.first_pair)]
-    total = 0.0
+    rng, graph, total = np.random.default_rng(0), mdp.graph, 0.0
+    actions, layer = actions_of(simulator), mdp.states // mdp.horizon if mdp.horizon else 0
     for episode in range(REAL_EPISODES):
         observation, _ = simulator.reset(seed=10**6 + episode)
-        for _ in range(_REAL_EPISODE_LIMIT):
-            tied = options[bins.cell_of(observation)]
-            observation, reward, ended, cut, _ = simulator.step(tied[int(rng.random() * len(tied))])
+        for time in range(mdp.horizon or _REAL_EPISODE_LIMIT):
+            first = graph.first_pair[time * layer + bins.cell_of(observation)]
+            up_to = policy[first : first + len(actions)].cumsum()
+            action = actions[up_to.searchsorted(rng.random() * up_to[-1], "right")]
+            observation, reward, terminated, truncated, _ = simulator.step(action)
             total += reward
-            if ended or cut:
+            if terminated or truncated:
                 break
     return total / REAL_EPISODES
 

@@ -9,9 +9,10 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import BeforeValidator
 
-from qrl.environments.base import Size, read_text
+from qrl.environments.base import Size
 from qrl.environments.grid import Cell, Floorplan, Grid, Tile
 from qrl.errors import InputError
+from qrl.formats.text import read_text
 from qrl.mdp import MAX_STATES, MDP
 from qrl.settings import Count, InputFile
 

@@ -7,7 +7,7 @@ the capture.
 
 from functools import cached_property
 from itertools import product
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
@@ -23,7 +23,7 @@ MOVES = np.array([(0, -1), (1, 0), (0, 1), (-1, 0), (0, 0)], np.int16)
 STAY = 4
 
 
-class Rewards(Settings):
+class EventRewards(Settings):
     step: float = -0.1
     capture: float = 1.0
     collision: float = -1.0
@@ -31,6 +31,8 @@ class Rewards(Settings):
 
 
 class Pursuit(Environment):
+    episode_length_matters: ClassVar[bool] = True
+
     kind: Literal["pursuit"] = "pursuit"
     side: Annotated[int, Field(ge=3, alias="size")] = 15
     """The side of the torus."""
@@ -42,7 +44,7 @@ class Pursuit(Environment):
     moves_first: Literal["prey", "predators"] = "prey"
     capture: Literal["same_cell", "supported"] = "same_cell"
     """A predator steps on the prey; or both are next to it, and exactly one does."""
-    rewards: Rewards = Rewards()
+    rewards: EventRewards = EventRewards()
     """Each cycle pays exactly one of these."""
 
     @model_validator(mode="after")
@@ -136,8 +138,8 @@ class Pursuit(Environment):
 
 
 def pursuit_of(mdp: MDP) -> Pursuit | None:
-    """The rules behind a model, if it is a pursuit."""
-    return Pursuit.model_validate(mdp.source) if mdp.source.get("kind") == "pursuit" else None
+    """The rules behind a model, if it is a pursuit with no horizon."""
+    return Pursuit.model_validate(mdp.source) if mdp.source.get("kind") == "pursuit" and not mdp.horizon else None
 
 
 def _collide(offsets: Ints) -> np.ndarray:

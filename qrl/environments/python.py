@@ -19,7 +19,7 @@ from qrl.user_code import UserCode, named_files
 Rules = Callable[[Any], Mapping[Hashable, Iterable[tuple[Any, ...]]]]
 
 
-class Python(Environment):
+class PythonTask(Environment):
     kind: Literal["python"] = "python"
     path: InputFile
     function: str = "outcomes"

@@ -9,7 +9,7 @@ from qrl.environments.hanoi import Hanoi
 from qrl.environments.maps import Map
 from qrl.environments.maze import Maze
 from qrl.environments.pursuit import Pursuit
-from qrl.environments.python import Python
+from qrl.environments.python import PythonTask
 from qrl.environments.rooms import Rooms
 from qrl.environments.table import Table
 from qrl.settings import choose, refuse_unused, validate
@@ -20,7 +20,7 @@ KINDS: dict[str, type[Environment]] = {
     "map": Map,
     "table": Table,
     "gymnasium": Gymnasium,
-    "python": Python,
+    "python": PythonTask,
     "hanoi": Hanoi,
     "pursuit": Pursuit,
 }

@@ -6,13 +6,13 @@ from typing import Literal
 
 from qrl.arrays import Bools, mask
 from qrl.environments.base import Environment, Size, require_way_to_goal
-from qrl.environments.listing import Listing
 from qrl.errors import InputError
+from qrl.formats.listing import Listing, ReadOptions
+from qrl.formats.registry import FORMATS, format_to_read
 from qrl.mdp import MDP, find_states
 from qrl.settings import InputFile
 
 MAX_BYTES = 2_000_000_000
-_BYTES_PER_ROW = 20
 
 Names = str | int | list[str | int] | None
 
@@ -31,25 +31,31 @@ class Table(Environment):
     ignore: list[str] = []
     """Columns or arrays that are no part of the task. Any other that qrl does not know is refused."""
 
-    @property
-    def _holds_arrays(self) -> bool:
-        return self.path.suffix.lower() == ".npz"
-
     def files(self) -> list[Path]:
         return [self.path]
 
     def unused(self) -> dict[str, str]:
-        return {"idoutcome": "a CSV file"} if self._holds_arrays else {"layout": "an .npz file"}
+        return {
+            key: f"a file in the {suffix} format"
+            for suffix, form in FORMATS.items()
+            for key in form.keys
+            if form is not format_to_read(self.path)
+        }
+
+    def libraries(self) -> tuple[str, ...]:
+        return ("pandas",)
 
     def size(self) -> Size:
         length = self.path.stat().st_size
         if length > MAX_BYTES:
             raise InputError(f"path: {self.path.name} has {length:,} bytes; the limit is {MAX_BYTES:,}")
-        rows = length // (2 if self._holds_arrays else _BYTES_PER_ROW) + 1
+        rows = length // format_to_read(self.path).bytes_per_outcome + 1
         return Size(rows // 10 + 1, rows)
 
     def build(self) -> MDP:
-        listing = self._read()
+        named = [*map(str, _listed(self.goal) + _listed(self.start))]
+        options = ReadOptions(self.ignore, named, None if self.idoutcome is None else str(self.idoutcome), self.layout)
+        listing = format_to_read(self.path).read(self.path, options)
         if self.goal is not None:
             goal = _named(listing, self.goal, "goal")
             listing = replace(
@@ -65,16 +71,6 @@ class Table(Environment):
                 raise InputError(f"start: {listing.names[int(stuck.argmax())]!r} is terminal")
             listing = replace(listing, start=starts.astype(float))
         return listing.model() if self.goal is None else require_way_to_goal(listing.model())
-
-    def _read(self) -> Listing:
-        if self._holds_arrays:
-            from qrl.environments.table_npz import read_npz
-
-            return read_npz(self.path, self.layout, self.ignore)
-        from qrl.environments.table_csv import read_csv
-
-        idoutcome = None if self.idoutcome is None else str(self.idoutcome)
-        return read_csv(self.path, idoutcome, self.ignore, named=[*map(str, _listed(self.goal) + _listed(self.start))])
 
 
 def _listed(names: Names) -> list[str | int]:

@@ -1,1 +1,1 @@
-"""The learners, and the world that they step through."""
+"""The learners, and the runner that takes one through a task."""

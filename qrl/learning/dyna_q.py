@@ -1,79 +1,76 @@
-"""Dyna-Q: Q-learning that also replays remembered pairs, drawing each outcome as often as it was seen."""
+"""Dyna-Q (Sutton, 1990; Sutton and Barto, 2018, section 8.2): Q-learning that also learns from its model.
 
-from typing import ClassVar, Literal
+After each real step it makes the Q-learning update for n more pairs, drawn uniformly from those tried.
+Each one's outcome is drawn as often as it was seen, with its mean reward, so it is right on stochastic tasks.
+"""
+
+from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 
-from qrl.compiled import hot_loop, inline
-from qrl.learning.base import Briefing
-from qrl.learning.luck import below, uniform
-from qrl.learning.memory import NONE, Memory, has_room, remember
-from qrl.learning.table import Stepping, StepSizes, Table, TableAgent, choose, rank, step_size, value
-from qrl.learning.world import World, position, running, step
+from qrl.arrays import Ints
+from qrl.compiled import inline
+from qrl.learning.counts import NONE, TransitionCounts, is_full, record
+from qrl.learning.prior import PriorKnowledge
+from qrl.learning.q_table import Incremental, QTable, TableAgent, add, count_episode, epsilon_greedy, max_value
 from qrl.settings import Natural
+from qrl.simulation.rng import below, uniform
 
 
-class DynaQ(Stepping):
+class DynaQ(Incremental):
     cost: ClassVar[float] = 30
 
     method: Literal["dyna_q"]
     planning_steps: Natural = 10
     """Replayed steps after each real one."""
 
-    def agent(self, briefing: Briefing, rng: np.random.Generator) -> "DynaAgent":
-        return DynaAgent(self, briefing, rng)
+    def agent(self, prior: PriorKnowledge, rng: np.random.Generator) -> "DynaAgent":
+        table = self.table(prior.first_pair, np.full(prior.pairs, self.initial_value), rng)
+        counts, tried = TransitionCounts.empty(prior.states, prior.pairs), np.zeros(prior.pairs + 1, np.uint32)
+        return DynaAgent(
+            DynaCore(table, counts, tried, self.alpha, self.alpha_decay, prior.discount, self.planning_steps)
+        )
 
 
 class DynaAgent(TableAgent):
-    def __init__(self, settings: DynaQ, briefing: Briefing, rng: np.random.Generator) -> None:
-        self.table = settings.table(briefing.first_pair, np.full(briefing.pairs, settings.initial_value), rng)
-        self.sizes = settings.step_sizes(briefing.pairs)
-        self.memory = Memory.empty(briefing.states, briefing.pairs)
-        self.tried, self.count = np.zeros(briefing.pairs, np.uint32), 0
-        self.rule = briefing.discount, settings.planning_steps
-
-    def learn(self, world: World) -> None:
-        while running(world):
-            self.memory = self.memory.with_room()
-            self.count = _learn(world, self.table, self.sizes, self.memory, self.tried, self.count, *self.rule)
+    def resume(self) -> None:
+        self.core = self.core._replace(counts=self.core.counts.with_room())
 
 
-@hot_loop
-def _learn(
-    world: World,
-    table: Table,
-    sizes: StepSizes,
-    memory: Memory,
-    tried: np.ndarray,
-    count: int,
-    discount: float,
-    planning_steps: int,
-) -> int:
-    while running(world) and has_room(memory):
-        state = position(world)
-        pair = choose(table, world, state)
-        reward, reached, ended, _ = step(world, pair)
-        if memory.tries[pair] == 0:
-            tried[count] = pair
-            count += 1
-        outcome = memory.outcomes[remember(memory, state, pair, reward, reached, ended)]
-        _update(table, outcome, reward, discount, step_size(sizes, pair))
+class DynaCore(NamedTuple):
+    table: QTable
+    counts: TransitionCounts
+    tried: Ints  # how many pairs were tried, and then which
+    alpha: float
+    alpha_decay: float
+    discount: float
+    planning_steps: int
 
-        for _ in range(planning_steps):
-            pair = tried[below(table.luck, count)]
-            outcome = memory.outcomes[memory.latest_of_pair[pair]]
-            draw = uniform(table.luck) * memory.tries[pair] - outcome.count
+    def act(self, state: int) -> int:
+        return epsilon_greedy(self.table, state)
+
+    def observe(self, state: int, pair: int, reward: float, next_state: int, terminated: bool, truncated: bool) -> None:
+        counts, rng_state = self.counts, self.table.rng_state
+        if counts.tries[pair] == 0:
+            self.tried[0] += 1
+            self.tried[self.tried[0]] = pair
+        _update(self, counts.outcomes[record(counts, state, pair, reward, next_state, terminated)], reward)
+        for _ in range(self.planning_steps):
+            replayed = self.tried[1 + below(rng_state, self.tried[0])]
+            outcome = counts.outcomes[counts.latest_of_pair[replayed]]
+            draw = uniform(rng_state) * counts.tries[replayed] - outcome.count
             while draw >= 0 and outcome.sibling != NONE:
-                outcome = memory.outcomes[outcome.sibling]
+                outcome = counts.outcomes[outcome.sibling]
                 draw -= outcome.count
-            # Only real visits shrink the step size.
-            size = sizes.alpha / (1 + sizes.decay * (memory.tries[pair] - 1))
-            _update(table, outcome, outcome.total / outcome.count, discount, size)
-    return count
+            _update(self, outcome, outcome.total / outcome.count)
+        count_episode(self.table, terminated or truncated)
+
+    def paused(self) -> bool:
+        return is_full(self.counts)
 
 
 @inline
-def _update(table: Table, outcome: np.record, reward: float, discount: float, size: float) -> None:
-    onward = 0.0 if outcome.ends else value(table, outcome.successor)
-    table.q[outcome.pair] += size * (reward + discount * onward - table.q[outcome.pair])
-    rank(table, outcome.state)
+def _update(core: DynaCore, outcome: np.record, reward: float) -> None:
+    size = core.alpha / (1 + core.alpha_decay * (core.counts.tries[outcome.pair] - 1))  # only real visits shrink it
+    onward = 0.0 if outcome.terminated else max_value(core.table, outcome.successor)
+    add(core.table, outcome.state, outcome.pair, size * (reward + core.discount * onward - core.table.q[outcome.pair]))

@@ -1,5 +1,8 @@
 """Independent Q-learners, after the pursuit report: each learns alone near the prey, and chases it from afar.
 
+    Q_i(o, a_i) <- Q_i(o, a_i) + alpha × [r + discount × max_a Q_i(o', a) - Q_i(o, a_i)]
+
+That is equation 3 of Valenti and Hageloh's report, where o is what predator i sees.
 A predator's table has a row for each place of its own within the zone and each place of its partner
 as seen from there, with one more for "partner out of range". Leaving the zone is punished. The report's
 target for it is R + discount, which takes back most of the punishment; the default target is R.
@@ -11,19 +14,29 @@ import numpy as np
 from pydantic import Field
 
 from qrl.arrays import Floats, Ints
-from qrl.compiled import hot_loop, inline
+from qrl.compiled import inline, unsigned
+from qrl.environments.base import Environment
 from qrl.environments.pursuit import Pursuit, pursuit_of
-from qrl.learning.base import Agent, Briefing, Knows, ModelBriefing
-from qrl.learning.table import Exploring, StepSizes, Table, choose, rank, step_size, value
-from qrl.learning.world import World, position, running, step
+from qrl.learning.agent import CompiledAgent
+from qrl.learning.policy import greedy_policy
+from qrl.learning.prior import Knows, ModelKnowledge, PriorKnowledge
+from qrl.learning.q_table import (
+    EpsilonGreedy,
+    QTable,
+    StepSizes,
+    add,
+    count_episode,
+    epsilon_greedy,
+    max_value,
+    step_size,
+)
 from qrl.settings import Count, Share
 
 _OUTSIDE = -1
 _MOVES = 5
 
 
-class IndependentQ(Exploring):
-    needs_kind: ClassVar[str | None] = "pursuit"
+class IndependentQ(EpsilonGreedy):
     cost: ClassVar[float] = 3
 
     method: Literal["independent_q"]
@@ -40,38 +53,74 @@ class IndependentQ(Exploring):
     def knowledge(self) -> Knows:
         return "model"
 
-    def agent(self, briefing: Briefing, rng: np.random.Generator) -> "Predators":
-        assert isinstance(briefing, ModelBriefing)
-        rules = pursuit_of(briefing.mdp)
+    def unmet_need(self, environment: Environment | None) -> str | None:
+        suits = isinstance(environment, Pursuit) and environment.horizon is None
+        return None if suits else "an environment of kind pursuit, with no horizon"
+
+    def agent(self, prior: PriorKnowledge, rng: np.random.Generator) -> "Predators":
+        assert isinstance(prior, ModelKnowledge)
+        rules = pursuit_of(prior.mdp)
         assert rules is not None
-        return Predators(self, rules, briefing.discount, rng)
+        return Predators(self, rules, prior.discount, rng)
 
 
-class Views(NamedTuple):
-    """Indexed [state, predator]."""
-
-    row: Ints  # in the table, where each predator has rows of its own
-    chase: Ints  # the move outside the zone
-
-
-class Predators(Agent):
+class Predators(CompiledAgent["PredatorsCore"]):
     def __init__(self, settings: IndependentQ, rules: Pursuit, discount: float, rng: np.random.Generator) -> None:
-        self.views = Views(_rows(rules, settings.zone), chase(rules.offsets))
-        self.joint_moves = rules.joint_moves
-        rows = self.views.row.max() + 1
-        self.table = settings.table(_MOVES * np.arange(rows + 1), rng.random(_MOVES * rows), rng)
-        self.sizes = StepSizes(settings.alpha, settings.alpha_decay, np.zeros(_MOVES * rows, np.uint32))
-        self.rule = discount, settings.leave_zone_reward, float(settings.leave_zone_update == "report")
+        row = _rows(rules, settings.zone)
+        pairs = _MOVES * (row.max() + 1)
+        self.joint_moves, self.states = rules.joint_moves, len(row)
+        self.core = PredatorsCore(
+            table=settings.table(np.arange(0, pairs + 1, _MOVES), rng.random(pairs), rng),
+            sizes=StepSizes(settings.alpha, settings.alpha_decay, np.zeros(pairs, np.uint32)),
+            row=row,
+            chase=chase(rules.offsets),
+            discount=discount,
+            leave_reward=settings.leave_zone_reward,
+            outside_value=float(settings.leave_zone_update == "report"),
+        )
 
-    def learn(self, world: World) -> None:
-        _learn(world, self.table, self.sizes, self.views, np.zeros(2, np.uint32), *self.rule)
+    def policy(self) -> Floats:
+        return greedy_policy(self.action_values(), len(self.joint_moves) * np.arange(self.states + 1))
 
     def action_values(self) -> Floats:
         """The sum of the predators' own, so that the greedy joint action is made of their choices."""
-        row, chasing = self.views
-        chases = np.where(np.arange(_MOVES) == chasing[..., None], 0.0, -1.0)
-        own = np.where(row[..., None] == _OUTSIDE, chases, self.table.q.reshape(-1, _MOVES)[row])
+        row = self.core.row
+        chases = np.where(np.arange(_MOVES) == self.core.chase[..., None], 0.0, -1.0)
+        own = np.where(row[..., None] == _OUTSIDE, chases, self.core.table.q.reshape(-1, _MOVES)[row])
         return np.sum([own[:, predator, moves] for predator, moves in enumerate(self.joint_moves.T)], axis=0).ravel()
+
+
+class PredatorsCore(NamedTuple):
+    table: QTable  # in which each predator has rows of its own
+    sizes: StepSizes
+    row: Ints  # indexed [state, predator]
+    chase: Ints  # the move outside the zone, likewise
+    discount: float
+    leave_reward: float
+    outside_value: float
+
+    def act(self, state: int) -> int:
+        pair = int(state)  # a joint action's digits are the predators' moves
+        for predator, row in enumerate(self.row[state]):
+            move = self.chase[state, predator] if row == _OUTSIDE else epsilon_greedy(self.table, row) % _MOVES
+            pair = pair * _MOVES + move
+        return unsigned(pair)
+
+    def observe(self, state: int, pair: int, reward: float, next_state: int, terminated: bool, truncated: bool) -> None:
+        predators = self.row.shape[1]
+        for predator, row in enumerate(self.row[state]):
+            if row != _OUTSIDE:
+                own = row * _MOVES + pair // _MOVES ** (predators - 1 - predator) % _MOVES
+                target = reward if terminated else _target(self, self.row[next_state, predator], reward)
+                add(self.table, row, own, step_size(self.sizes, own) * (target - self.table.q[own]))
+        count_episode(self.table, terminated or truncated)
+
+
+@inline
+def _target(core: PredatorsCore, next_row: int, reward: float) -> float:
+    if next_row == _OUTSIDE:  # a collision can throw a predator out too; it then pays whichever costs more
+        return min(reward, core.leave_reward) + core.discount * core.outside_value
+    return reward + core.discount * max_value(core.table, next_row)
 
 
 def chase(offsets: Ints) -> Ints:
@@ -91,39 +140,3 @@ def _rows(rules: Pursuit, zone: int) -> Ints:
     rows = np.full(view.shape, _OUTSIDE)
     rows[inside] = np.unique(view[inside], return_inverse=True)[1]
     return rows
-
-
-@hot_loop
-def _learn(
-    world: World,
-    table: Table,
-    sizes: StepSizes,
-    views: Views,
-    chosen: Ints,
-    discount: float,
-    leave_reward: float,
-    outside_value: float,
-) -> None:
-    predators = views.row.shape[1]
-    while running(world):
-        state = position(world)
-        pair = state
-        for predator in range(predators):
-            row = views.row[state, predator]
-            chosen[predator] = views.chase[state, predator] if row == _OUTSIDE else choose(table, world, row)
-            pair = pair * _MOVES + chosen[predator] % _MOVES
-        reward, reached, ended, _ = step(world, pair)
-
-        for predator in range(predators):
-            row = views.row[state, predator]
-            if row != _OUTSIDE:
-                after = _OUTSIDE if ended else views.row[reached, predator]
-                target = reward if ended else _target(table, after, reward, discount, leave_reward, outside_value)
-                table.q[chosen[predator]] += step_size(sizes, chosen[predator]) * (target - table.q[chosen[predator]])
-                rank(table, row)
-
-
-@inline
-def _target(table: Table, row: int, reward: float, discount: float, leave_reward: float, outside: float) -> float:
-    # A collision can throw a predator out of the zone too; it then pays whichever costs more.
-    return min(reward, leave_reward) + discount * outside if row == _OUTSIDE else reward + discount * value(table, row)

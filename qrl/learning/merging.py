@@ -1,22 +1,24 @@
-"""Steps 3 and 4 of the thesis: merge the states that primary learning found alike, and learn on."""
+"""The thesis's QLearningWithQualityAndManualReward, from the merge on.
 
-from collections.abc import Callable
+STEP 1  Modify, and the manual reward        `structure.modify`
+STEP 2  episodes in the primary environment  `Runner.start`, until `merge.episode`
+STEP 3  categorise, cluster, fill in the new `merge_states`
+STEP 4  episodes in the new environment      `learn_merged`
+"""
+
 from dataclasses import dataclass, replace
-
-import numpy as np
 
 from qrl.abstraction.categories import categories
 from qrl.abstraction.clusters import cluster
 from qrl.abstraction.merged import Merged
-from qrl.arrays import Bools, Floats, Ints
+from qrl.arrays import Floats, Ints
 from qrl.errors import InputError
-from qrl.learning.base import GraphBriefing, Learner
-from qrl.learning.luck import Stream, generator
-from qrl.learning.runs import Arena, Run
-from qrl.learning.temporal_difference import Merge, TemporalDifference
-from qrl.learning.world import NEVER, Dynamics, new_world
+from qrl.learning.prior import GraphKnowledge
+from qrl.learning.runner import Run, Runner, StandIn
+from qrl.learning.temporal_difference import MERGE, TemporalDifference
 from qrl.mdp import MDP
-from qrl.planning.value_iteration import value_iteration
+from qrl.planning.solve import solve
+from qrl.simulation.rng import Stream, generator
 
 
 @dataclass(frozen=True)
@@ -28,55 +30,31 @@ class NewEnvironment:
     manual_reward: Floats | None
 
 
-def merge_of(learner: Learner) -> Merge | None:
-    return learner.merge if isinstance(learner, TemporalDifference) else None
-
-
-def learn_primary(arena: Arena, learner: Learner, seed: int) -> Run:
-    """The whole run of a learner that does not merge."""
-    merge = merge_of(learner)
-    return arena.run(learner, seed, NEVER if merge is None else merge.episode)
-
-
-def merge_states(arena: Arena, learner: Learner, primary: Run) -> NewEnvironment:
-    assert isinstance(learner, TemporalDifference) and learner.merge is not None and primary.q is not None
-    briefing = arena.briefing(learner, primary.seed)
-    assert isinstance(briefing, GraphBriefing)
-    category = categories(briefing.graph, alone=briefing.structure.subgoal)
-    merge, manual = learner.merge, learner.manual(briefing)
-    clusters = cluster(briefing.graph, category, primary.q, merge.clustering, merge.clusters, primary.seed)
-    merged = Merged(arena.mdp, clusters)
+def merge_states(runner: Runner, learner: TemporalDifference, primary: Run) -> NewEnvironment:
+    prior, merge = runner.prior(learner, primary.seed), learner.merge
+    assert isinstance(prior, GraphKnowledge) and merge is not None and primary.q is not None
+    category = categories(prior.graph, alone=prior.structure.subgoal)
+    clusters = cluster(prior.graph, category, primary.q, merge.clustering, merge.clusters, primary.seed)
+    merged, manual = Merged(runner.mdp, clusters), learner.manual(prior)
     new_manual = None if manual is None else merged.mean(manual)
     return NewEnvironment(category, clusters, merged.mdp, merged.mean(primary.q), new_manual)
 
 
-def learn_merged(arena: Arena, learner: Learner, primary: Run, new: NewEnvironment) -> Run:
-    """Spends the rest of the budget in the merged model, scored by the policy lifted to the task."""
-    assert isinstance(learner, TemporalDifference)
-    if primary.diary.steps == arena.budget:
+def learn_merged(runner: Runner, learner: TemporalDifference, primary: Run, new: NewEnvironment) -> Run:
+    """Scored by the policy lifted to the task."""
+    if primary.statistics.steps == runner.budget:
         return primary
-    seed, small, lift = primary.seed, new.mdp, Merged(arena.mdp, new.cluster).lift
-    rng = generator(seed, Stream.MERGED_LEARNER)
-    agent = learner.continuing(small.graph.first_pair, small.discount, new.q.copy(), new.manual_reward, rng)
-    dynamics = Dynamics.of(small, hazards=np.zeros(len(small.reward), bool))
-    rng = generator(seed, Stream.MERGED_WORLD)
-    world = new_world(dynamics, arena.budget, arena.episode_limit, rng, primary.diary)
-    run = arena.follow(agent, world, primary, seconds=primary.curve["seconds"][-1], lift=lift)
-    best = _best_lifted(arena, small, lift)
-    return replace(run, groups=new.cluster, merged_at=primary.diary.steps, merged_value=best)
+    stand_in, rng = StandIn(new.mdp, Merged(runner.mdp, new.cluster).lift), generator(primary.seed, Stream.LATER_AGENT)
+    table = learner.table(new.mdp.graph.first_pair, new.q.copy(), rng, primary.statistics.episodes)
+    agent = learner.learning_on(table, new.mdp.discount, new.manual_reward)
+    run = runner.carry_on(primary, agent, stand_in, MERGE.name, _best_lifted(runner, stand_in))
+    return replace(run, groups=new.cluster)
 
 
-def learn_whole(arena: Arena, learner: Learner, seed: int) -> Run:
-    primary = learn_primary(arena, learner, seed)
-    if merge_of(learner) is None:
-        return primary
-    return learn_merged(arena, learner, primary, merge_states(arena, learner, primary))
-
-
-def _best_lifted(arena: Arena, small: MDP, lift: Callable[[Bools], Bools]) -> float | None:
+def _best_lifted(runner: Runner, stand_in: StandIn) -> float | None:
     """What solving the merged model exactly would earn in the task."""
     try:
-        best = value_iteration(small).best
+        best = solve(stand_in.mdp).best
     except InputError:  # at discount 1, merging can close a loop that pays
         return None
-    return arena.evaluator.start_value(arena.mdp.graph.evenly(lift(best)))
+    return runner.evaluator.start_value(stand_in.lift(stand_in.mdp.graph.evenly(best)))

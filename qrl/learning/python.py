@@ -1,27 +1,30 @@
 """The user's own learner: a plain Python class, stepped one transition at a time."""
 
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
 
-from qrl.arrays import Floats
-from qrl.compiled import hot_loop
+from qrl.arrays import Floats, owners, totals
 from qrl.errors import InputError
-from qrl.learning.base import Agent, Briefing, Knows, Learner
-from qrl.learning.world import World, position, running, step
+from qrl.learning.agent import Agent
+from qrl.learning.base import Learner
+from qrl.learning.policy import greedy_policy
+from qrl.learning.prior import Knows, PriorKnowledge
 from qrl.settings import InputFile, Options
+from qrl.simulation.monitor import Monitor
 from qrl.user_code import UserCode, named_files
 
 
-class Python(Learner):
+class PythonLearner(Learner):
     cost: ClassVar[float] = 1000
 
     method: Literal["python"]
     path: InputFile
     name: Annotated[str, Field(alias="class")]
-    """Made as Class(task, rng, **options), with the methods act, observe and action_values."""
+    """Made as Class(task, rng, **options), with the methods act, observe, and action_values or policy."""
     options: Options = {}
     """A list of numbers here gives candidates, as anywhere else."""
     knows: Knows = "nothing"
@@ -43,48 +46,58 @@ class Python(Learner):
     def uses_subgoals(self) -> bool:
         return self.knows != "nothing"
 
-    def agent(self, briefing: Briefing, rng: np.random.Generator) -> "Adapter":
-        code = UserCode(self.path.parent)
-        users_class = code.load(self.path, self.name)[self.name]
+    def agent(self, prior: PriorKnowledge, rng: np.random.Generator) -> "Adapter":
+        code, users_class = self._loaded
         with code.running(self.path.name):
-            return Adapter(users_class(briefing, rng, **self.options), briefing, self.path, code)
+            return Adapter(users_class(prior, rng, **self.options), prior, code, self.path.name)
+
+    @cached_property
+    def _loaded(self) -> tuple[UserCode, Any]:
+        code = UserCode(self.path.parent)
+        return code, code.load(self.path, self.name)[self.name]
 
 
 class Adapter(Agent):
     """Speaks to the user's object in states and actions, where qrl's own learners use pairs."""
 
-    def __init__(self, learner: Any, briefing: Briefing, path: Path, code: UserCode) -> None:
-        self.code = code
-        self.learner, self.path, self.briefing = learner, path, briefing
-        self.first_pair = briefing.first_pair.tolist()
-        self.legal = [tuple(actions.tolist()) for actions in np.split(briefing.action, briefing.first_pair[1:-1])]
+    def __init__(self, learner: Any, prior: PriorKnowledge, code: UserCode, file: str) -> None:
+        self.learner, self.prior, self.code, self.file = learner, prior, code, file
+        self.first_pair, self.action = prior.first_pair.tolist(), prior.action.tolist()
+        self.legal = [tuple(actions.tolist()) for actions in np.split(prior.action, prior.first_pair[1:-1])]
 
-    def learn(self, world: World) -> None:
-        state, going = position(world), running(world)
-        with self.code.running(self.path.name):
-            while going:
-                legal = self.legal[state]
-                action = self.learner.act(state, legal)
-                if action not in legal:
-                    raise InputError(f"{self.path.name}: act chose {action!r} in state {state}, not one of {legal}")
-                pair = self.first_pair[state] + legal.index(action)
-                reward, reached, ended, now, going = _step(pair, *world)
-                self.learner.observe(state, action, reward, reached, () if ended else self.legal[reached])
-                state = now
+    def interact(self, monitor: Monitor) -> None:
+        with self.code.running(self.file):
+            super().interact(monitor)
 
-    def action_values(self) -> Floats:
-        with self.code.running(self.path.name):
-            table = np.asarray(self.learner.action_values(), float)
-        states, action = self.briefing.states, self.briefing.action
-        if table.shape != (shape := (states, self.briefing.actions)):
+    def act(self, state: int) -> int:
+        legal = self.legal[state]
+        action = self.learner.act(state, legal)
+        if action not in legal:
+            raise InputError(f"{self.file}: act chose {action!r} in state {state}, not one of {legal}")
+        return self.first_pair[state] + legal.index(action)
+
+    def observe(self, state: int, pair: int, reward: float, next_state: int, terminated: bool, truncated: bool) -> None:
+        self.learner.observe(state, self.action[pair], reward, next_state, () if terminated else self.legal[next_state])
+        if (terminated or truncated) and hasattr(self.learner, "end_episode"):
+            self.learner.end_episode(terminated, truncated)
+
+    def policy(self) -> Floats:
+        if not hasattr(self.learner, "policy") or not callable(self.learner.policy):
+            return greedy_policy(self._by_pair("action_values"), self.prior.first_pair)
+        weights, state = self._by_pair("policy"), owners(self.prior.first_pair)
+        total = totals(state, weights)[state]
+        if (wrong := (weights < 0) | ~(total > 0) | np.isinf(total)).any():
+            problem = f"gives no probabilities over the legal actions of state {state[wrong.argmax()]}"
+            raise InputError(f"{self.file}: policy {problem}")
+        return weights / total
+
+    def action_values(self) -> Floats | None:
+        return self._by_pair("action_values") if hasattr(self.learner, "action_values") else None
+
+    def _by_pair(self, method: str) -> Floats:
+        with self.code.running(self.file):
+            table = np.asarray(getattr(self.learner, method)(), float)
+        if table.shape != (shape := (self.prior.states, self.prior.actions)):
             problem = f"should be indexed [state, action] and have the shape {shape}, not {table.shape}"
-            raise InputError(f"{self.path.name}: action_values {problem}")
-        return table[np.arange(states).repeat(np.diff(self.first_pair)), action]
-
-
-@hot_loop
-def _step(pair: int, *fields: Any) -> tuple[float, int, bool, int, bool]:
-    # Arrays pass into compiled code many times faster than a named tuple of them does.
-    world = World(*fields)
-    reward, reached, ended, _ = step(world, pair)
-    return reward, reached, ended, position(world), running(world)
+            raise InputError(f"{self.file}: {method} {problem}")
+        return table[owners(self.prior.first_pair), self.prior.action]

@@ -1,63 +1,72 @@
-"""Watkins's Q(lambda) with replacing traces."""
+"""Watkins's Q(lambda) with replacing traces (Sutton and Barto, 2018, section 12.10; Singh and Sutton, 1996).
 
-from typing import Annotated, ClassVar, Literal
+    δ = r + discount × max_a' Q(s', a') - Q(s, a)
+    z(s, a) = 1, and z(s, b) = 0 for the state's other actions
+    Q <- Q + alpha × δ × z,   z <- discount × lambda × z
+
+An exploring action, or a new episode, sets every trace to 0.
+"""
+
+from typing import Annotated, ClassVar, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
 from qrl.arrays import Ints
-from qrl.compiled import hot_loop
-from qrl.learning.base import Briefing
-from qrl.learning.table import Stepping, StepSizes, Table, TableAgent, choose, rank, step_size, value
-from qrl.learning.world import World, position, running, step
+from qrl.learning.prior import PriorKnowledge
+from qrl.learning.q_table import (
+    Incremental,
+    QTable,
+    StepSizes,
+    TableAgent,
+    add,
+    count_episode,
+    epsilon_greedy,
+    max_value,
+    step_size,
+)
 
 _FAINTEST = 1e-3  # traces below this are dropped
-_LONGEST = 10_000
+_MOST_TRACES = 10_000
+_TRACE = np.dtype([("state", np.uint32), ("pair", np.uint32), ("weight", float)])  # z times the pair's step size
 
 
-class QLambda(Stepping):
+class QLambda(Incremental):
     cost: ClassVar[float] = 8
 
     method: Literal["q_lambda"]
     trace_decay: Annotated[float, Field(ge=0, le=1, alias="lambda")] = 0.7
 
-    def agent(self, briefing: Briefing, rng: np.random.Generator) -> "QLambdaAgent":
-        return QLambdaAgent(self, briefing, rng)
+    def agent(self, prior: PriorKnowledge, rng: np.random.Generator) -> TableAgent:
+        table = self.table(prior.first_pair, np.full(prior.pairs, self.initial_value), rng)
+        fade = prior.discount * self.trace_decay
+        traces = np.zeros(np.count_nonzero(fade ** np.arange(_MOST_TRACES) >= _FAINTEST), _TRACE)
+        sizes = self.step_sizes(prior.pairs)
+        return TableAgent(QLambdaCore(table, sizes, prior.discount, fade, traces, np.zeros(1, np.int64)))
 
 
-class QLambdaAgent(TableAgent):
-    def __init__(self, settings: QLambda, briefing: Briefing, rng: np.random.Generator) -> None:
-        self.table = settings.table(briefing.first_pair, np.full(briefing.pairs, settings.initial_value), rng)
-        self.sizes = settings.step_sizes(briefing.pairs)
-        self.discount, self.fade = briefing.discount, briefing.discount * settings.trace_decay
-        length = np.count_nonzero(self.fade ** np.arange(_LONGEST) >= _FAINTEST)
-        self.trail = np.zeros(length, [("state", np.uint32), ("pair", np.uint32), ("trace", float)])
-        self.length = 0
+class QLambdaCore(NamedTuple):
+    table: QTable
+    sizes: StepSizes
+    discount: float
+    fade: float
+    traces: np.ndarray  # oldest first
+    in_use: Ints  # one number
 
-    def learn(self, world: World) -> None:
-        self.length = _learn(world, self.table, self.sizes, self.discount, self.fade, self.trail, self.length)
+    def act(self, state: int) -> int:
+        return epsilon_greedy(self.table, state)
 
-
-@hot_loop
-def _learn(world: World, table: Table, sizes: StepSizes, discount: float, fade: float, trail: Ints, length: int) -> int:
-    """`trail` lists the pairs with a trace, oldest first. Each trace includes its pair's step size."""
-    while running(world):
-        state = position(world)
-        pair = choose(table, world, state)
-        if table.q[pair] < value(table, state):
-            length = 0  # what follows says nothing about the greedy policy
-        reward, reached, ended, over = step(world, pair)
-        error = reward + (0.0 if ended else discount * value(table, reached)) - table.q[pair]
-
-        kept = 0
-        for index in range(int(length == len(trail)), length):
-            if trail[index].state != state:
-                trail[kept] = trail[index]
+    def observe(self, state: int, pair: int, reward: float, next_state: int, terminated: bool, truncated: bool) -> None:
+        table, traces = self.table, self.traces
+        error = reward + (0.0 if terminated else self.discount * max_value(table, next_state)) - table.q[pair]
+        length, kept = self.in_use[0] * (table.q[pair] >= max_value(table, state)), 0
+        for index in range(int(length == len(traces)), length):
+            if traces[index].state != state:
+                traces[kept] = traces[index]
                 kept += 1
-        trail[kept].state, trail[kept].pair, trail[kept].trace = state, pair, step_size(sizes, pair)
+        traces[kept].state, traces[kept].pair, traces[kept].weight = state, pair, step_size(self.sizes, pair)
         for index in range(kept + 1):
-            table.q[trail[index].pair] += trail[index].trace * error
-            trail[index].trace *= fade
-            rank(table, trail[index].state)
-        length = 0 if over else kept + 1
-    return length
+            add(table, traces[index].state, traces[index].pair, traces[index].weight * error)
+            traces[index].weight *= self.fade
+        self.in_use[0] = 0 if terminated or truncated else kept + 1
+        count_episode(table, terminated or truncated)

@@ -7,22 +7,23 @@ from qrl.learning.base import Learner
 from qrl.learning.dyna_q import DynaQ
 from qrl.learning.independent_q import IndependentQ
 from qrl.learning.prioritized_sweeping import PrioritizedSweeping
-from qrl.learning.python import Python
+from qrl.learning.python import PythonLearner
 from qrl.learning.q_lambda import QLambda
+from qrl.learning.q_learning import QLearning
 from qrl.learning.qualitative.agent import Qualitative
-from qrl.learning.temporal_difference import TemporalDifference
+from qrl.learning.sarsa import Sarsa
 from qrl.settings import choose, validate
 
 DEFAULT_METHOD = "qualitative"
 METHODS: dict[str, type[Learner]] = {
     "qualitative": Qualitative,
-    "q_learning": TemporalDifference,
-    "sarsa": TemporalDifference,
+    "q_learning": QLearning,
+    "sarsa": Sarsa,
     "q_lambda": QLambda,
     "dyna_q": DynaQ,
     "prioritized_sweeping": PrioritizedSweeping,
     "independent_q": IndependentQ,
-    "python": Python,
+    "python": PythonLearner,
 }
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from qrl.arrays import Bools, Floats, Ints
 from qrl.mdp import MDP
 from qrl.planning.backups import action_values
-from qrl.planning.endless import first_best, progress, staying
+from qrl.planning.end_components import first_best, progress, staying
 
 ROUNDING = 1e-12  # action values closer than this share of their size are equal
 
@@ -19,6 +19,8 @@ class Optimum:
     values: Floats
     remainder: float  # bounds what more iterations would change
     horizon: float  # the steps over which an error in one backup can add up
+    method: str  # that found the values
+    iterations: int
     attaining: Bools | None = None  # the pairs of an optimal policy, where rounding makes worse ones tie with them
 
     @property
@@ -44,6 +46,14 @@ class Optimum:
         graph = self.mdp.graph
         best = graph.best_value(self.q)[graph.state_of_pair]
         return self.q >= best - 2 * self.remainder - ROUNDING * np.abs(best)
+
+    @cached_property
+    def gaps(self) -> Floats:
+        """V*(s) - Q*(s, a): what each pair loses if the optimal policy follows it."""
+        graph = self.mdp.graph
+        return np.subtract(
+            graph.best_value(self.q)[graph.state_of_pair], self.q, np.zeros(graph.pairs), where=~self.tied
+        )
 
     @cached_property
     def best(self) -> Bools:
@@ -80,4 +90,6 @@ class Optimum:
         return progress(self.mdp, self.tied, self._resting)
 
     def __repr__(self) -> str:
-        return f"Optimum(start_value={self.start_value:.8g}, error_bound={self.error_bound:.1g})"
+        return (
+            f"Optimum(start_value={self.start_value:.8g}, error_bound={self.error_bound:.1g}, method={self.method!r})"
+        )

@@ -1,5 +1,8 @@
 """Policy iteration: evaluate exactly, switch to strictly better actions, and stop when there are none.
 
+    V = r_π + discount × P_π V,   π(s) <- argmax_a Σ p(s', r | s, a) [r + discount × V(s')]
+
+Howard, 1960; Sutton and Barto, 2018, section 4.3.
 The values are then those of a real policy. If no action gains more than d on it, it is within
 d / (1 - discount) of the optimum. At discount 1 the bound stated is d times the policy's longest
 expected episode.
@@ -17,7 +20,7 @@ from qrl.arrays import Bools, Floats
 from qrl.errors import InputError
 from qrl.mdp import MDP
 from qrl.planning.backups import action_values
-from qrl.planning.endless import first_best, progress, staying, surely_finishing
+from qrl.planning.end_components import first_best, progress, staying, surely_finishing
 from qrl.planning.evaluation import Evaluator
 from qrl.planning.optimum import ROUNDING, Optimum
 
@@ -30,20 +33,23 @@ def policy_iteration(mdp: MDP, guess: Floats | None = None) -> Optimum:
         return _checked(evaluator, *_improve(evaluator, first_best(graph, merit)), horizon=1 / (1 - mdp.discount))
 
     reward = mdp.expected(mdp.reward)
-    endless = staying(graph, np.ones(graph.pairs, bool))
-    if (reward[endless] > 0).any():
+    looping = staying(graph, np.ones(graph.pairs, bool))
+    if (reward[looping] > 0).any():
         # Begin by stopping everywhere, so that no -inf hides a loop that pays.
-        _improve(evaluator, np.zeros(graph.pairs, bool), allowed=endless)
+        _improve(evaluator, np.zeros(graph.pairs, bool), allowed=looping)
     resting = staying(graph, reward == 0)
     merit = progress(mdp, surely_finishing(graph, resting), resting) + 2 * resting
-    values, chosen, gain = _improve(evaluator, first_best(graph, merit))
+    values, chosen, gain, rounds = _improve(evaluator, first_best(graph, merit))
     lengths = evaluator.episode_lengths((chosen & ~staying(graph, chosen)).astype(float))
-    return _checked(evaluator, values, chosen, gain, horizon=lengths[np.isfinite(lengths)].max(initial=1))
+    return _checked(evaluator, values, chosen, gain, rounds, horizon=lengths[np.isfinite(lengths)].max(initial=1))
 
 
-def _checked(evaluator: Evaluator, values: Floats, chosen: Bools, gain: float, horizon: float) -> Optimum:
+def _checked(evaluator: Evaluator, values: Floats, chosen: Bools, gain: float, rounds: int, horizon: float) -> Optimum:
     """Over a long enough episode, losses too small to see in one step add up. Then only `chosen` counts as optimal."""
-    optimum, graph = Optimum(evaluator.mdp, values, gain * horizon, horizon), evaluator.mdp.graph
+    optimum, graph = (
+        Optimum(evaluator.mdp, values, gain * horizon, horizon, "policy_iteration", rounds),
+        evaluator.mdp.graph,
+    )
     single = optimum.policy[graph.state_of_pair] == graph.action
     slack = 1e-9 * np.abs(values[np.isfinite(values)]).max(initial=0)
     if all((evaluator.values(graph.evenly(pairs)) >= values - slack).all() for pairs in (optimum.best, single)):
@@ -51,8 +57,8 @@ def _checked(evaluator: Evaluator, values: Floats, chosen: Bools, gain: float, h
     return replace(optimum, attaining=chosen)
 
 
-def _improve(evaluator: Evaluator, chosen: Bools, allowed: Bools | bool = True) -> tuple[Floats, Bools, float]:
-    """The last policy's values, its pairs, and the most that one switch could still gain."""
+def _improve(evaluator: Evaluator, chosen: Bools, allowed: Bools | bool = True) -> tuple[Floats, Bools, float, int]:
+    """The last policy's values, its pairs, the most that one switch could still gain, and the policies tried."""
     mdp, graph = evaluator.mdp, evaluator.mdp.graph
     tried = set()
     while True:
@@ -68,5 +74,5 @@ def _improve(evaluator: Evaluator, chosen: Bools, allowed: Bools | bool = True) 
         tried.add(hash(chosen.tobytes()))
         improved = np.where((gain > noise)[graph.state_of_pair], first_best(graph, q), chosen)
         if hash(improved.tobytes()) in tried:  # unchanged, or going round on rounding errors
-            return values, chosen, float(gain.max())
+            return values, chosen, float(gain.max()), len(tried)
         chosen = improved

@@ -1,14 +1,14 @@
 """What a task's results say, in plain words."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from qrl.analysis.scoring import TOO_SHORT
+from qrl.analysis.statistics import median
 from qrl.mdp import MDP
 from qrl.report.comparison import FEWEST_SEEDS, comparison, count
-from qrl.study.results import Entry, Task
-from qrl.study.scoring import TOO_SHORT
-from qrl.study.statistics import median
+from qrl.study.results import Entry, TaskResults
 
 _KNEW = {"nothing": "nothing", "graph": "the graph", "model": "the model"}
 _MOST_NAMES = 8
@@ -23,14 +23,12 @@ class Answer:
     endings: str
 
 
-def answer(task: Task) -> Answer:
+def answer(task: TaskResults) -> Answer:
     optimum = "estimated optimal" if task.mdp.estimated else "optimal"
-    lead = (
-        f"The {optimum} value is {task.yardstick.optimal:.6g}, and the random policy's is {task.yardstick.random:.6g}."
-    )
+    lead = f"The {optimum} value is {task.scale.optimal:.6g}, and the random policy's is {task.scale.random:.6g}."
     ranked = sorted(task.entries, key=_rank)
     findings = [finding(entry, baseline_of(task.entries)) for entry in ranked]
-    if ranked and task.yardstick.has_scores and np.isinf(median(ranked[0].steps_to_solve)):
+    if ranked and task.scale.has_scores and np.isinf(median(ranked[0].steps_to_solve)):
         lead = f"No learner solved it on most seeds. {lead}"
     headline = [text for entry, text in zip(ranked, findings, strict=True) if entry is baseline_of(task.entries)]
     return Answer(lead, findings, list(dict.fromkeys(findings[:1] + headline)), _notes(task), endings(task.mdp))
@@ -44,17 +42,17 @@ def baseline_of(entries: list[Entry]) -> Entry:
 
 def finding(entry: Entry, baseline: Entry) -> str:
     subject = f"{entry.name}, which knew {_KNEW[entry.knows]},"
-    if not entry.yardstick.has_scores:
+    if not entry.scale.has_scores:
         return f"{subject} cannot be scored at this discount."
     steps, low, high = entry.solving_interval
     solved = f"{entry.solved.sum()} of {len(entry.runs)} seeds"
     if steps == 0:
         return f"{subject} had it solved before its first step, so no speed-up is claimed ({solved} solved at the end)."
     if np.isinf(steps):
-        ever = entry.yardstick.solved(entry.values).any()
+        ever = entry.scale.solved(entry.values).any()
         how_often = f"had it solved on {solved} after" if ever else "never solved it within"
         result = f"{subject} {how_often} {count(entry.budget)} steps (mean score {_score(entry.scores[:, -1].mean())})"
-    elif entry.yardstick.solved(entry.values[:, 0]).mean() > 0.5:
+    elif entry.scale.solved(entry.values[:, 0]).mean() > 0.5:
         return (
             f"{subject} began with it solved, lost that, and had it back for good after {count(steps)} steps "
             f"({solved}), so no speed-up is claimed."
@@ -68,6 +66,9 @@ def finding(entry: Entry, baseline: Entry) -> str:
 
 def endings(mdp: MDP) -> str:
     """Where episodes end, so that a misread table shows."""
+    if mdp.untimed is not None:
+        earlier = f" {endings(replace(mdp, graph=mdp.untimed, untimed=None))}" if mdp.untimed.ends.any() else ""
+        return f"An episode lasts at most {mdp.horizon:,} steps.{earlier}"
     graph = mdp.graph
     ends = graph.ends & graph.reachable[graph.origin]
     if not ends.any():
@@ -95,20 +96,25 @@ def _score(score: float) -> str:
     return f"{np.floor(1000 * score + 1e-6) / 1000:.3f}"
 
 
-def _notes(task: Task) -> list[str]:
-    notes = [TOO_SHORT] if task.yardstick.too_short else []
+def _notes(task: TaskResults) -> list[str]:
+    notes = [TOO_SHORT] if task.scale.too_short else []
     if task.mdp.estimated:
         notes.append(f"{task.mdp.estimated}, so the optimum and all scores are estimates.")
-    if task.solution.real_return is not None:
-        notes.append(f"In the real simulator the planned policy averages {task.solution.real_return:.1f} an episode.")
+    if task.problem.solution.real_return is not None:
+        notes.append(
+            f"In the real simulator the planned policy averages {task.problem.solution.real_return:.1f} an episode."
+        )
     for entry in task.entries:
         runs = entry.runs
         for seeds, what in (
-            (sum(not run.diary.rewarded for run in runs), "never saw a reward; they stay in the statistics"),
-            (entry.has_goal * sum(run.diary.rewarded and not run.diary.wins for run in runs), "never reached a goal"),
+            (sum(not run.statistics.rewarded for run in runs), "never saw a reward; they stay in the statistics"),
             (
-                bool(entry.settings.get("merge")) * (len(runs) - len(entry.merged_runs)),
-                "ran out of steps before the merge",
+                entry.has_goal * sum(run.statistics.rewarded and not run.statistics.wins for run in runs),
+                "never reached a goal",
+            ),
+            *(
+                (len(runs) - len(entry.reaching(phase)), f"ran out of steps before the {phase}")
+                for phase in entry.later_phases
             ),
         ):
             if seeds:

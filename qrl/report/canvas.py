@@ -17,7 +17,7 @@ from scipy import sparse
 from qrl.arrays import Bools, Floats, Ints, mask
 from qrl.graph import REDRAW
 from qrl.mdp import MDP
-from qrl.planning.endless import first_best
+from qrl.planning.end_components import first_best
 from qrl.report.positions import positions
 from qrl.report.style import WIDTH, panels, wrapped
 from qrl.structure.neighbours import adjacency
@@ -39,18 +39,19 @@ _WIDEST_STRIDE = 3  # cells; sparser arrows would only be noise
 
 class Canvas:
     def __init__(self, mdp: MDP) -> None:
-        self.mdp, self.layout, self.note = mdp, mdp.layout, ""
+        self.mdp, self.layout = mdp, mdp.layout
         if mdp.layout is None:
-            links = adjacency(mdp.graph)
+            links = adjacency(mdp.untimed or mdp.graph)
             self.places = positions(links)
             self.edges = np.column_stack(sparse.triu(links).nonzero()) if links.nnz <= 2 * _MOST_EDGES else None
             self.extent = np.ptp(self.places, axis=0) + 0.2
+            self.shown = len(self.places)
+            self.places = np.pad(self.places, ((0, mdp.states - self.shown), (0, 0)), constant_values=np.nan)
         else:
             self.places, self.extent = mdp.layout.cells.copy(), np.array([mdp.layout.width, mdp.layout.height])
             first = np.unique(self.places @ [1, mdp.layout.width], return_index=True, equal_nan=False)[1]
-            if len(first) < mdp.states:
-                self.places[~mask(first, mdp.states)] = np.nan
-                self.note = " A cell holds several states, and only the one at the outset of an episode is drawn."
+            self.places[~mask(first, mdp.states)], self.shown = np.nan, len(first)
+        self.note = " Only the states at the outset of an episode are drawn." * (self.shown < mdp.states)
         self.inches = WIDTH  # across a panel
 
     def panels(self, titles: list[str]) -> tuple[Figure, list[Axes]]:
@@ -77,7 +78,7 @@ class Canvas:
             for axis in (ax.xaxis, ax.yaxis):
                 axis.set_major_locator(MaxNLocator(4, integer=True, min_n_ticks=1))
         else:
-            low, high = self.places.min(axis=0) - 0.1, self.places.max(axis=0) + 0.1
+            low, high = np.nanmin(self.places, axis=0) - 0.1, np.nanmax(self.places, axis=0) + 0.1
             ax.set(xlim=(low[0], high[0]), ylim=(high[1], low[1]), xticks=[], yticks=[])
             ax.spines[:].set_visible(False)
             ax.set_facecolor("white" if self.dot > 2 else "0.6")  # pale dots too small for an outline
@@ -86,9 +87,7 @@ class Canvas:
     def dot(self) -> float:
         """The width of a state, in points."""
         across = (
-            self.extent[0]
-            if self.layout
-            else 2.2 * math.sqrt(self.mdp.states) * self.extent[0] / self.extent.prod() ** 0.5
+            self.extent[0] if self.layout else 2.2 * math.sqrt(self.shown) * self.extent[0] / self.extent.prod() ** 0.5
         )
         return float(min(72 * self.inches / across, 16))
 
@@ -121,17 +120,17 @@ class Canvas:
         if self.edges is not None:
             lines = LineCollection(list(self.places[self.edges]), colors="0.75", linewidths=0.4, zorder=0)
             ax.add_collection(lines).set_rasterized(len(self.edges) > 3000)
-        shown = slice(None, None, math.ceil(self.mdp.states / _MOST_DOTS))
+        shown = slice(None, self.shown, math.ceil(self.shown / _MOST_DOTS))
         outline: dict[str, Any] = {
             "edgecolors": "0.3",
             "linewidths": 0.25 * (self.dot > 2),
             "rasterized": self.mdp.states > 3000,
         }
         ax.scatter(self.places[shown, 0], self.places[shown, 1], s=max(self.dot, 1.5) ** 2, c=colours[shown], **outline)
-        if self.mdp.states <= _MOST_NAMES:
-            for name, place in zip(self.mdp.state_names, self.places, strict=True):
+        if self.shown <= _MOST_NAMES:
+            for name, place in zip(self.mdp.state_names, self.places[: self.shown], strict=False):
                 offset: dict[str, Any] = {"xytext": (0, self.dot / 2 + 2), "textcoords": "offset points"}
-                slant = {"rotation": 45, "ha": "left"} if self.mdp.states > 8 else {"ha": "center"}
+                slant = {"rotation": 45, "ha": "left"} if self.shown > 8 else {"ha": "center"}
                 ax.annotate(wrapped(name, 16), place, fontsize=6.5, **offset | slant)
 
     def mark(self, ax: Axes, states: Bools, what: str) -> Line2D:
@@ -149,8 +148,8 @@ class Canvas:
         ax.plot(*self.places[states].T, clip_on=False, zorder=4, **drawn)
         return Line2D([], [], markersize=7, **look)
 
-    def arrows(self, ax: Axes, chosen: Bools) -> None:
-        """One chosen action of each state, or of every so many cells where they would not fit."""
+    def arrows(self, ax: Axes, chosen: Bools | Floats) -> None:
+        """The likeliest action of each state, or of every so many cells where they would not fit."""
         mdp, graph = self.mdp, self.mdp.graph
         pairs = np.flatnonzero(first_best(graph, chosen.astype(float)))
         tails = self.places[graph.state_of_pair[pairs]]
@@ -175,8 +174,9 @@ class Canvas:
             shown = ((tails - self.layout.corner) % stride == stride // 2).all(axis=1)
             moves = 0.75 * stride * self.layout.arrows[graph.action[pairs[shown]]]
             ax.quiver(*tails[shown].T, *moves.T, pivot="middle", **style)
-        elif self.dot > 4 if self.layout else mdp.states <= _MOST_ARROWS:
+        elif self.dot > 4 if self.layout else self.shown <= _MOST_ARROWS:
             likeliest = np.lexsort((-mdp.probability, graph.pair_of_outcome))[graph.first_outcome[pairs]]
             after = graph.successor[likeliest]
-            moves = np.nan_to_num(self.places[after] - tails) * (after != REDRAW)[:, None]
+            heads = self.places[after % (mdp.untimed or graph).states]
+            moves = np.nan_to_num(heads - tails) * (after != REDRAW)[:, None]
             ax.quiver(*tails.T, *(0.8 * moves).T, **style)

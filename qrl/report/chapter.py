@@ -6,16 +6,16 @@ from pathlib import Path
 from qrl.environments.pursuit import pursuit_of
 from qrl.report import learning_figures, merge_figures, pursuit_figures, task_figures
 from qrl.report.canvas import Canvas
-from qrl.report.plate import Plate, save_plates
+from qrl.report.figure import ReportFigure, save_figures
 from qrl.report.style import Palette
-from qrl.study.results import Task
+from qrl.study.results import TaskResults
 
 
-def draw_chapter(task: Task, palette: Palette, folder: Path) -> None:
-    save_plates(_plates(task, palette), folder)
+def draw_chapter(task: TaskResults, palette: Palette, folder: Path) -> None:
+    save_figures(_figures(task, palette), folder)
 
 
-def _plates(task: Task, palette: Palette) -> Iterator[Plate | None]:
+def _figures(task: TaskResults, palette: Palette) -> Iterator[ReportFigure | None]:
     canvas, rules = Canvas(task.mdp), pursuit_of(task.mdp)
     yield task_figures.as_parsed(task, canvas)
     yield task_figures.findings(task, canvas)
@@ -29,6 +29,7 @@ def _plates(task: Task, palette: Palette) -> Iterator[Plate | None]:
         return
     yield task_figures.policies(task, canvas)
     yield learning_figures.scores(task, palette)
+    yield learning_figures.regret(task, palette)
     yield learning_figures.returns(task, palette)
     if rules is not None:
         yield pursuit_figures.capture_times(task, palette)

@@ -9,8 +9,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from qrl.analysis.statistics import median, ratio_interval, sign_test
 from qrl.study.results import Entry
-from qrl.study.statistics import median, ratio_interval, sign_test
 
 FEWEST_SEEDS = 5  # for a bootstrap interval to mean anything
 

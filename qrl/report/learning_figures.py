@@ -7,15 +7,16 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 
+from qrl.analysis.scoring import SOLVED
+from qrl.analysis.statistics import Estimate, mean_interval, median, median_interval
 from qrl.arrays import Floats, Ints
-from qrl.learning.world import EPISODE_BINS
-from qrl.report.plate import Plate
+from qrl.learning.temporal_difference import MERGE
+from qrl.report.figure import ReportFigure
 from qrl.report.style import Palette, counting, dot, panels, rows_of_names, step_axis, wrapped
-from qrl.structure.modify import dangers
-from qrl.study.results import Entry, Task, flatten
-from qrl.study.scoring import SOLVED
-from qrl.study.statistics import Estimate, mean_interval, median
-from qrl.study.tables import interval_columns
+from qrl.report.tables import interval_columns
+from qrl.simulation.monitor import EPISODE_BINS
+from qrl.structure.modify import dangers_of
+from qrl.study.results import Entry, TaskResults, flatten
 
 _DIAMOND = " A diamond marks the median step of a merge."
 _MERGED_RETURNS = (
@@ -24,46 +25,47 @@ _MERGED_RETURNS = (
 )
 
 
-def scores(task: Task, palette: Palette) -> Plate:
-    yardstick, rows = task.yardstick, []
+def scores(task: TaskResults, palette: Palette) -> ReportFigure:
+    scale, rows = task.scale, []
     figure, (left, right) = panels(2, 0.8)
     for entry in task.entries:
-        progress = entry.scores if yardstick.has_scores else entry.values
+        progress = entry.scores if scale.has_scores else entry.values
         estimate = mean_interval(progress)
         band(left, entry.steps, estimate, entry.name, palette)
         solved = (entry.steps_to_solve[:, None] <= entry.steps).mean(axis=0)
         right.plot(entry.steps, solved, drawstyle="steps-post", **palette.line(entry.name))
-        _mark_merge(left, entry, entry.steps, estimate.value, [run.merged_at for run in entry.merged_runs], palette)
+        _mark_merge(
+            left, entry, entry.steps, estimate.value, [merge.step for _, merge in entry.reaching(MERGE.name)], palette
+        )
         columns = interval_columns("mean", estimate)
         rows.append(pd.DataFrame({"learner": entry.name, "step": entry.steps, **columns, "share_solved": solved}))
     for ax in (left, right):
         step_axis(ax, max(entry.steps[-1] for entry in task.entries))
-    left.set_ylabel("score (1 is optimal)" if yardstick.has_scores else "value")
-    if yardstick.has_scores:
+    left.set_ylabel("score (1 is optimal)" if scale.has_scores else "value")
+    if scale.has_scores:
         left.set_ylim(-0.03, 1.03)
     right.set(ylabel="share of seeds solved for good", ylim=(-0.03, 1.03))
     palette.legend(figure, [entry.name for entry in task.entries])
     caption = (
-        f"Left: the exact {'score' if yardstick.has_scores else 'value'} of each learner's greedy policy, as a mean "
+        f"Left: the exact {'score' if scale.has_scores else 'value'} of each learner's policy, as a mean "
         f"over the seeds with its 95% bootstrap interval.{_merge_note(task, _DIAMOND)} Right: the share of seeds "
         f"whose score stays at {SOLVED} or more from that step on."
     )
-    return Plate("score", "Score against steps", caption, figure, pd.concat(rows))
+    return ReportFigure("score", "Score against steps", caption, figure, pd.concat(rows))
 
 
-def returns(task: Task, palette: Palette) -> Plate:
+def returns(task: TaskResults, palette: Palette) -> ReportFigure:
     figure, (left, right) = panels(2, 0.8)
     rows = []
     for entry in task.entries:
-        shared = min(np.count_nonzero(run.diary.returns[:, 0]) for run in entry.runs)
-        count, total = np.sum([run.diary.returns[:shared] for run in entry.runs], axis=0).T
+        shared = min(np.count_nonzero(run.statistics.returns[:, 0]) for run in entry.runs)
+        count, total = np.sum([run.statistics.returns[:shared] for run in entry.runs], axis=0).T
         episodes, mean = EPISODE_BINS[:shared], total / count
         left.plot(episodes, mean, linewidth=1, **palette.line(entry.name))
-        if entry.merged_runs:
-            _mark_merge(left, entry, episodes, mean, [entry.settings["merge"]["episode"]], palette)
+        _mark_merge(left, entry, episodes, mean, [merge.episode for _, merge in entry.reaching(MERGE.name)], palette)
         value = entry.values.mean(axis=0)
         right.plot(entry.steps, value, **palette.line(entry.name))
-        _mark_merge(right, entry, entry.steps, value, [run.merged_at for run in entry.merged_runs], palette)
+        _mark_merge(right, entry, entry.steps, value, [merge.step for _, merge in entry.reaching(MERGE.name)], palette)
         rows.append(pd.DataFrame({"learner": entry.name, "episode": episodes, "return": mean}))
         rows.append(pd.DataFrame({"learner": entry.name, "step": entry.steps, "value": value}))
     data = pd.concat(rows)
@@ -80,7 +82,7 @@ def returns(task: Task, palette: Palette) -> Plate:
         )
     counting(left.xaxis)
     counting(left.yaxis)
-    right.axhline(task.yardstick.optimal, color="0.6", linewidth=0.8, zorder=0)
+    right.axhline(task.scale.optimal, color="0.6", linewidth=0.8, zorder=0)
     right.set_ylabel("exact value in the original task")
     step_axis(right, max(entry.steps[-1] for entry in task.entries))
     palette.legend(figure, [entry.name for entry in task.entries])
@@ -89,17 +91,42 @@ def returns(task: Task, palette: Palette) -> Plate:
         f"seeds.{_merge_note(task, _MERGED_RETURNS)} Right: the mean value of the learned policies; the grey line is "
         "the optimum, and a curve stops where some seed's value is -inf."
     )
-    return Plate("returns", "Return per episode", caption, figure, data)
+    return ReportFigure("returns", "Return per episode", caption, figure, data)
 
 
-def sensitivity(task: Task, palette: Palette) -> Plate | None:
+def regret(task: TaskResults, palette: Palette) -> ReportFigure | None:
+    if task.mdp.estimated:
+        return None
+    figure, (ax,) = panels()
+    parts = []
+    for entry in task.entries:
+        counted = ~np.isnan(entry.regrets).any(axis=0)
+        steps, estimate = entry.steps[counted], median_interval(entry.regrets[:, counted])
+        band(ax, steps, estimate, entry.name, palette)
+        parts.append(pd.DataFrame({"learner": entry.name, "step": steps, **interval_columns("median", estimate)}))
+    data = pd.concat(parts)
+    positive = data["median"][data["median"].between(0, np.inf, "neither")]
+    step_axis(ax, max(entry.budget for entry in task.entries))
+    ax.set_yscale("symlog", linthresh=10 ** np.floor(np.log10(positive.min())) if len(positive) else 1, linscale=0.5)
+    ax.set(ylabel="cumulative regret", ylim=(0, 2 * positive.max() if len(positive) else 1))
+    counting(ax.yaxis)
+    palette.legend(figure, [entry.name for entry in task.entries])
+    caption = (
+        "What learning cost: the sum over a run's steps of the optimal value of the state minus that of the action "
+        "taken, as the median over the seeds with its 95% interval. A curve levels off once the learner acts "
+        "optimally, and ends at its budget, or where it becomes infinite."
+    ) + _merge_note(task, " It also ends at a merge, as later steps are not taken in the task.")
+    return ReportFigure("regret", "Regret against steps", caption, figure, data)
+
+
+def sensitivity(task: TaskResults, palette: Palette) -> ReportFigure | None:
     tuned = [(entry, key) for entry in task.entries for key in entry.tuned]
     if not tuned:
         return None
     figure, axes = panels(len(tuned), 0.65 if tuned[1:] else 0.35)
     parts = []
     for ax, (entry, key) in zip(axes, tuned, strict=True):
-        steps = [median(np.array([task.yardstick.when_solved(run.curve) for run in runs])) for runs in entry.trials]
+        steps = [median(np.array([task.scale.when_solved(run.curve) for run in runs])) for runs in entry.trials]
         final = [np.mean([run.curve["value"][-1] for run in runs]) for runs in entry.trials]
         table = pd.DataFrame({"learner": entry.name, "setting": key, "value": map(str, entry.tuned[key])})
         parts.append(table.assign(steps_to_solve=steps, final_value=final))
@@ -125,19 +152,19 @@ def sensitivity(task: Task, palette: Palette) -> Plate | None:
         "A dot for each candidate: its median over the tuning seeds, which no reported run uses. Dots on the dotted "
         "line did not solve it on most seeds. The grey band is the value that was chosen."
     )
-    return Plate("sensitivity", "Sensitivity to the tuned settings", caption, figure, pd.concat(parts))
+    return ReportFigure("sensitivity", "Sensitivity to the tuned settings", caption, figure, pd.concat(parts))
 
 
-def bad_entries(task: Task, palette: Palette) -> Plate | None:
-    if not dangers(task.mdp.graph).any():
+def bad_entries(task: TaskResults, palette: Palette) -> ReportFigure | None:
+    if not dangers_of(task.mdp).any():
         return None
     figure, axes = rows_of_names([entry.name for entry in task.entries], 2)
     rows: list[dict[str, Any]] = []
     for row, entry in enumerate(task.entries):
-        until = [min(task.yardstick.solved_from(run.curve["value"]), len(run.curve) - 1) for run in entry.runs]
+        until = [min(task.scale.solved_from(run.curve["value"]), len(run.curve) - 1) for run in entry.runs]
         counts = {
-            "until_solved": [run.curve["hazards"][point] for run, point in zip(entry.runs, until, strict=True)],
-            "whole_run": [run.diary.hazards for run in entry.runs],
+            "until_solved": [run.curve["dangers"][point] for run, point in zip(entry.runs, until, strict=True)],
+            "whole_run": [run.statistics.dangers for run in entry.runs],
         }
         rows.append({"learner": entry.name})
         for ax, (name, count) in zip(axes, counts.items(), strict=True):
@@ -151,7 +178,7 @@ def bad_entries(task: Task, palette: Palette) -> Plate | None:
         "How often a learner ended an episode in no goal, lost the last way to one, or was thrown back to the start, "
         "as a mean over the seeds with its 95% interval. A seed that never solved counts its whole run."
     ) + _merge_note(task, " Steps in a merged model do not count.")
-    return Plate("bad_entries", "Dangerous exploration", caption, figure, data)
+    return ReportFigure("bad_entries", "Dangerous exploration", caption, figure, data)
 
 
 def band(ax: Axes, steps: Ints, estimate: Estimate, learner: str, palette: Palette) -> None:
@@ -161,11 +188,11 @@ def band(ax: Axes, steps: Ints, estimate: Estimate, learner: str, palette: Palet
     ax.fill_between(steps, low, high, color=palette.colour(learner), alpha=0.2, linewidth=0)
 
 
-def _merge_note(task: Task, note: str) -> str:
-    return note if any(entry.merged_runs for entry in task.entries) else ""
+def _merge_note(task: TaskResults, note: str) -> str:
+    return note if any(entry.reaching(MERGE.name) for entry in task.entries) else ""
 
 
-def _mark_merge(ax: Axes, entry: Entry, x: Ints, y: Floats, moments: list[int | None], palette: Palette) -> None:
+def _mark_merge(ax: Axes, entry: Entry, x: Ints, y: Floats, moments: list[int], palette: Palette) -> None:
     if moments and len(x):
         moment = median(np.array(moments))
         look: dict[str, Any] = {

@@ -6,18 +6,19 @@ import pandas as pd
 from scipy import sparse
 
 from qrl.abstraction.categories import categories
+from qrl.analysis.statistics import mean_interval
+from qrl.learning.temporal_difference import MERGE
 from qrl.report.canvas import Canvas
-from qrl.report.plate import Plate
+from qrl.report.figure import ReportFigure
 from qrl.report.style import Palette, dot, rows_of_names
+from qrl.report.tables import by_state, interval_columns
 from qrl.structure.neighbours import adjacency
-from qrl.study.results import Task
-from qrl.study.statistics import mean_interval
-from qrl.study.tables import by_state, interval_columns
+from qrl.study.results import TaskResults
 
 _MOST_CLUSTERS = 3000  # in a drawing of the merged graph
 
 
-def groups(task: Task, canvas: Canvas) -> Plate:
+def groups(task: TaskResults, canvas: Canvas) -> ReportFigure:
     category = categories(task.mdp.graph, alone=task.structure.subgoal)
     learned = {entry.name: entry.runs[0].groups for entry in task.entries if entry.runs[0].groups is not None}
     titles = [f"{category.max() + 1:,} categories"]
@@ -31,13 +32,13 @@ def groups(task: Task, canvas: Canvas) -> Plate:
         "statistics. First seed. Colours only tell groups apart, and a white state is alone."
     )
     data = by_state(task.mdp, category=category, **{f"group: {name}": labels for name, labels in learned.items()})
-    return Plate("groups", "Categories and groups", caption, figure, data)
+    return ReportFigure("groups", "Categories and groups", caption, figure, data)
 
 
-def merged_graphs(task: Task, canvas: Canvas, palette: Palette) -> Plate | None:
+def merged_graphs(task: TaskResults, canvas: Canvas, palette: Palette) -> ReportFigure | None:
     firsts = {entry.name: entry.runs[0] for entry in task.entries}
-    clusters = {name: run.groups for name, run in firsts.items() if run.merged_at and run.groups is not None}
-    if not clusters:
+    clusters = {name: run.groups for name, run in firsts.items() if run.later_phases and run.groups is not None}
+    if not clusters or canvas.note:
         return None
     figure, axes = canvas.panels(list(clusters))
     links, tables, cropped = sparse.triu(adjacency(task.mdp.graph)).nonzero(), [], False
@@ -74,24 +75,25 @@ def merged_graphs(task: Task, canvas: Canvas, palette: Palette) -> Plate | None:
         "The merged model of the first seed: a node for each cluster, at its members' centre and sized by their number."
     )
     caption += " Only a corner is drawn." * cropped
-    return Plate("merged_graph", "The merged graph", caption, figure, pd.concat(tables))
+    return ReportFigure("merged_graph", "The merged graph", caption, figure, pd.concat(tables))
 
 
-def value_lost(task: Task, palette: Palette) -> Plate | None:
-    entries = [entry for entry in task.entries if entry.merged_runs]
+def value_lost(task: TaskResults, palette: Palette) -> ReportFigure | None:
+    entries = [entry for entry in task.entries if entry.reaching(MERGE.name)]
     if not entries:
         return None
     stages = ("last checkpoint before the merge", "merged model solved exactly", "end of the run")
     figure, axes = rows_of_names([entry.name for entry in entries], len(stages))
     rows = []
     for row, entry in enumerate(entries):
+        merged = entry.reaching(MERGE.name)
         values = [
-            [run.curve["value"][run.curve["step"] <= run.merged_at][-1] for run in entry.merged_runs],
-            [np.nan if run.merged_value is None else run.merged_value for run in entry.merged_runs],
-            [run.curve["value"][-1] for run in entry.merged_runs],
+            [run.curve["value"][run.curve["step"] <= merge.step][-1] for run, merge in merged],
+            [np.nan if merge.best_value is None else merge.best_value for _, merge in merged],
+            [run.curve["value"][-1] for run, _ in merged],
         ]
         for ax, stage, value in zip(axes, stages, values, strict=True):
-            regret = mean_interval(task.yardstick.optimal - np.array(value))
+            regret = mean_interval(task.scale.optimal - np.array(value))
             rows.append({"learner": entry.name, "stage": stage, **interval_columns("value_lost", regret)})
             if np.isfinite(regret.value):
                 dot(ax, row, regret, palette.colour(entry.name))
@@ -106,4 +108,4 @@ def value_lost(task: Task, palette: Palette) -> Plate | None:
         "with its 95% interval. The middle panel lifts the merged model's own optimum, so it shows what merging "
         "costs even with perfect learning."
     )
-    return Plate("value_lost", "The value lost by merging", caption, figure, pd.DataFrame(rows))
+    return ReportFigure("value_lost", "The value lost by merging", caption, figure, pd.DataFrame(rows))

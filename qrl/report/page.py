@@ -11,15 +11,15 @@ import numpy as np
 import yaml
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
 
+from qrl.analysis.scoring import SOLVED
+from qrl.report import tables
 from qrl.report.answer import answer
 from qrl.report.comparison import FEWEST_SEEDS, count
-from qrl.report.plate import CAPTIONS, save_plates
-from qrl.report.study_figures import study_plates
+from qrl.report.figure import CAPTIONS, save_figures
+from qrl.report.study_figures import study_figures
 from qrl.report.style import Palette
-from qrl.study import tables
-from qrl.study.results import ScoreMatrix, Task
-from qrl.study.scoring import SOLVED
-from qrl.study.store import reading
+from qrl.storage import reading
+from qrl.study.results import ScoreMatrix, TaskResults
 from qrl.study.tuning import FIRST_TUNING_SEED
 
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "\n": " "}
@@ -42,10 +42,10 @@ _DOWNLOADS = (
 
 
 def write_page(
-    tasks: list[Task],
+    tasks: list[TaskResults],
     bundles: list[list[Path]],
     palette: Palette,
-    outline: dict[str, Any],
+    study: dict[str, int],
     versions: dict[str, str],
     folder: Path,
 ) -> None:
@@ -62,7 +62,7 @@ def write_page(
         learners=scores.learners,
         environments=scores.environments,
     )
-    save_plates(study_plates(tasks, scores, palette), folder)
+    save_figures(study_figures(tasks, scores, palette), folder)
 
     rows = summary.merge(timing).to_dict("records")
     chapters = [
@@ -79,11 +79,11 @@ def write_page(
         "chapters": chapters,
         "figures": _figures({path.name: path.read_bytes() for path in folder.iterdir()}),
         "colour": palette.colour,
-        "outline": outline,
+        "study": study,
         "versions": versions,
         "first_tuning_seed": FIRST_TUNING_SEED,
         "solved": SOLVED,
-        "intervals": outline["seeds"] >= FEWEST_SEEDS,
+        "intervals": study["seeds"] >= FEWEST_SEEDS,
     }
     templates = Environment(
         loader=FileSystemLoader(Path(__file__).parent / "templates"),
@@ -105,7 +105,7 @@ def _number(value: float | None, form: str = ",.3f") -> str:
     return "n/a" if value is None or np.isnan(value) else format(value, form)
 
 
-def _settings(task: Task) -> str:
+def _settings(task: TaskResults) -> str:
     learners = {entry.name: entry.settings | {"steps": int(entry.steps[-1])} for entry in task.entries}
     used = {name: {key: value for key, value in own.items() if value is not None} for name, own in learners.items()}
     candidates = {
@@ -115,7 +115,7 @@ def _settings(task: Task) -> str:
         for entry in task.entries
         if entry.tuned
     }
-    environment = task.settings["settings"] | {"discount": task.mdp.discount}
+    environment = task.settings | {"discount": task.mdp.discount}
     settings = {"environment": environment, "learners": used, "candidates": candidates}
     return yaml.safe_dump(settings, sort_keys=False, allow_unicode=True, default_flow_style=None)
 

@@ -5,34 +5,34 @@ import pandas as pd
 from matplotlib.figure import Figure
 from PIL import Image, ImageDraw
 
-from qrl.arrays import Bools, Ints
-from qrl.environments.as_gymnasium import TaskEnv
+from qrl.analysis.statistics import median_interval
+from qrl.arrays import Floats, Ints
 from qrl.environments.pursuit import MOVES, Pursuit
+from qrl.report.figure import ReportFigure
 from qrl.report.learning_figures import band
-from qrl.report.plate import Plate
 from qrl.report.style import Palette, counting, panels, step_axis, wrapped
-from qrl.study.results import Task
-from qrl.study.statistics import median_interval
-from qrl.study.tables import interval_columns
+from qrl.report.tables import interval_columns
+from qrl.simulation.as_gymnasium import TaskEnv
+from qrl.study.results import TaskResults
 
 _LONGEST_HUNT = 40  # cycles
 _CELL = 18  # pixels
 _COLOURS = ("#D55E00", "#0072B2", "#56B4E9")  # the prey's, then the predators'
 
 
-def capture_times(task: Task, palette: Palette) -> Plate:
+def capture_times(task: TaskResults, palette: Palette) -> ReportFigure:
     figure, axes = panels(len(task.entries), 0.6 if task.entries[1:] else 0.4, sharey=True)
     parts = []
     for ax, entry in zip(axes, task.entries, strict=True):
-        lengths = np.array([run.diary.lengths for run in entry.runs])
-        window, caught = entry.runs[0].diary.window, lengths[..., 0] > 0
+        lengths = np.array([run.statistics.lengths for run in entry.runs])
+        window, caught = entry.runs[0].statistics.window, lengths[..., 0] > 0
         with np.errstate(invalid="ignore"):
             mean = lengths[..., 1].sum(axis=0) / lengths[..., 0].sum(axis=0)
             least, greatest = (lengths[..., column].sum(axis=0) / caught.sum(axis=0) for column in (2, 3))
         cycle = np.minimum(window * np.arange(1, len(mean) + 1), entry.steps[-1])
         ax.fill_between(cycle, least, greatest, color=palette.colour(entry.name), alpha=0.2, linewidth=0)
         ax.plot(cycle, mean, color=palette.colour(entry.name), marker="." if len(cycle) < 20 else "")
-        ax.axhline(task.yardstick.optimal_steps, color="0.4", linewidth=0.8, linestyle=":")
+        ax.axhline(task.scale.optimal_steps, color="0.4", linewidth=0.8, linestyle=":")
         ax.set(title=wrapped(entry.name, 28), xlabel="cycles of learning", xlim=(0, cycle[-1]), yscale="log")
         counting(ax.xaxis)
         counting(ax.yaxis)
@@ -45,10 +45,10 @@ def capture_times(task: Task, palette: Palette) -> Plate:
         "cycles (or a thousandth of a longer run). The band spans the window's least and greatest, each averaged over "
         "the seeds. The dotted line is the optimal policy's. After a merge, hunts run in the merged model."
     )
-    return Plate("capture_times", "Capture times while learning", caption, figure, pd.concat(parts))
+    return ReportFigure("capture_times", "Capture times while learning", caption, figure, pd.concat(parts))
 
 
-def policy_capture_times(task: Task, palette: Palette) -> Plate:
+def policy_capture_times(task: TaskResults, palette: Palette) -> ReportFigure:
     figure, (ax,) = panels()
     parts = []
     for entry in task.entries:
@@ -58,7 +58,7 @@ def policy_capture_times(task: Task, palette: Palette) -> Plate:
         parts.append(
             pd.DataFrame({"learner": entry.name, "cycle": entry.steps, **interval_columns("median", estimate)})
         )
-    best = task.yardstick.optimal_steps
+    best = task.scale.optimal_steps
     ax.axhline(best, color="0.4", linewidth=0.8, linestyle=":")
     step_axis(ax, max(entry.steps[-1] for entry in task.entries), "cycles of learning")
     ax.set(
@@ -69,13 +69,15 @@ def policy_capture_times(task: Task, palette: Palette) -> Plate:
     counting(ax.yaxis)
     palette.legend(figure, [entry.name for entry in task.entries])
     caption = (
-        "The exact capture time of each learner's greedy policy, as the median over the seeds with its 95% interval. "
+        "The exact capture time of each learner's policy, as the median over the seeds with its 95% interval. "
         f"A line stops where the policy may never capture. The dotted line is the optimal policy's, {best:.4g} cycles."
     )
-    return Plate("policy_capture_times", "Capture times of the learned policies", caption, figure, pd.concat(parts))
+    return ReportFigure(
+        "policy_capture_times", "Capture times of the learned policies", caption, figure, pd.concat(parts)
+    )
 
 
-def values_around_prey(task: Task, rules: Pursuit) -> Plate:
+def values_around_prey(task: TaskResults, rules: Pursuit) -> ReportFigure:
     """For two predators, whose states have no grid."""
     half = rules.side // 2
     partners = list(dict.fromkeys([(min(2, half), 0), (min(4, half), min(2, half)), (half, half)]))
@@ -100,15 +102,15 @@ def values_around_prey(task: Task, rules: Pursuit) -> Plate:
     axes[0].set_ylabel("y from the prey")
     figure.colorbar(drawn, ax=axes, label="optimal value", shrink=0.6)
     caption = "The optimal value by one predator's place around the prey (star), for given places of its partner (dot)."
-    return Plate("values_around_prey", "Values around the prey", caption, figure, pd.concat(parts))
+    return ReportFigure("values_around_prey", "Values around the prey", caption, figure, pd.concat(parts))
 
 
-def hunts(task: Task, rules: Pursuit) -> Plate:
+def hunts(task: TaskResults, rules: Pursuit) -> ReportFigure:
     with np.errstate(invalid="ignore"):
         entry = max(task.entries, key=lambda entry: np.nan_to_num(entry.values[0, -1] - entry.values[0, 0]))
     trails = {
-        title: _hunt(task, rules, entry.runs[0].policy(task.mdp, final))
-        for title, final in (("before learning", False), ("after learning", True))
+        title: _hunt(task, rules, np.asarray(policy))
+        for title, policy in (("before learning", entry.runs[0].first_policy), ("after learning", entry.runs[0].policy))
     }
     names = ["prey", "predator 1", "predator 2"][: rules.predators + 1]
     rows = [
@@ -123,10 +125,10 @@ def hunts(task: Task, rules: Pursuit) -> Plate:
         f"after learning. The prey is orange. A hunt is cut off after {_LONGEST_HUNT} cycles."
     )
     data = pd.DataFrame(rows, columns=["hunt", "cycle", "agent", "x", "y"])
-    return Plate("hunt", "A hunt, before and after", caption, _draw_trails(trails, rules.side), data, frames)
+    return ReportFigure("hunt", "A hunt, before and after", caption, _draw_trails(trails, rules.side), data, frames)
 
 
-def _hunt(task: Task, rules: Pursuit, chosen: Bools) -> Ints:
+def _hunt(task: TaskResults, rules: Pursuit, policy: Floats) -> Ints:
     """Places on the torus, indexed [cycle, prey and then predators, x or y]."""
     graph, simulator, rng = task.mdp.graph, TaskEnv(task.mdp), np.random.default_rng(0)
     simulator.reset(seed=0)
@@ -134,7 +136,7 @@ def _hunt(task: Task, rules: Pursuit, chosen: Bools) -> Ints:
     prey = np.full(2, rules.side // 2)
     trail = [[prey, *(prey + rules.offsets[state])]]
     for _ in range(_LONGEST_HUNT):
-        action = rng.choice(np.flatnonzero(chosen[graph.first_pair[state] : graph.first_pair[state + 1]]))
+        action = rng.choice(len(rules.joint_moves), p=policy[graph.first_pair[state] : graph.first_pair[state + 1]])
         moved = prey + rules.offsets[state] + MOVES[rules.joint_moves[action]]
         state, _, captured, _, _ = simulator.step(action)
         if captured:

@@ -6,17 +6,17 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from qrl.analysis import statistics
 from qrl.report.answer import baseline_of
-from qrl.report.plate import Plate
+from qrl.report.figure import ReportFigure
 from qrl.report.style import Palette, dot, panels, rows_of_names, stacked_rows, step_axis, wrapped
-from qrl.study import statistics
-from qrl.study.results import ScoreMatrix, Task
-from qrl.study.tables import interval_columns
+from qrl.report.tables import interval_columns
+from qrl.study.results import ScoreMatrix, TaskResults
 
 _INTERVALS = "95% stratified bootstrap intervals"
 
 
-def study_plates(tasks: list[Task], scores: ScoreMatrix, palette: Palette) -> Iterator[Plate]:
+def study_figures(tasks: list[TaskResults], scores: ScoreMatrix, palette: Palette) -> Iterator[ReportFigure]:
     learned = [task for task in tasks if task.entries]
     if learned:
         yield _steps_to_solve(learned, palette)
@@ -28,7 +28,7 @@ def study_plates(tasks: list[Task], scores: ScoreMatrix, palette: Palette) -> It
         yield _improvement(scores, baseline_of([e for e in entries if e.name in scores.learners]).name, palette)
 
 
-def _steps_to_solve(tasks: list[Task], palette: Palette) -> Plate:
+def _steps_to_solve(tasks: list[TaskResults], palette: Palette) -> ReportFigure:
     figure, axes = stacked_rows([[f"{entry.name} ({entry.knows})" for entry in task.entries] for task in tasks])
     figure.supylabel("learner (what it knew)", fontsize=8.5)
     edge = 3.0 * max(entry.steps[-1] for task in tasks for entry in task.entries)
@@ -55,10 +55,10 @@ def _steps_to_solve(tasks: list[Task], palette: Palette) -> Plate:
         "The median over the seeds, with its 95% bootstrap interval. An open triangle stands at the budget of "
         "a learner whose median seed never solved the task."
     )
-    return Plate("steps_to_solve", "Steps to solve", caption, figure, pd.DataFrame(rows))
+    return ReportFigure("steps_to_solve", "Steps to solve", caption, figure, pd.DataFrame(rows))
 
 
-def _interquartile_means(scores: ScoreMatrix, palette: Palette) -> Plate:
+def _interquartile_means(scores: ScoreMatrix, palette: Palette) -> ReportFigure:
     figure, (ax,) = rows_of_names(scores.learners)
     rows = []
     for row, (name, matrix) in enumerate(scores.by_learner().items()):
@@ -67,10 +67,10 @@ def _interquartile_means(scores: ScoreMatrix, palette: Palette) -> Plate:
         rows.append({"learner": name, **interval_columns("interquartile_mean", estimate)})
     ax.set(xlabel="interquartile mean of the final score", xlim=(-0.02, 1.02))
     caption = f"The mean of the middle half of the final scores on {', '.join(scores.environments)}, with {_INTERVALS}."
-    return Plate("interquartile_mean", "Interquartile mean", caption, figure, pd.DataFrame(rows))
+    return ReportFigure("interquartile_mean", "Interquartile mean", caption, figure, pd.DataFrame(rows))
 
 
-def _profiles(scores: ScoreMatrix, palette: Palette) -> Plate:
+def _profiles(scores: ScoreMatrix, palette: Palette) -> ReportFigure:
     figure, (ax,) = panels()
     thresholds, parts = np.linspace(0, 0.999, 101), []
     for name, matrix in scores.by_learner().items():
@@ -83,10 +83,10 @@ def _profiles(scores: ScoreMatrix, palette: Palette) -> Plate:
     ax.set(xlabel="final score", ylabel="share of runs above it", xlim=(0, 1), ylim=(-0.03, 1.03))
     palette.legend(figure, scores.learners)
     caption = f"The share of all runs, on all tasks, that end above each score, with {_INTERVALS}."
-    return Plate("performance_profiles", "Performance profiles", caption, figure, pd.concat(parts))
+    return ReportFigure("performance_profiles", "Performance profiles", caption, figure, pd.concat(parts))
 
 
-def _improvement(scores: ScoreMatrix, baseline: str, palette: Palette) -> Plate:
+def _improvement(scores: ScoreMatrix, baseline: str, palette: Palette) -> ReportFigure:
     matrices = scores.by_learner()
     reference = matrices.pop(baseline)
     figure, (ax,) = rows_of_names(list(matrices))
@@ -101,4 +101,4 @@ def _improvement(scores: ScoreMatrix, baseline: str, palette: Palette) -> Plate:
         f"The chance that a run's final score beats that of a run of {baseline} on a random task, by any margin, "
         f"with {_INTERVALS}. Ties count half."
     )
-    return Plate("probability_of_improvement", "Probability of improvement", caption, figure, pd.DataFrame(rows))
+    return ReportFigure("probability_of_improvement", "Probability of improvement", caption, figure, pd.DataFrame(rows))

@@ -7,13 +7,13 @@ from matplotlib.colors import Normalize, PowerNorm
 from qrl.arrays import Bools, totals
 from qrl.graph import REDRAW
 from qrl.report.canvas import Canvas
-from qrl.report.plate import Plate
+from qrl.report.figure import ReportFigure
 from qrl.report.style import counting
-from qrl.study.results import Task
-from qrl.study.tables import action_lists, by_state
+from qrl.report.tables import action_lists, by_state
+from qrl.study.results import TaskResults
 
 
-def as_parsed(task: Task, canvas: Canvas) -> Plate:
+def as_parsed(task: TaskResults, canvas: Canvas) -> ReportFigure:
     mdp, graph = task.mdp, task.mdp.graph
     arriving = graph.successor != REDRAW
     chance = totals(graph.successor[arriving], mdp.probability[arriving], mdp.states)
@@ -31,16 +31,16 @@ def as_parsed(task: Task, canvas: Canvas) -> Plate:
     starts = f"any of {graph.starts.sum():,} states" if spread else "the marked states"
     caption = f"As qrl read it. Episodes start in {starts}. Endings may pay beyond the colour scale.{canvas.note}"
     data = by_state(mdp, start=mdp.start, goal=graph.goal.astype(int), reward_on_arriving=reward)
-    return Plate("task", "The task", caption, figure, data)
+    return ReportFigure("task", "The task", caption, figure, data)
 
 
-def findings(task: Task, canvas: Canvas) -> Plate:
+def findings(task: TaskResults, canvas: Canvas) -> ReportFigure:
     structure = task.structure
     figure, (ax,) = canvas.panels([""])
     scale = canvas.shade(ax, structure.betweenness, "Blues", PowerNorm(0.5, 0, max(structure.betweenness.max(), 1)))
     counting(figure.colorbar(scale, ax=ax, label="betweenness (shortest paths)", shrink=0.7).ax.yaxis)
     _marks(ax, canvas, {"subgoal": structure.subgoal, "bad state": structure.bad, "goal": task.mdp.graph.goal})
-    choice = task.settings["subgoals"]
+    choice = task.subgoals
     origin = "one for each passage" if choice == "modify" else "drawn at random" if choice == "random" else "as listed"
     caption = (
         f"Subgoals: {structure.subgoal.sum():,}, {origin}. Bad states: {structure.bad.sum():,}; in a task with a goal, "
@@ -49,10 +49,10 @@ def findings(task: Task, canvas: Canvas) -> Plate:
     )
     flags = {"subgoal": structure.subgoal.astype(int), "bad": structure.bad.astype(int)}
     data = by_state(task.mdp, betweenness=structure.betweenness, **flags)
-    return Plate("modify", "Subgoals and bad states", caption, figure, data)
+    return ReportFigure("modify", "Subgoals and bad states", caption, figure, data)
 
 
-def values(task: Task, canvas: Canvas) -> Plate:
+def values(task: TaskResults, canvas: Canvas) -> ReportFigure:
     optimum = task.optimum
     figure, (ax,) = canvas.panels([""])
     figure.colorbar(canvas.shade(ax, optimum.values, "summer"), ax=ax, label="optimal value", shrink=0.7)
@@ -61,31 +61,30 @@ def values(task: Task, canvas: Canvas) -> Plate:
     precision = "in the estimated model" if task.mdp.estimated else f"to within {bound:.0e}"
     caption = f"Each state's optimal value, {precision}, and an optimal action where there is room.{canvas.note}"
     data = by_state(task.mdp, optimal_value=optimum.values, best_actions=action_lists(task.mdp, optimum.best))
-    return Plate("values", "Optimal values and policy", caption, figure, data)
+    return ReportFigure("values", "Optimal values and policy", caption, figure, data)
 
 
-def policies(task: Task, canvas: Canvas) -> Plate | None:
+def policies(task: TaskResults, canvas: Canvas) -> ReportFigure | None:
     if not task.entries:
         return None
     mdp, graph, optimum = task.mdp, task.mdp.graph, task.optimum
-    chosen = [optimum.best, *(entry.runs[0].policy(mdp) for entry in task.entries)]
-    with np.errstate(invalid="ignore"):
-        loss = np.where(optimum.tied, 0, np.minimum(optimum.values[graph.state_of_pair] - optimum.q, 1e300))
-    losses = [totals(graph.state_of_pair, loss * graph.evenly(pairs), mdp.states) for pairs in chosen]
+    chosen = [graph.evenly(optimum.best), *(np.asarray(entry.runs[0].policy) for entry in task.entries)]
+    loss = np.minimum(optimum.gaps, 1e300)
+    losses = [totals(graph.state_of_pair, loss * policy, mdp.states) for policy in chosen]
     losses = [np.where(graph.reachable, state_loss, np.nan) for state_loss in losses]
     worst = np.quantile(loss[(loss > 0) & (loss < 1e300)], 0.9) if ((loss > 0) & (loss < 1e300)).any() else 1.0
 
     figure, axes = canvas.panels(["optimal", *(entry.name for entry in task.entries)])
-    for ax, pairs, state_loss in zip(axes, chosen, losses, strict=True):
+    for ax, policy, state_loss in zip(axes, chosen, losses, strict=True):
         scale = canvas.shade(ax, state_loss, "Reds", Normalize(0, worst))
-        canvas.arrows(ax, pairs)
+        canvas.arrows(ax, policy)
     figure.colorbar(scale, ax=axes, label="value lost by this choice", shrink=0.5, extend="max", aspect=30)
     caption = (
         "The optimal policy beside each learner's final one, for the first seed. Red is what a state's choice loses "
         "if the optimal policy follows it. Grey states are never reached."
     ) + canvas.note
     columns = {f"loss: {entry.name}": state_loss for entry, state_loss in zip(task.entries, losses[1:], strict=True)}
-    return Plate("policies", "Optimal and learned policies", caption, figure, by_state(mdp, **columns))
+    return ReportFigure("policies", "Optimal and learned policies", caption, figure, by_state(mdp, **columns))
 
 
 def _marks(ax: Axes, canvas: Canvas, marked: dict[str, Bools]) -> None:

@@ -1,1 +1,1 @@
-"""One small script for each Snakemake rule: load, call the library, save."""
+"""One function for each Snakemake rule. `script.run` loads its arguments and saves its result."""

@@ -1,14 +1,12 @@
 """Builds an environment's model."""
 
-from pathlib import Path
-
-from qrl.environments.registry import parse_environment
-from qrl.stages.script import Order, run
-from qrl.study.store import save
+from qrl.environments.base import Environment
+from qrl.mdp import MDP
+from qrl.stages.script import run
 
 
-def build_environment(order: Order, output: Path) -> None:
-    save(output, parse_environment(order["environment"]).model())
+def build_environment(environment: Environment) -> MDP:
+    return environment.model()
 
 
 if __name__ == "__main__":

@@ -2,19 +2,17 @@
 
 from pathlib import Path
 
+from qrl.report import tables
 from qrl.report.chapter import draw_chapter
 from qrl.report.style import Palette
-from qrl.stages.script import Order, bundle, run
-from qrl.study import tables
-from qrl.study.results import Task
+from qrl.stages.script import run
+from qrl.study.results import TaskResults
 
 
-def draw_environment(order: Order, output: Path) -> None:
-    task = Task(order["task"])
-    with bundle(output) as folder:
-        draw_chapter(task, Palette(order["learners"]), folder)
-        if task.entries:
-            tables.write_table(tables.learned_policies(task.mdp, task.entries), folder / "learned_policies.csv")
+def draw_environment(task: TaskResults, learners: list[str], folder: Path) -> None:
+    draw_chapter(task, Palette(learners), folder)
+    if task.entries:
+        tables.write_table(tables.learned_policies(task.mdp, task.entries), folder / "learned_policies.csv")
 
 
 if __name__ == "__main__":

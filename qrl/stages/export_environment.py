@@ -2,22 +2,19 @@
 
 from pathlib import Path
 
-from qrl.stages.script import Order, bundle, run
-from qrl.study import tables
-from qrl.study.exports import export
-from qrl.study.results import Task
+from qrl.formats.registry import write
+from qrl.report import tables
+from qrl.stages.script import run
+from qrl.study.results import TaskResults
 
 
-def export_environment(order: Order, output: Path) -> None:
-    task = Task(order)
+def export_environment(task: TaskResults, limit: int, folder: Path) -> None:
     mdp, optimum = task.mdp, task.optimum
-    with bundle(output) as folder:
-        tables.write_table(tables.states(optimum, task.structure), folder / "states.csv")
-        tables.write_table(tables.action_values(mdp, optimum.q, optimum.best), folder / "optimal_policy.csv")
-        export(mdp, folder / "model.npz")
-        if len(mdp.reward) <= order["limit"]:
-            export(mdp, folder / "model.csv")
-            export(mdp, folder / "graph.graphml", task.structure)
+    tables.write_table(tables.states(optimum, task.structure), folder / "states.csv")
+    policy = tables.action_values(mdp, optimum.q, mdp.graph.evenly(optimum.best))
+    tables.write_table(policy, folder / "optimal_policy.csv")
+    for name in ["model.npz", "model.csv", "graph.graphml"] if len(mdp.reward) <= limit else ["model.npz"]:
+        write(mdp, folder / name, task.structure.marks)
 
 
 if __name__ == "__main__":

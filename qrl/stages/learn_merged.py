@@ -1,19 +1,18 @@
 """Learns on in the merged environment."""
 
-from pathlib import Path
-
 from qrl.learning import merging
-from qrl.stages.learning_job import lightened, prepare
-from qrl.stages.script import Order, run
-from qrl.study.results import load_runs
-from qrl.study.store import load, save
+from qrl.learning.runner import Run
+from qrl.learning.temporal_difference import TemporalDifference
+from qrl.stages.script import run
+from qrl.study.problem import Setup
+from qrl.study.tuning import Choice, lightened
 
 
-def learn_merged(order: Order, output: Path) -> None:
-    arena, learner = prepare(order)
-    arena.warm_up(learner)
-    seeds = zip(load_runs([order["runs"]]), load(order["merged"], list[merging.NewEnvironment]), strict=True)
-    save(output, [lightened(merging.learn_merged(arena, learner, primary, new)) for primary, new in seeds])
+def learn_merged(setup: Setup, choice: Choice, runs: list[Run], prepared: list[merging.NewEnvironment]) -> list[Run]:
+    learner = choice.best(setup)
+    assert isinstance(learner, TemporalDifference)
+    seeds = zip(runs, prepared, strict=True)
+    return [lightened(merging.learn_merged(setup.runner, learner, primary, new), setup) for primary, new in seeds]
 
 
 if __name__ == "__main__":

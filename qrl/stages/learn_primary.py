@@ -1,18 +1,15 @@
-"""Learns in the original environment: to the end, or until the merge."""
+"""Learns in the task itself: to the end, or until the learner's next phase."""
 
-from pathlib import Path
-
-from qrl.learning import merging
-from qrl.stages.learning_job import lightened, prepare
-from qrl.stages.script import Order, run
-from qrl.study.store import save
+from qrl.learning.runner import Run
+from qrl.stages.script import run
+from qrl.study.problem import Setup
+from qrl.study.tuning import Choice, lightened
 
 
-def learn_primary(order: Order, output: Path) -> None:
-    arena, learner = prepare(order)
-    arena.warm_up(learner)
-    runs = (merging.learn_primary(arena, learner, seed) for seed in order["seeds"])
-    save(output, list(runs if merging.merge_of(learner) else map(lightened, runs)))
+def learn_primary(setup: Setup, choice: Choice, seeds: list[int]) -> list[Run]:
+    learner = choice.best(setup)
+    runs = (setup.runner.start(learner, seed) for seed in seeds)
+    return [started if learner.later_phases else lightened(started, setup) for started in runs]
 
 
 if __name__ == "__main__":

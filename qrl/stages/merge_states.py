@@ -1,17 +1,17 @@
 """Categorises and clusters the states, and builds the merged model."""
 
-from pathlib import Path
-
 from qrl.learning import merging
-from qrl.stages.learning_job import prepare
-from qrl.stages.script import Order, run
-from qrl.study.results import load_runs
-from qrl.study.store import save
+from qrl.learning.runner import Run
+from qrl.learning.temporal_difference import TemporalDifference
+from qrl.stages.script import run
+from qrl.study.problem import Setup
+from qrl.study.tuning import Choice
 
 
-def merge_states(order: Order, output: Path) -> None:
-    arena, learner = prepare(order)
-    save(output, [merging.merge_states(arena, learner, primary) for primary in load_runs([order["runs"]])])
+def merge_states(setup: Setup, choice: Choice, runs: list[Run]) -> list[merging.NewEnvironment]:
+    learner = choice.best(setup)
+    assert isinstance(learner, TemporalDifference)
+    return [merging.merge_states(setup.runner, learner, primary) for primary in runs]
 
 
 if __name__ == "__main__":

@@ -3,14 +3,14 @@
 import shutil
 from pathlib import Path
 
-from qrl.stages.script import Order, run
-from qrl.study.publishing import PAGE, REPORTS, publish
+from qrl.scheduling.publishing import PAGE, REPORTS, publish
+from qrl.stages.script import run
 
 
-def publish_report(order: Order, output: Path) -> None:
-    publish(output.stem, [(folder, Path(bundle)) for folder, bundle in order["folders"]])
-    shutil.copyfile(REPORTS / PAGE, output.with_name(PAGE))
-    output.touch()
+def publish_report(folders: list[str], bundles: list[Path], mark: Path) -> None:
+    publish(mark.stem, list(zip(folders, bundles, strict=True)))
+    shutil.copyfile(REPORTS / PAGE, mark.with_name(PAGE))
+    mark.touch()
     print((REPORTS / "answer.txt").read_text("utf-8"))
     print(f"The report is {REPORTS / PAGE}")
 

@@ -1,17 +1,13 @@
 """Runs final policies in the simulator that their model was estimated from."""
 
-from pathlib import Path
-
-from qrl.environments.registry import parse_environment
-from qrl.stages.script import Order, run
-from qrl.study.results import Task, load_runs
-from qrl.study.store import save
+from qrl.environments.base import Environment
+from qrl.learning.runner import Run
+from qrl.mdp import MDP
+from qrl.stages.script import run
 
 
-def run_simulator(order: Order, output: Path) -> None:
-    mdp = Task(order).mdp
-    policies = [finished.policy(mdp) for finished in load_runs([order["runs"]])]
-    save(output, parse_environment(order["simulator"]).real_returns(mdp, policies))
+def run_simulator(simulator: Environment, model: MDP, runs: list[Run]) -> list[float]:
+    return simulator.real_returns(model, [finished.policy for finished in runs if finished.policy is not None])
 
 
 if __name__ == "__main__":

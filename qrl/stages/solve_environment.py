@@ -1,24 +1,19 @@
-"""Finds the optimum, and the yardstick for scores."""
+"""Finds the optimum, and the scale of the scores."""
 
-from pathlib import Path
-
-from qrl.environments.registry import parse_environment
-from qrl.planning.value_iteration import value_iteration
-from qrl.stages.script import Order, run
-from qrl.study.results import Solution, Task
-from qrl.study.scoring import Yardstick
-from qrl.study.store import save
+from qrl.environments.base import Environment
+from qrl.mdp import MDP
+from qrl.planning.solve import solve
+from qrl.settings import Solver
+from qrl.stages.script import run
+from qrl.study.problem import Solution
 
 
-def solve_environment(order: Order, output: Path) -> None:
-    optimum = value_iteration(Task(order).mdp)
-    real = None
-    if "simulator" in order:
-        (real,) = parse_environment(order["simulator"]).real_returns(optimum.mdp, [optimum.best])
-    save(
-        output,
-        Solution(optimum.values, optimum.remainder, optimum.horizon, optimum.attaining, Yardstick.of(optimum), real),
-    )
+def solve_environment(
+    model: MDP, discount: float | None, solver: Solver | None, simulator: Environment | None
+) -> Solution:
+    optimum = solve(model.with_discount(discount), solver)
+    real = None if simulator is None else simulator.real_returns(model, [model.graph.evenly(optimum.best)])[0]
+    return Solution.of(optimum, real)
 
 
 if __name__ == "__main__":

@@ -4,15 +4,20 @@ from pathlib import Path
 
 from qrl.report.page import write_page
 from qrl.report.style import Palette
-from qrl.stages.script import Order, bundle, run
-from qrl.study.results import Task
+from qrl.stages.script import run
+from qrl.study.results import TaskResults
 
 
-def write_report(order: Order, output: Path) -> None:
-    tasks = [Task(settings) for settings in order["tasks"]]
-    bundles = [[Path(path) for path in paths] for paths in order["bundles"]]
-    with bundle(output) as folder:
-        write_page(tasks, bundles, Palette(order["learners"]), order["outline"], order["versions"], folder)
+def write_report(
+    tasks: list[TaskResults],
+    bundles: list[list[Path]],
+    learners: list[str],
+    seeds: dict[str, int],
+    versions: dict[str, str],
+    templates: str,  # their digest, which only enters the job's key
+    folder: Path,
+) -> None:
+    write_page(tasks, bundles, Palette(learners), seeds, versions, folder)
 
 
 if __name__ == "__main__":

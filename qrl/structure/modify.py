@@ -3,7 +3,7 @@
 The thesis gives no listing for it, so this is a reconstruction; docs/published-method.md states it.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 
 import numpy as np
 from scipy import sparse
@@ -31,6 +31,9 @@ class Structure:
         subgoals = np.flatnonzero(self.subgoal)
         return subgoals[np.argsort(-self.betweenness[subgoals], kind="stable")]
 
+    def marks(self) -> dict[str, Bools]:
+        return {"subgoal": self.subgoal, "bad": self.bad}
+
     def hazards(self, graph: Graph) -> Bools:
         """The outcomes to avoid on the way to a goal: dangers, and steps into a bad state but not out through it."""
         backward = self.distance[graph.successor] >= self.distance[graph.origin]
@@ -54,6 +57,18 @@ def dangers(graph: Graph) -> Bools:
     return danger & (before != UNREACHABLE)  # what is lost is lost once
 
 
+def dangers_of(mdp: MDP) -> Bools:
+    """With a horizon they are the same at every step. Running out of time is none."""
+    return dangers(mdp.graph) if mdp.untimed is None else np.tile(dangers(mdp.untimed), mdp.horizon or 1)
+
+
+def structure_of(mdp: MDP, threads: int = 1) -> Structure:
+    """With a horizon it is the same at every step."""
+    if mdp.untimed is None:
+        return modify(mdp.graph, threads)
+    return Structure(*(np.tile(part, mdp.horizon or 1) for part in astuple(modify(mdp.untimed, threads))))
+
+
 def modify(graph: Graph, threads: int = 1) -> Structure:
     distance = graph.goal_distance
     hopeless = (distance == UNREACHABLE) & graph.goal.any()
@@ -74,7 +89,8 @@ def with_subgoals(structure: Structure, mdp: MDP, choice: Subgoals, rng: np.rand
         eligible = np.flatnonzero(mdp.graph.reachable & ~mdp.graph.terminal & ~mdp.graph.goal)
         chosen = rng.permutation(eligible)[: structure.subgoal.sum()]
     else:
-        chosen = mdp.find(choice, "subgoals")
+        layer = mdp.states // (mdp.horizon or 1)
+        chosen = (mdp.find(choice, "subgoals") % layer + np.arange(0, mdp.states, layer)[:, None]).ravel()
     return replace(structure, subgoal=mask(chosen, mdp.states))
 
 

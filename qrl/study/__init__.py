@@ -1,1 +1,1 @@
-"""A study: its config, its jobs, their results and the statistics over them."""
+"""From a task and a learner's settings to scored runs, for the workflow and the Python calls alike."""

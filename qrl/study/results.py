@@ -1,4 +1,4 @@
-"""A study's results, read back from the store: tasks, and each learner's runs on them."""
+"""A study's results, as the report reads them: tasks, and each learner's runs on them."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -6,26 +6,18 @@ from typing import Any
 
 import numpy as np
 
+from qrl.analysis.scoring import ScoreScale
+from qrl.analysis.statistics import Estimate, median_interval
 from qrl.arrays import Bools, Floats, Ints
-from qrl.learning.luck import Stream, generator
-from qrl.learning.runs import Run
+from qrl.learning.runner import PhaseRecord, Run
 from qrl.mdp import MDP
 from qrl.planning.optimum import Optimum
+from qrl.settings import Subgoals
+from qrl.simulation.rng import Stream, generator
 from qrl.structure.modify import Structure, with_subgoals
-from qrl.study.scoring import Yardstick
-from qrl.study.statistics import Estimate, median_interval
-from qrl.study.store import load
-from qrl.study.tuning import best_candidate
-
-
-@dataclass(frozen=True)
-class Solution:
-    values: Floats
-    remainder: float
-    horizon: float
-    attaining: Bools | None
-    yardstick: Yardstick
-    real_return: float | None  # of the optimal policy in the simulator that the model was estimated from
+from qrl.study.experiment import Experiment
+from qrl.study.problem import Problem
+from qrl.study.tuning import best_candidate, joined
 
 
 @dataclass(frozen=True)
@@ -34,16 +26,31 @@ class Entry:
 
     name: str
     knows: str
-    yardstick: Yardstick
+    scale: ScoreScale
     runs: list[Run]
     candidates: list[dict[str, Any]]
     trials: list[list[Run]] = field(default_factory=list)  # of each candidate, if there are several
     real_returns: list[float] = field(default_factory=list)
     has_goal: bool = True
+    later_phases: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, experiment: Experiment, problem: Problem) -> "Entry":
+        return cls(
+            experiment.name,
+            experiment.knows,
+            problem.solution.scale,
+            joined(experiment.runs),
+            experiment.candidates,
+            [*map(joined, experiment.trials)],
+            [value for batch in experiment.real_returns for value in batch],
+            bool(problem.model.graph.goal.any()),
+            experiment.later_phases,
+        )
 
     @cached_property
     def settings(self) -> dict[str, Any]:
-        return self.candidates[best_candidate(self.trials, self.yardstick)]
+        return self.candidates[best_candidate(self.trials, self.scale)]
 
     @cached_property
     def tuned(self) -> dict[str, list[Any]]:
@@ -63,11 +70,11 @@ class Entry:
 
     @cached_property
     def scores(self) -> Floats:
-        return self.yardstick.score(self.values)
+        return self.scale.score(self.values)
 
     @cached_property
     def steps_to_solve(self) -> Floats:
-        return np.array([self.yardstick.when_solved(run.curve) for run in self.runs])
+        return np.array([self.scale.when_solved(run.curve) for run in self.runs])
 
     @property
     def budget(self) -> int:
@@ -89,58 +96,43 @@ class Entry:
         return median_interval(self.steps_to_solve)._replace(low=median_interval(self.last_unsolved).low)
 
     @property
-    def merged_runs(self) -> list[Run]:
-        return [run for run in self.runs if run.merged_at is not None]
+    def regrets(self) -> Floats:
+        """Indexed [seed, checkpoint]."""
+        return np.array([run.curve["regret"] for run in self.runs])
+
+    def reaching(self, phase: str) -> list[tuple[Run, PhaseRecord]]:
+        """The runs whose budget lasted until this phase."""
+        return [(run, record) for run in self.runs for record in run.later_phases if record.name == phase]
 
 
-class Task:
-    """Reads what a job's settings point to, each part when it is first needed."""
-
-    def __init__(self, settings: dict[str, Any]) -> None:
-        self.settings = settings
-
-    @property
-    def name(self) -> str:
-        return self.settings["name"]
-
-    @cached_property
-    def mdp(self) -> MDP:
-        return load(self.settings["model"], MDP).with_discount(self.settings["discount"])
-
-    @cached_property
-    def solution(self) -> Solution:
-        return load(self.settings["optimum"], Solution)
+@dataclass(frozen=True)
+class TaskResults:
+    name: str
+    settings: dict[str, Any]
+    problem: Problem
+    subgoals: Subgoals
+    experiments: list[Experiment]
 
     @property
-    def yardstick(self) -> Yardstick:
-        return self.solution.yardstick
-
-    @cached_property
     def optimum(self) -> Optimum:
-        found = self.solution
-        return Optimum(self.mdp, found.values, found.remainder, found.horizon, found.attaining)
+        return self.problem.optimum
+
+    @property
+    def mdp(self) -> MDP:
+        return self.optimum.mdp
+
+    @property
+    def scale(self) -> ScoreScale:
+        return self.problem.solution.scale
 
     @cached_property
     def structure(self) -> Structure:
         """With the subgoals of the first seed, if they are random."""
-        found = load(self.settings["structure"], Structure)
-        return with_subgoals(found, self.mdp, self.settings.get("subgoals", "modify"), generator(0, Stream.SUBGOALS))
+        return with_subgoals(self.problem.structure, self.mdp, self.subgoals, generator(0, Stream.SUBGOALS))
 
     @cached_property
     def entries(self) -> list[Entry]:
-        return [
-            Entry(
-                entry["name"],
-                entry["knows"],
-                self.yardstick,
-                load_runs(entry["runs"]),
-                entry["candidates"],
-                [load_runs(batches) for batches in entry["trials"]],
-                [value for path in entry.get("real", []) for value in load(path, list[float])],
-                bool(self.mdp.graph.goal.any()),
-            )
-            for entry in self.settings["entries"]
-        ]
+        return [Entry.of(experiment, self.problem) for experiment in self.experiments]
 
 
 @dataclass(frozen=True)
@@ -152,8 +144,8 @@ class ScoreMatrix:
     scores: Floats  # indexed [learner, run, environment]
 
     @classmethod
-    def of(cls, tasks: list[Task]) -> "ScoreMatrix":
-        scored = [task for task in tasks if task.entries and task.yardstick.has_scores]
+    def of(cls, tasks: list[TaskResults]) -> "ScoreMatrix":
+        scored = [task for task in tasks if task.entries and task.scale.has_scores]
         finals = [{entry.name: entry.scores[:, -1] for entry in task.entries} for task in scored]
         learners = [name for name in (finals[0] if finals else []) if all(name in final for final in finals)]
         scores = np.array([np.column_stack([final[name] for final in finals]) for name in learners])
@@ -161,10 +153,6 @@ class ScoreMatrix:
 
     def by_learner(self) -> dict[str, Floats]:
         return dict(zip(self.learners, self.scores, strict=True))
-
-
-def load_runs(batches: list[str]) -> list[Run]:
-    return [run for path in batches for run in load(path, list[Run])]
 
 
 def flatten(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:

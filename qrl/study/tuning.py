@@ -1,27 +1,45 @@
 """Choosing among a learner's candidates."""
 
+from dataclasses import dataclass, replace
+
 import numpy as np
 
+from qrl.analysis.scoring import ScoreScale
 from qrl.learning.base import Learner
-from qrl.learning.runs import Run
-from qrl.settings import Subgoals
-from qrl.study.scoring import Yardstick
+from qrl.learning.runner import Run
+from qrl.study.problem import Setup
 
 FIRST_TUNING_SEED = 1_000_000  # far beyond the reported seeds
 
-
-def fitted(learner: Learner, subgoals: Subgoals) -> Learner:
-    """The learner with only the settings that decide its steps in an environment with these subgoals."""
-    used = (learner.subgoals or subgoals) if learner.uses_subgoals else None
-    return learner.model_copy(update={"subgoals": used, "steps": None, "only": None})
+Batches = list[list[Run]]
 
 
-def best_candidate(trials: list[list[Run]], yardstick: Yardstick) -> int:
+@dataclass(frozen=True)
+class Choice:
+    candidates: list[Learner]
+    trials: list[Batches]  # of each candidate, if there are several
+
+    def best(self, setup: Setup) -> Learner:
+        return self.candidates[best_candidate([*map(joined, self.trials)], setup.problem.solution.scale)]
+
+
+def best_candidate(trials: list[list[Run]], scale: ScoreScale) -> int:
     """The one that solves most seeds, then does so soonest on geometric average, then ends best."""
 
     def shortfall(index: int) -> tuple[float, float, float]:
-        steps = np.array([yardstick.when_solved(run.curve) for run in trials[index]])
+        steps = np.array([scale.when_solved(run.curve) for run in trials[index]])
         final = np.mean([run.curve["value"][-1] for run in trials[index]])
         return np.isinf(steps).sum(), np.log1p(steps[np.isfinite(steps)]).sum().round(9), -final
 
     return min(range(len(trials)), key=shortfall, default=0)
+
+
+def joined(batches: Batches) -> list[Run]:
+    return [run for batch in batches for run in batch]
+
+
+def lightened(run: Run, setup: Setup) -> Run:
+    """A finished run without the arrays that nothing will read."""
+    if run.seed == 0 or (setup.keep_arrays and run.seed < FIRST_TUNING_SEED):
+        return run if run.seed == 0 else replace(run, first_policy=None)
+    return replace(run, first_policy=None, policy=None, q=None, groups=None)

@@ -3,12 +3,11 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 import qrl
-from qrl.environments.registry import parse_environment
 from qrl.planning.backups import action_values
 
 
 def real_returns(task, policies):
-    return parse_environment(task.source).real_returns(task, policies)
+    return task.settings.real_returns(task, policies)
 
 
 def gym(name, **keys):
@@ -150,14 +149,14 @@ def test_a_random_lake_is_fixed_by_the_layout_seed():
 
 def test_mountain_car_is_solved_in_the_real_simulator():
     task = gym("MountainCar-v0", bins=60)
-    assert real_returns(task, [qrl.solve(task).best])[0] >= -110
+    assert real_returns(task, [task.graph.evenly(qrl.solve(task).best)])[0] >= -110
     assert qrl.learn(task, steps=300_000, seeds=1).summary.loc[0, "real_return"] >= -110
 
 
 def test_cart_pole_has_no_goal_and_balances():
     task = gym("CartPole-v1", bins=[1, 1, 12, 12], bounds=[[-2.4, 2.4], [-2, 2], [-0.21, 0.21], [-2, 2]])
     assert not task.graph.goal.any()
-    assert real_returns(task, [qrl.solve(task).best])[0] > 150
+    assert real_returns(task, [task.graph.evenly(qrl.solve(task).best)])[0] > 150
 
 
 @pytest.mark.parametrize(

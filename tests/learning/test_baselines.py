@@ -5,32 +5,30 @@ import numpy as np
 import pytest
 
 import qrl
-from qrl.learning.base import brief
+from qrl.learning.prior import prior_knowledge
 from qrl.learning.registry import parse_learner
-from qrl.learning.runs import Arena
-from qrl.learning.world import allow
-from tests.models import random_model, table
+from tests.models import random_model, runner_for, table
 
 METHODS = ["q_learning", "sarsa", "q_lambda", "dyna_q", "prioritized_sweeping"]
 EXAMPLE = Path(__file__).parents[2] / "docs" / "examples" / "expected_sarsa.py"
 DYNA_MAZE = ".......#G\n..#....#.\nS.#....#.\n..#......\n.....#...\n........."
 
 
-def run(task, steps, seed=0, episode_limit=None, episodes=10**9, **settings):
-    return Arena(task, qrl.modify(task), steps, episode_limit).run(parse_learner(settings), seed, episodes)
+def run(task, steps, seed=0, episode_limit=None, **settings):
+    return runner_for(task, steps, episode_limit).start(parse_learner(settings), seed)
 
 
 @pytest.mark.parametrize("method", METHODS)
 def test_ties_are_broken_at_random(method):
     task = table([(0, action, 1 + action, 1, 0) for action in range(4)])
     task = replace(task, graph=replace(task.graph, goal=np.arange(5) == 4, wins=np.arange(4) == 3))
-    assert run(task, 4000, method=method, epsilon=0).diary.wins == pytest.approx(1000, rel=0.1)
+    assert run(task, 4000, method=method, epsilon=0).statistics.wins == pytest.approx(1000, rel=0.1)
 
 
 @pytest.mark.parametrize("method", METHODS)
 def test_a_truncation_still_bootstraps(method):
     finished = run(table([(0, 0, 0, 1, 1)]), 5000, episode_limit=5, method=method)
-    assert finished.diary.episodes == 1000
+    assert finished.statistics.episodes == 1000
     assert finished.q[0] == pytest.approx(10, abs=0.02)
 
 
@@ -58,14 +56,16 @@ def test_on_the_cliff_sarsa_earns_more_and_q_learning_finds_the_shorter_path():
     sarsa, q_learning = (
         run(task, 100_000, method=method, alpha=0.5, alpha_decay=0.01) for method in ("sarsa", "q_learning")
     )
-    online = [finished.diary.returns[:, 1].sum() / finished.diary.episodes for finished in (sarsa, q_learning)]
+    online = [
+        finished.statistics.returns[:, 1].sum() / finished.statistics.episodes for finished in (sarsa, q_learning)
+    ]
     assert online[0] > online[1] + 10
     assert q_learning.curve["value"][-1] == -13 > sarsa.curve["value"][-1]
 
 
 def test_exploration_stops_after_its_episode():
     task = qrl.environment(kind="gymnasium", id="CliffWalking-v1")
-    count, total = run(task, 30_000, method="q_learning", greedy_after=500).diary.returns[-2]
+    count, total = run(task, 30_000, method="q_learning", greedy_after=500).statistics.returns[-2]
     assert total / count == -13
 
 
@@ -74,10 +74,16 @@ def test_the_dyna_maze_takes_the_textbooks_episodes(grid, planning_steps, episod
     task = grid(DYNA_MAZE, walls="bump", step_reward=0, goal_reward=1, discount=0.95)
     assert task.graph.goal_distance[task.graph.starts] == 14
     settings = {"method": "dyna_q", "alpha": 0.1, "alpha_decay": 0, "planning_steps": planning_steps}
-    arena, learner = Arena(task, qrl.modify(task), 10**6, 10**6), parse_learner(settings)
-    lengths = np.diff(
-        [[0] + [arena.run(learner, seed, n).diary.steps for n in range(1, episodes.stop)] for seed in range(12)]
-    )
+    runner, learner = runner_for(task, 10**6, 10**6), parse_learner(settings)
+
+    def ends_of_episodes(seed):
+        agent, monitor = learner.agent(runner.prior(learner, seed), np.random.default_rng(seed)), runner.monitor(seed)
+        for episode in range(1, episodes.stop):
+            monitor.allow(runner.budget, episode)
+            agent.interact(monitor)
+            yield monitor.steps
+
+    lengths = np.diff([[0, *ends_of_episodes(seed)] for seed in range(12)])
     assert np.argmax(np.median(lengths, axis=0) < 25) + 1 in episodes
 
 
@@ -125,8 +131,8 @@ def test_a_potential_that_favours_an_ending_leaves_the_best_policy_and_the_value
 )
 def test_a_learner_gets_what_its_label_says(settings, knows):
     task = random_model(0)
-    briefing = brief(parse_learner(settings).knowledge, task, qrl.modify(task))
-    assert (hasattr(briefing, "graph"), hasattr(briefing, "mdp")) == (knows != "nothing", knows == "model")
+    prior = prior_knowledge(parse_learner(settings).knowledge, task, qrl.modify(task))
+    assert (hasattr(prior, "graph"), hasattr(prior, "mdp")) == (knows != "nothing", knows == "model")
 
 
 def test_the_published_method_goes_on_from_its_primary_learning():
@@ -135,29 +141,32 @@ def test_the_published_method_goes_on_from_its_primary_learning():
         qrl.learn(task, method="q_learning", seeds=1, **merge).entry.runs[0]
         for merge in ({}, {"merge": {"clusters": 1}})
     )
-    before = merging.curve["step"] <= merging.merged_at
+    (merge,) = merging.later_phases
+    before = merging.curve["step"] <= merge.step
+    assert merge.episode == 100
+    assert (np.isnan(merging.curve["regret"]) == ~before).all()
     assert (merging.curve["value"][before] == plain.curve["value"][before]).all()
-    assert merging.curve["step"][-1] == merging.diary.steps == 50_000
+    assert merging.curve["step"][-1] == merging.statistics.steps == 50_000
     assert merging.curve["value"][-1] < plain.curve["value"][-1]
-    assert merging.merged_value < qrl.solve(task).start_value
+    assert merge.best_value < qrl.solve(task).start_value
 
 
 def test_a_budget_that_ends_before_the_merge():
     runs = qrl.learn(qrl.environment(kind="rooms"), method="sarsa", merge={}, steps=100, seeds=1)
-    assert runs.entry.merged_runs == []
+    assert runs.entry.reaching("merge") == []
 
 
 def test_independent_predators_that_explore_need_under_eight_cycles():
     task = qrl.environment(kind="pursuit", predators=2, discount=0.9)
-    arena, learner = (
-        Arena(task, qrl.modify(task), 150_000),
+    runner, learner = (
+        runner_for(task, 150_000),
         parse_learner({"method": "independent_q", "epsilon": 0.1, "alpha_decay": 0.1}),
     )
-    agent, world = learner.agent(arena.briefing(learner, 0), np.random.default_rng(0)), arena.world(0)
-    allow(world, arena.budget)
-    agent.learn(world)
-    policy = task.graph.evenly(task.graph.greedy(agent.action_values()))
-    assert 6.145 < task.start_value(arena.evaluator.episode_lengths(policy)) < 8
+    agent, monitor = learner.agent(runner.prior(learner, 0), np.random.default_rng(0)), runner.monitor(0)
+    monitor.allow(runner.budget)
+    agent.interact(monitor)
+    policy = agent.policy()
+    assert 6.145 < task.start_value(runner.evaluator.episode_lengths(policy)) < 8
 
 
 def test_the_users_own_learner_is_tuned_and_scored(grid):
@@ -185,3 +194,43 @@ def test_mistakes_in_the_users_learner_are_named(grid, write, old, new, message)
     }
     with pytest.raises(qrl.InputError, match=message):
         qrl.learn(grid("S.G", walls="bump"), steps=10, seeds=1, **own)
+
+
+RANDOM_WALKER = """
+import pathlib
+import numpy as np
+LOG = pathlib.Path(__file__).with_name("log.txt")
+def note(text):
+    with LOG.open("a") as file:
+        print(text, file=file)
+note("loaded")
+
+class Walker:
+    def __init__(self, task, rng):
+        self.shape = task.states, task.actions
+    def act(self, state, legal):
+        return 1
+    def observe(self, *step):
+        pass
+    def end_episode(self, terminated, truncated):
+        note((terminated, truncated))
+    def policy(self):
+        return np.ones(self.shape)
+"""
+
+
+def test_a_users_class_may_report_probabilities_and_hear_of_endings_and_is_loaded_once(grid, write):
+    own = {"method": "python", "path": write("walker.py", RANDOM_WALKER), "class": "Walker"}
+    task = grid("S.....G", start=[[0, 0], [4, 0]], episode_limit=4)
+    runs = qrl.learn(task, steps=100, seeds=3, **own)
+    assert runs.summary.loc[0, "final_value"] == pytest.approx(task.start_value(qrl.evaluate(task)))
+    assert runs.policy()["q"].isna().all()
+    first, *endings = own["path"].with_name("log.txt").read_text().splitlines()
+    assert (first, set(endings)) == ("loaded", {"(True, False)", "(False, True)"})
+
+
+def test_regret_sums_the_gaps_of_the_actions_taken():
+    bandit = table([(0, 0, 1, 1, 1), (0, 1, 2, 1, -2)])
+    finished = run(bandit, 1000, method="q_learning", epsilon=0.5)
+    assert finished.curve["regret"].tolist() == (3 * finished.curve["dangers"]).tolist()
+    assert finished.curve["regret"][-1] == pytest.approx(3 * 250, rel=0.15)

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import qrl
-from qrl.learning.base import brief
+from qrl.learning.prior import prior_knowledge
+from qrl.learning.registry import parse_learner
 from tests import models
 
 MISLEADING = [models.cheap_lane, models.one_way_lane, models.trap, models.slippery_door, models.costly_shortcut]
@@ -20,24 +21,36 @@ def rooms():
 
 
 def test_the_graph_that_it_gets_holds_no_numbers(rooms):
-    briefing = brief("graph", rooms, qrl.modify(rooms))
-    assert all(getattr(briefing.graph, part.name).dtype.kind in "ib" for part in fields(briefing.graph))
+    prior = prior_knowledge("graph", rooms, qrl.modify(rooms))
+    assert all(getattr(prior.graph, part.name).dtype.kind in "ib" for part in fields(prior.graph))
 
 
 @pytest.mark.parametrize("settings", [{}, {"pooling": False}, {"knows": "nothing"}])
 def test_it_cannot_peek(rooms, settings):
-    rng = np.random.default_rng(0)
+    """Given the same steps, it acts and plans alike in two tasks whose numbers have nothing in common."""
+    rng, learner = np.random.default_rng(0), parse_learner(settings)
     weights = rng.random(len(rooms.reward))
     probability = weights / np.bincount(rooms.graph.pair_of_outcome, weights)[rooms.graph.pair_of_outcome]
     other = replace(rooms, probability=probability, reward=rng.permutation(rooms.reward))
-    first, second = (qrl.learn(task, steps=200, seeds=1, **settings).entry.runs[0] for task in (rooms, other))
-    assert (first.policy(rooms, final=False) == second.policy(rooms, final=False)).all()
-    assert (first.policy(rooms) != second.policy(rooms)).any()
+    priors = (models.runner_for(task, 1).prior(learner, 0) for task in (rooms, other))
+    first, second = (learner.agent(prior, np.random.default_rng(1)) for prior in priors)
+    untaught, simulator = first.policy(), qrl.to_gymnasium(rooms)
+    state, _ = simulator.reset(seed=0)
+    for _ in range(1500):
+        pair = first.act(state)
+        assert second.act(state) == pair
+        after, reward, terminated, *_ = simulator.step(rooms.graph.action[pair])
+        for agent in (first, second):
+            agent.observe(state, pair, reward, after, terminated, False)
+        state = simulator.reset()[0] if terminated else after
+    assert (first.policy() == second.policy()).all()
+    assert (first.policy() != untaught).any()
 
 
 def test_it_needs_few_steps_and_pooling_halves_them(rooms):
     pooled, alone = (summary(rooms, steps=10_000, seeds=9, pooling=pooling).steps_to_solve for pooling in (True, False))
     assert pooled <= min(2 * rooms.states, alone / 2)
+    assert alone < np.inf
 
 
 def test_with_no_graph_it_beats_prioritized_sweeping(rooms):
@@ -67,7 +80,7 @@ def test_it_ends_optimal_with_no_structure_and_pooling_costs_little(task, fixed_
         summary(task, steps=1000 * task.graph.pairs, seeds=30, pooling=pooling) for pooling in (True, False)
     )
     assert pooled.solved >= 29
-    assert pooled.steps_to_solve <= 2 * alone.steps_to_solve
+    assert pooled.steps_to_solve <= 2 * alone.steps_to_solve < np.inf
 
 
 @pytest.mark.parametrize("knows", ["graph", "nothing"])
@@ -88,10 +101,22 @@ def test_noisy_rewards_are_averaged():
     assert summary(models.table(rows), steps=4000, seeds=10).solved == 10
 
 
-def test_a_door_unlike_the_others_leaves_its_group():
+def test_an_icy_cell_unlike_its_neighbours_leaves_its_group():
     task, _ = models.trap()
     graph, odd = task.graph, task.find([(3, 3)], "")[0]
     icy = np.where(graph.origin == odd, np.where(graph.intended, 0.02, 0.49), task.probability)
     groups = qrl.learn(replace(task, probability=icy), steps=200_000, seeds=1).entry.runs[0].groups
     assert (groups == groups[odd]).sum() == 1
     assert np.bincount(groups).max() > 70
+
+
+def test_a_door_unlike_the_others_gets_its_own_probabilities():
+    """It lets a step through once in 50, so from most starts the way round is better."""
+    task, start = models.slippery_door()
+    task = models.starting_at(task, task.find([start], "")[0])
+    (door,) = np.flatnonzero((task.layout.cells[:, 0] == 5) & (task.layout.cells[:, 1] < 5))
+    pairs = task.graph.state_of_pair == door
+    learned = qrl.learn(task, steps=100_000, seeds=1).q()[pairs].max()
+    smooth = qrl.environment(kind="rooms", rows=2, columns=2, room_size=5, slip=0.2, goal=[10, 0])
+    assert learned == pytest.approx(qrl.solve(task).values[door], rel=0.25)
+    assert learned < 2 * qrl.solve(smooth).values[door]

@@ -1,4 +1,4 @@
-"""Both solvers against textbooks and analytic cases."""
+"""Every solver against textbooks and analytic cases."""
 
 import numpy as np
 import pytest
@@ -7,7 +7,7 @@ import qrl
 from tests.models import table
 
 
-@pytest.fixture(params=["value_iteration", "policy_iteration"])
+@pytest.fixture(params=["modified_policy_iteration", "value_iteration", "policy_iteration"])
 def solve(request):
     return lambda task: qrl.solve(task, request.param)
 

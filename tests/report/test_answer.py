@@ -3,26 +3,26 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from qrl.learning.runs import CURVE, Run
+from qrl.analysis.scoring import ScoreScale
+from qrl.learning.runner import CURVE, Run
 from qrl.report.answer import endings, finding
 from qrl.report.page import latex
+from qrl.report.tables import summary
 from qrl.study.results import Entry
-from qrl.study.scoring import Yardstick
-from qrl.study.tables import summary
 
 STEPS = [0, 10, 50, 100, 500, 1000]
 NEVER = np.inf
 
 
 def entry(name, solved_at, lengths=None, steps=STEPS, at_first=False):
-    diary = SimpleNamespace(hazards=0, rewarded=True, wins=1)
+    statistics = SimpleNamespace(dangers=0, rewarded=True, wins=1)
     runs = []
     for seed, first in enumerate(solved_at):
         curve = np.zeros(len(steps), CURVE)
         curve["step"], curve["mean_steps"] = steps, lengths[seed] if lengths else 1
         curve["value"] = (curve["step"] >= first) | (curve["step"] == 0) & at_first
-        runs.append(Run(seed, curve, diary, None, None))
-    return Entry(name, "graph", Yardstick(1, 0, 1, 0, 1, False), runs, [{}])
+        runs.append(Run(seed, curve, statistics))
+    return Entry(name, "graph", ScoreScale(1, 0, 1, 0, 1, False), runs, [{}])
 
 
 @pytest.mark.parametrize(

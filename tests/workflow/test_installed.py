@@ -11,8 +11,8 @@ import pytest
 
 import qrl
 from qrl.cli import init
-from qrl.learning.runs import Run
-from qrl.study.store import load
+from qrl.learning.runner import Run
+from qrl.storage import load
 from tests.workflow.driver import ROOT, Study
 
 
@@ -34,6 +34,29 @@ def test_the_tutorial_with_a_built_wheel(tmp_path):
     home = pd.read_csv(study / "reports" / "commute" / "states.csv").iloc[0]
     assert (home["state"], home["best_actions"], round(home["optimal_value"], 1)) == ("home", "cycle", -27.0)
     assert pd.read_csv(study / "reports" / "summary.csv")["solved"][1] == 10
+
+
+def test_pursuit_a_binned_simulator_and_a_horizon_through_the_whole_workflow(tmp_path):
+    study = Study(tmp_path / "study")
+    study.write("""
+seeds: 2
+environments:
+  hunt: {kind: pursuit, size: 5, predators: 2, discount: 0.9, steps: 2000}
+  car: {kind: gymnasium, id: MountainCar-v0, bins: [12, 12], samples: 5, steps: 300}
+  timed: {kind: hanoi, disks: 2, horizon: 4, subgoals: [AB], steps: 300}
+learners:
+  report: {method: independent_q, zone: 2, leave_zone_update: report}
+  plain: {method: q_learning, only: [car, timed]}
+""")
+    study.run()
+    figures = ["capture_times.png", "policy_capture_times.pdf", "values_around_prey.csv", "hunt.gif", "regret.png"]
+    assert all((study.reports / "hunt" / name).is_file() for name in figures)
+    summary = pd.read_csv(study.reports / "summary.csv", index_col="environment")
+    assert (summary["real_return"].notna() == summary["regret"].isna()).all()
+    assert -200 <= summary.loc["car", "real_return"] < -80
+    environments = pd.read_csv(study.reports / "environments.csv", index_col="environment")
+    assert environments["optimum"].tolist() == ["exact", "estimate", "exact"]
+    assert environments.loc["timed", ["solver", "optimal_steps"]].tolist() == ["backward_induction", 3]
 
 
 def test_under_qrl_run_a_jobs_message_comes_last(write, tmp_path):

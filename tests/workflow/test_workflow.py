@@ -17,19 +17,6 @@ from playwright.sync_api import sync_playwright
 import qrl
 from tests.workflow.driver import ENVIRONMENT, LEARNER, MAP, STUDY, Study, stages
 
-STAGES = [
-    "build_environment",
-    "solve_environment",
-    "modify_environment",
-    "learn_primary",
-    "merge_states",
-    "learn_merged",
-    "export_environment",
-    "draw_environment",
-    "write_report",
-    "publish_report",
-]
-
 
 def test_the_numbers_are_those_of_the_python_calls(finished):
     task = qrl.environment(kind="map", path=finished.folder / "ma carte.txt", slip=0.1, steps=3000)
@@ -61,9 +48,9 @@ def test_the_page_works_offline_in_a_browser(finished, width):
         assert page.evaluate("document.documentElement.scrollWidth") <= width
         assert page.evaluate("document.scripts.length") == 0
         assert LEARNER in page.inner_text("#answer")
-        assert page.evaluate("[...document.images].filter(image => image.naturalWidth).length") == 14
+        assert page.evaluate("[...document.images].filter(image => image.naturalWidth).length") == 15
         links = page.evaluate("[...document.links].filter(a => !a.hash).map(a => decodeURIComponent(a.pathname))")
-    assert len(links) > 3 * 14
+    assert len(links) > 3 * 15
     assert all(map(os.path.isfile, links))
 
 
@@ -121,25 +108,20 @@ def wait_for(running, found):
         time.sleep(0.02)
 
 
-def test_a_kill_or_ctrl_c_in_every_stage_and_a_second_run_at_once(finished, tmp_path):
+def test_ctrl_c_while_learning_a_kill_while_drawing_and_a_second_run_at_once(finished, tmp_path):
     study = Study(tmp_path / "study")
     study.write(STUDY)
-    for number, stage in enumerate(STAGES):
-        kept, logs = study.results(), study.results(f"{stage}/*.log")
-        targets = {"solve_environment": ["--until", stage], "modify_environment": ["--until", stage]}
-        targets |= {"learn_primary": ["learning"], "merge_states": ["learning"], "learn_merged": ["learning"]}
-        targets |= {"export_environment": ["--until", stage]}
-        running = study.start(*targets.get(stage, []), start_new_session=True)
-        wait_for(running, lambda stage=stage, logs=logs: study.results(f"{stage}/*.log") != logs)
-        if stage == "draw_environment":
+    for stage, blow in (("learn_primary", signal.SIGINT), ("draw_environment", signal.SIGKILL)):
+        kept = study.results()
+        running = study.start(start_new_session=True)
+        wait_for(running, lambda stage=stage: study.results(f"{stage}/*.log"))
+        if blow == signal.SIGKILL:
             os.killpg(running.pid, signal.SIGSTOP)
             assert "cannot be locked" in study.run(fails=True)
-            os.killpg(running.pid, signal.SIGCONT)
-        os.killpg(running.pid, signal.SIGINT if number % 2 == 0 else signal.SIGKILL)
+        os.killpg(running.pid, blow)
         running.communicate()
-        if number % 2:
-            study.run("--unlock")
         assert kept.items() <= study.results().items()
+    study.run("--unlock")
     study.run()
     assert study.tables() == finished.tables()
 

@@ -17,11 +17,15 @@ wildcard_constraints:
     key="[0-9a-f]+",
 
 
-def upstream(wildcards):
-    """A finished job needs nothing, so a lost result upstream does not make it run again."""
-    job = SCHEDULE.jobs[wildcards.key]
-    finished = Path(job.output).exists() and not workflow.dag_settings.forceall
-    return [] if finished else job.inputs
+def made_by(*stages):
+    """The job's inputs from these stages. A finished job needs none, so a lost result upstream does not rerun it."""
+
+    def inputs(wildcards):
+        job = SCHEDULE.jobs[wildcards.key]
+        finished = Path(job.output).exists() and not workflow.dag_settings.forceall
+        return [] if finished else [path for path in job.inputs if Path(path).parent.name in stages]
+
+    return inputs
 
 
 def about(wildcards):

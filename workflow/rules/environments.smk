@@ -2,8 +2,6 @@
 
 
 rule build_environment:
-    input:
-        upstream,
     output:
         "results/build_environment/{key}.npz",
     log:
@@ -20,7 +18,7 @@ rule build_environment:
 
 rule solve_environment:
     input:
-        upstream,
+        model=made_by("build_environment"),
     output:
         "results/solve_environment/{key}.npz",
     log:
@@ -37,7 +35,7 @@ rule solve_environment:
 
 rule modify_environment:
     input:
-        upstream,
+        model=made_by("build_environment"),
     output:
         "results/modify_environment/{key}.npz",
     log:

@@ -3,7 +3,10 @@
 
 rule learn_primary:
     input:
-        upstream,
+        model=made_by("build_environment"),
+        optimum=made_by("solve_environment"),
+        structure=made_by("modify_environment"),
+        trials=made_by("learn_primary", "learn_merged"),
     output:
         "results/learn_primary/{key}.npz",
     log:
@@ -20,7 +23,11 @@ rule learn_primary:
 
 rule merge_states:
     input:
-        upstream,
+        model=made_by("build_environment"),
+        optimum=made_by("solve_environment"),
+        structure=made_by("modify_environment"),
+        primary=made_by("learn_primary"),
+        trials=made_by("learn_merged"),
     output:
         "results/merge_states/{key}.npz",
     log:
@@ -37,7 +44,12 @@ rule merge_states:
 
 rule learn_merged:
     input:
-        upstream,
+        model=made_by("build_environment"),
+        optimum=made_by("solve_environment"),
+        structure=made_by("modify_environment"),
+        primary=made_by("learn_primary"),
+        merged=made_by("merge_states"),
+        trials=made_by("learn_merged"),
     output:
         "results/learn_merged/{key}.npz",
     log:
@@ -54,7 +66,8 @@ rule learn_merged:
 
 rule run_simulator:
     input:
-        upstream,
+        model=made_by("build_environment"),
+        runs=made_by("learn_primary", "learn_merged"),
     output:
         "results/run_simulator/{key}.npz",
     log:

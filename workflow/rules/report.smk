@@ -3,7 +3,9 @@
 
 rule export_environment:
     input:
-        upstream,
+        model=made_by("build_environment"),
+        optimum=made_by("solve_environment"),
+        structure=made_by("modify_environment"),
     output:
         "results/export_environment/{key}.zip",
     log:
@@ -20,7 +22,11 @@ rule export_environment:
 
 rule draw_environment:
     input:
-        upstream,
+        model=made_by("build_environment"),
+        optimum=made_by("solve_environment"),
+        structure=made_by("modify_environment"),
+        runs=made_by("learn_primary", "learn_merged"),
+        real_returns=made_by("run_simulator"),
     output:
         "results/draw_environment/{key}.zip",
     log:
@@ -37,7 +43,13 @@ rule draw_environment:
 
 rule write_report:
     input:
-        upstream,
+        model=made_by("build_environment"),
+        optimum=made_by("solve_environment"),
+        structure=made_by("modify_environment"),
+        runs=made_by("learn_primary", "learn_merged"),
+        real_returns=made_by("run_simulator"),
+        figures=made_by("draw_environment"),
+        exports=made_by("export_environment"),
     output:
         "results/write_report/{key}.zip",
     log:
@@ -58,16 +70,18 @@ rule publish_report:
     The page itself is no output, because Snakemake deletes those, and it may be a file of the user's.
     """
     input:
-        SCHEDULE.last.inputs,
+        report=results_of("write_report"),
+        figures=results_of("draw_environment"),
+        exports=results_of("export_environment"),
     output:
         SCHEDULE.last.output,
         report("results/publish_report/index.html", category="Report", labels={"page": "The whole report"}),
     log:
         str(Path(SCHEDULE.last.output).with_suffix(".log")),
     params:
-        order=str(Path(SCHEDULE.last.output).with_suffix(".json")),
+        spec=str(Path(SCHEDULE.last.output).with_suffix(".json")),
     localrule: True
     message:
         "Publishing the report"
     shell:
-        SCRIPT + " {params.order:q} > {log:q} 2>&1 && cat {log:q}"
+        SCRIPT + " {params.spec:q} > {log:q} 2>&1 && cat {log:q}"

@@ -1,35 +1,39 @@
 """The thesis's steps, repeated as data comes, with merged states sharing statistics and not a policy.
 
-Each round estimates the task's numbers, plans on them, and explores for a while. The policy that the
-learner reports is the plan on its best guess. It acts on a second, hopeful plan, and its *doubt*
-about pooling grows with the steps that it has spent, so that whatever pooling wrongly wrote off
-gets tried in the end.
+Each round estimates p and r from pooled counts (`posterior`). The policy that is reported is greedy on
+
+    Q(s, a) = Σ p [r + discount × V(s')]
+
+Between rounds the agent acts on an optimistic model, as interval estimation does (Kaelbling, 1993;
+Strehl and Littman, 2008). With n the visits to an outcome, N those to its pair, and t the steps a pair,
+
+    r+ = r + deviations × sd(r), raised toward the best reward by the share min(1, c / (1 + n)²)
+    Q+(s, a) = Σ p [r+ + discount × V+(s')] + c × (best outcome's worth - Q(s, a)) / sqrt(1 + N)
+    c = exploration_rate × log(max(1, t))
+
+The exploration scale c is 0 until a step a pair is spent. Then it grows, which corrects wrong pooling in the end.
 """
 
-from typing import ClassVar, Literal
+from abc import abstractmethod
+from dataclasses import replace
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 
-from qrl.arrays import Floats, Ints
-from qrl.learning.base import Agent, Briefing, GraphBriefing, Knows, Learner
-from qrl.learning.luck import new_luck
-from qrl.learning.memory import Memory
-from qrl.learning.qualitative.beliefs import Beliefs, upside
-from qrl.learning.qualitative.discovery import Discovery, discover
-from qrl.learning.qualitative.evidence import Outline
-from qrl.learning.qualitative.exploring import Hopes, Lookout, explore, spread
-from qrl.learning.world import World, running, steps_taken
+from qrl.arrays import Bools, Floats, Ints
+from qrl.learning.agent import CompiledAgent
+from qrl.learning.base import Learner
+from qrl.learning.counts import TransitionCounts
+from qrl.learning.policy import greedy_policy
+from qrl.learning.prior import GraphKnowledge, Knows, PriorKnowledge
+from qrl.learning.qualitative.constants import CONSTANTS
+from qrl.learning.qualitative.discovery import discover
+from qrl.learning.qualitative.exploring import Explorer, GraphExplorer, OptimisticModel, spread
+from qrl.learning.qualitative.posterior import Posterior
 from qrl.mdp import MDP
-from qrl.planning.backups import action_values, arrange
-from qrl.planning.value_iteration import low_values, sweep_in_order
-
-_SHORTEST_ROUND = 0.1  # in steps for each known state
-_ROUND_GROWTH = 0.2  # a round's steps, as a share of those before it
-_DISCOVERY = 8  # steps a pair, for which a learner with no graph takes shorter rounds, each in legs
-_LEGS = 10
-_HOPEFUL_SWEEPS = 16
-_DOUBT_RATE = 0.5  # for each factor of e in the steps a pair
-_LONGEST_DISCOUNT = 1 - 1e-6  # in place of 1, where a guessed model could be unbounded
+from qrl.planning.backups import action_values
+from qrl.planning.modified_policy_iteration import low_values, sweep_in_order
+from qrl.simulation.rng import new_rng_state
 
 
 class Qualitative(Learner):
@@ -54,99 +58,146 @@ class Qualitative(Learner):
     def unused(self) -> dict[str, str]:
         return super().unused() | ({} if self.knows == "graph" else {"modify": "knows: graph"})
 
-    def agent(self, briefing: Briefing, rng: np.random.Generator) -> "QualitativeAgent":
-        return QualitativeAgent(self, briefing, rng)
+    def agent(self, prior: PriorKnowledge, rng: np.random.Generator) -> "QualitativeAgent":
+        if isinstance(prior, GraphKnowledge):
+            return GivenGraphAgent(self, prior, rng)
+        return LearnedGraphAgent(self, prior, rng)
 
 
-class QualitativeAgent(Agent):
-    def __init__(self, settings: Qualitative, briefing: Briefing, rng: np.random.Generator) -> None:
-        self.briefing, self.luck = briefing, new_luck(rng)
+class Plan(NamedTuple):
+    """A round's best guess, and its timetable."""
+
+    values: Floats  # of the states, and last of a redraw, if there is any
+    q: Floats
+    end: int  # the step at which the round ends
+    interval: int  # steps after which the optimistic values are worked out afresh
+    sweeps: int  # that this takes
+
+
+class QualitativeAgent(CompiledAgent[Any]):
+    saved: ClassVar[tuple[str, ...]] = ("core", "plan")
+
+    def __init__(self, settings: Qualitative, prior: PriorKnowledge, rng: np.random.Generator) -> None:
+        self.prior, self.discount = prior, min(prior.discount, CONSTANTS.longest_discount)
         self.pools = settings.pooling in (True, "probabilities"), settings.pooling in (True, "rewards")
-        self.discount = min(briefing.discount, _LONGEST_DISCOUNT)
-        self.memory = Memory.empty(briefing.states, briefing.pairs)
-        if isinstance(briefing, GraphBriefing):
-            structure = briefing.structure if settings.modify else None
-            self.beliefs = Beliefs(briefing.graph, structure, briefing.reward_bounds, self.discount, *self.pools)
-        self._begin_round(0)
+        self.posterior: Posterior | None = None
+        self.core, self.plan = self._new_round(
+            TransitionCounts.empty(prior.states, prior.pairs), new_rng_state(rng), None
+        )
+        self._replan()
 
-    def learn(self, world: World) -> None:
-        while running(world):
-            self.memory = self.memory.with_room()
-            explore(world, self.hopes, self.lookout, self.memory, self.luck, self.leg_end)
-            if steps_taken(world) == self.round_end:
-                self._begin_round(self.round_end)
-            elif steps_taken(world) == self.leg_end:
-                self._begin_leg(self.leg_end)
+    @abstractmethod
+    def _new_round(self, counts: TransitionCounts, rng_state: Ints, last: Plan | None) -> tuple[Any, Plan]:
+        """The core that explores in it, and its plan."""
+
+    def policy(self) -> Floats:
+        return greedy_policy(self.plan.q, self.prior.first_pair)
 
     def action_values(self) -> Floats:
-        return self.q
+        return self.plan.q
 
     def groups(self) -> Ints | None:
-        return self.beliefs.groups() if self.pools[0] else None
+        return self.posterior.groups() if self.posterior and self.pools[0] else None
 
-    def _begin_round(self, steps: int) -> None:
-        briefing = self.briefing
-        found, states, pairs = None, briefing.states, briefing.pairs
-        if not isinstance(briefing, GraphBriefing):
-            found = discover(briefing, self.memory, self.pools[0])
-            self.beliefs = Beliefs(found.graph, None, briefing.reward_bounds, self.discount, *self.pools)
-            states, pairs = found.size
-        discovering = found is not None and steps < _DISCOVERY * pairs
-        length = int(max(4, _SHORTEST_ROUND * states, _ROUND_GROWTH * steps / (1 + discovering)))
-        self.round_end, self.leg = steps + length, max(4, length // _LEGS) if discovering else length
-        # What is left to discover can lie right across the task.
-        self.sweeps = max(_HOPEFUL_SWEEPS, int(0.4 * states**0.5) * discovering)
+    def resume(self) -> None:
+        explorer = self.core.explorer
+        steps, pause_at = explorer.clock
+        if steps == self.plan.end:
+            self.core, self.plan = self._new_round(explorer.counts.with_room(), explorer.rng_state, self.plan)
+        else:
+            self.core = self.core.with_room()
+        if steps == pause_at:
+            self._replan()
 
-        model = self.beliefs.update(self.memory)
-        self.values = self._plan(model, steps, length)
-        self.q = action_values(model, self.values)
-        if found is not None:
-            self.q[found.support == 0] = -np.inf
-        self._hope(model, found, steps / pairs)
-        self._begin_leg(steps)
+    def _replan(self) -> None:
+        """Raises the optimistic values afresh from the plan: sweeps lift values fast, but lower them slowly."""
+        explorer, plan = self.core.explorer, self.plan
+        explorer.clock[1] = min(explorer.clock[0] + plan.interval, plan.end)
+        explorer.model.values[:] = plan.values
+        spread(explorer.model, np.argsort(-plan.values), plan.sweeps, explorer.rng_state)
 
-    def _plan(self, model: MDP, steps: int, length: int) -> Floats:
+    def _best_guess(self, posterior: Posterior, model: MDP, last: Plan | None, length: int) -> Plan:
         """Sweeps in the order of the last plan, for longer in a wider task and in a longer round."""
-        if steps == 0:
-            guess, order, rounds = low_values(model), self.beliefs.first_order(), 300
+        steps, states = 0 if last is None else last.end, model.states
+        if last is None:
+            guess, order, rounds = low_values(model), posterior.first_order(), CONSTANTS.most_rounds
         else:
             # From below, so that no loop can keep up a value that the data took away.
-            guess = np.where(model.graph.terminal, 0, self.values - np.ptp(self.values))
-            order = np.argsort(-self.values)
-            rounds = int(min(300, max(8, model.states**0.5 / 12, max(30 * length, 2e5) / len(model.reward))))
-        change = 1e-3 * np.abs(model.reward).mean() / (1 + steps / model.states)
-        return sweep_in_order(model, order, guess, change / (1 - self.discount), rounds)[0]
+            before = last.values[:states]
+            guess, order = np.where(model.graph.terminal, 0, before - np.ptp(before)), np.argsort(-before)
+            affordable = max(CONSTANTS.backups_per_step * length, CONSTANTS.free_backups) / len(model.reward)
+            wanted = max(CONSTANTS.fewest_rounds, states**0.5 / CONSTANTS.width_per_round, affordable)
+            rounds = int(min(CONSTANTS.most_rounds, wanted))
+        change = CONSTANTS.tolerance * np.abs(model.reward).mean() / (1 + steps / states)
+        values = sweep_in_order(model, order, guess, change / (1 - self.discount), rounds).values
+        whole = model.with_redraw(values)[: model.graph.unrolled.states]
+        return Plan(whole, action_values(model, values), steps + length, length, CONSTANTS.optimistic_sweeps)
 
-    def _hope(self, model: MDP, found: Discovery | None, steps_per_pair: float) -> None:
-        graph, tries = model.graph, self.memory.tries
-        # Without a graph, the first steps of each pair go into finding one.
-        doubt = _DOUBT_RATE * np.log(max(1, steps_per_pair / (1 if found is None else 4)))
-        hopeful = self.beliefs.hopeful(model, doubt)
-        bonus, owed = np.zeros(graph.unrolled.pairs), np.zeros(graph.unrolled.pairs, np.int32)
-        if doubt:
-            bonus[: graph.pairs] = doubt * upside(model, self.values) / np.sqrt(tries + 1)
-        if found is not None:
-            owed[:] = found.owed(tries, steps_per_pair)
-        self.floor = model.with_redraw(self.values)[: graph.unrolled.states]
-        self.order = np.argsort(-self.floor)
-        self.hopes = Hopes(
-            backups=arrange(hopeful, np.arange(graph.states), solve_loops=False),
-            values=np.empty_like(self.floor),
-            reward=hopeful.reward,
-            probability=hopeful.probability,
-            bonus=bonus,
-            owed=owed,
-            worth=np.empty(0) if found is None else np.where(found.support > 0, tries + 1, 0.0),
-            discount=self.discount,
-            best_reward=self.briefing.reward_bounds[1],
-            ceiling=float(max(self.briefing.value_bound, self.values.max())),
-            doubt=float(doubt),
+    def _explorer(
+        self, posterior: Posterior, model: MDP, plan: Plan, counts: TransitionCounts, rng_state: Ints, per_pair: float
+    ) -> Explorer:
+        scale = float(CONSTANTS.exploration_rate * np.log(max(1, per_pair)))
+        ceiling = float(max(self.prior.value_bound, plan.values.max()))
+        optimistic = OptimisticModel.of(model, posterior, plan.values[: model.states], counts.tries, scale, ceiling)
+        trust = posterior.rewards_estimate.by_state_entered * max(0.0, 1 - scale)
+        return Explorer.of(optimistic, model.graph, trust, counts, rng_state)
+
+
+class GivenGraphAgent(QualitativeAgent):
+    def __init__(self, settings: Qualitative, prior: GraphKnowledge, rng: np.random.Generator) -> None:
+        self.graph, self.structure = prior.graph, prior.structure if settings.modify else None
+        super().__init__(settings, prior, rng)
+
+    def _new_round(self, counts: TransitionCounts, rng_state: Ints, last: Plan | None) -> tuple[Explorer, Plan]:
+        prior, steps = self.prior, 0 if last is None else last.end
+        if self.posterior is None:
+            self.posterior = Posterior(self.graph, self.structure, prior.reward_bounds, self.discount, *self.pools)
+        model = self.posterior.update(counts)
+        plan = self._best_guess(self.posterior, model, last, _round_length(prior.states, steps))
+        return self._explorer(self.posterior, model, plan, counts, rng_state, steps / prior.pairs), plan
+
+
+class LearnedGraphAgent(QualitativeAgent):
+    """Its graph, and so its posterior, is made afresh from the counts in each round."""
+
+    saved = ("core", "plan", "legal")
+
+    def __init__(self, settings: Qualitative, prior: PriorKnowledge, rng: np.random.Generator) -> None:
+        self.legal = np.ones(prior.pairs, bool)
+        super().__init__(settings, prior, rng)
+
+    def restrict(self, state: int, legal: Bools) -> None:
+        pairs, model = slice(*self.prior.first_pair[state : state + 2]), self.core.explorer.model
+        model.forced_visits[pairs] = legal * np.where(self.legal[pairs], model.forced_visits[pairs], 1)
+        model.bonus[pairs] = np.where(legal, np.maximum(model.bonus[pairs], 0), -np.inf)
+        self.legal[pairs] = legal
+
+    def bound_rewards(self, bounds: tuple[float, float]) -> None:
+        self.prior = replace(self.prior, reward_bounds=bounds)
+
+    def _new_round(self, counts: TransitionCounts, rng_state: Ints, last: Plan | None) -> tuple[GraphExplorer, Plan]:
+        prior, steps = self.prior, 0 if last is None else last.end
+        found = discover(prior, counts, self.legal, self.pools[0])
+        self.posterior = Posterior(found.graph, None, prior.reward_bounds, self.discount, *self.pools)
+        model, (states, pairs) = self.posterior.update(counts), found.size
+        model.reward[~self.legal[found.graph.pair_of_outcome]] = prior.reward_bounds[0]
+
+        discovering = steps < CONSTANTS.discovery_steps * pairs
+        length = _round_length(states, steps / (1 + discovering))
+        plan = self._best_guess(self.posterior, model, last, length)
+        plan.q[found.support == 0] = -np.inf
+        if discovering:
+            plan = plan._replace(
+                interval=max(CONSTANTS.fewest_steps, length // CONSTANTS.intervals),
+                sweeps=max(plan.sweeps, int(CONSTANTS.sweeps_per_width * states**0.5)),
+            )
+        explorer = self._explorer(
+            self.posterior, model, plan, counts, rng_state, steps / pairs / CONSTANTS.discovery_delay
         )
-        trust = self.beliefs.guess.by_state_entered * max(0.0, 1 - doubt)
-        self.lookout = Lookout(Outline.of(graph), *graph.arrivals, float(trust))
+        explorer.model.forced_visits[:] = found.forced_visits(counts.tries, steps / pairs) * self.legal
+        explorer.model.bonus[~self.legal] = -np.inf
+        return GraphExplorer(explorer, np.where(found.support > 0, counts.tries + 1, 0.0)), plan
 
-    def _begin_leg(self, steps: int) -> None:
-        """Raises hope afresh from the plan: sweeps lift values fast, but lower them slowly."""
-        self.leg_end = min(steps + self.leg, self.round_end)
-        self.hopes.values[:] = self.floor
-        spread(self.hopes, self.order, self.sweeps, self.luck)
+
+def _round_length(states: int, steps: float) -> int:
+    return int(max(CONSTANTS.fewest_steps, CONSTANTS.shortest_round * states, CONSTANTS.round_growth * steps))

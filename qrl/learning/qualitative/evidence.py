@@ -7,7 +7,7 @@ import numpy as np
 from qrl.arrays import Bools, Floats, Ints
 from qrl.compiled import inline, kernel
 from qrl.graph import REDRAW, Graph
-from qrl.learning.memory import NONE, Memory
+from qrl.learning.counts import NONE, TransitionCounts
 
 
 class Evidence(NamedTuple):
@@ -17,7 +17,7 @@ class Evidence(NamedTuple):
     redrawn: Floats  # how often a redraw led to each state
 
 
-class Outline(NamedTuple):
+class Successors(NamedTuple):
     """As much of a graph as it takes to recognise an outcome."""
 
     first_outcome: Ints
@@ -25,32 +25,32 @@ class Outline(NamedTuple):
     ends: Bools
 
     @classmethod
-    def of(cls, graph: Graph) -> "Outline":
+    def of(cls, graph: Graph) -> "Successors":
         return cls(graph.first_outcome, graph.successor, graph.ends)
 
 
 @inline
-def recognise(outline: Outline, pair: int, reached: int, ended: bool) -> int:
+def recognise(successors: Successors, pair: int, reached: int, terminated: bool) -> int:
     """The pair's outcome that matches, else its redraw, else `NONE`."""
     found = NONE
-    for outcome in range(outline.first_outcome[pair], outline.first_outcome[pair + 1]):
-        if outline.successor[outcome] == reached and outline.ends[outcome] == ended:
+    for outcome in range(successors.first_outcome[pair], successors.first_outcome[pair + 1]):
+        if successors.successor[outcome] == reached and successors.ends[outcome] == terminated:
             return outcome
-        if outline.successor[outcome] == REDRAW:
+        if successors.successor[outcome] == REDRAW:
             found = outcome
     return found
 
 
 @kernel
-def gather(outline: Outline, memory: Memory) -> Evidence:
-    size = len(outline.successor)
-    evidence = Evidence(np.zeros(size), np.zeros(size), np.zeros(size), np.zeros(len(memory.latest_arrival)))
-    for index in range(memory.size[0]):
-        seen = memory.outcomes[index]
-        outcome = recognise(outline, seen.pair, seen.successor, seen.ends)
+def gather(successors: Successors, counts: TransitionCounts) -> Evidence:
+    size = len(successors.successor)
+    evidence = Evidence(np.zeros(size), np.zeros(size), np.zeros(size), np.zeros(len(counts.latest_arrival)))
+    for index in range(counts.size[0]):
+        seen = counts.outcomes[index]
+        outcome = recognise(successors, seen.pair, seen.successor, seen.terminated)
         evidence.times[outcome] += seen.count
         evidence.total[outcome] += seen.total
         evidence.squares[outcome] += seen.squares
-        if outline.successor[outcome] == REDRAW:
+        if successors.successor[outcome] == REDRAW:
             evidence.redrawn[seen.successor] += seen.count
     return evidence

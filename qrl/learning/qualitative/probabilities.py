@@ -5,6 +5,13 @@ its own. That holds twice over: a pair within its category, and a category withi
 marginal likelihood of a row's counts decides which it is, so a state's own counts win in the end,
 and an odd state stops lending to the others. The share of typical rows is learned too, by one step
 of EM a round, so where nothing is alike nothing is pooled.
+
+With counts n, the counts m that the other rows lend, prior counts a, and w the share of typical rows,
+
+    P(typical | n) ∝ w × DM(n | m),   P(odd | n) ∝ (1 - w) × DM(n | a)
+    p = P(typical | n) × (m + n) / Σ(m + n) + P(odd | n) × (a + n) / Σ(a + n)
+
+DM is the Dirichlet-multinomial likelihood. This is a mixture of Dirichlet priors (Brown et al., 1993).
 """
 
 from math import exp, lgamma, log
@@ -14,20 +21,19 @@ import numpy as np
 from qrl.arrays import Floats, Ints, owners, totals
 from qrl.compiled import kernel
 from qrl.graph import Graph
+from qrl.learning.qualitative.constants import CONSTANTS
 from qrl.learning.qualitative.roles import Hierarchy, Level
 
-_FIRST_SHARE = 0.9  # of typical rows, before any evidence
 
-
-class Probabilities:
+class ProbabilityEstimator:
     def __init__(self, graph: Graph, hierarchy: Hierarchy, pooled: bool) -> None:
         self.levels = hierarchy.pairs, hierarchy.categories
         self.rows = graph.pair_of_outcome, owners(hierarchy.categories.first)
-        # One imagined step spread over a pair's outcomes, and one more to its aim.
+        # A prior count of one spread over a pair's outcomes, and one more for its intended successor.
         self.priors = [1 / np.diff(graph.first_outcome)[graph.pair_of_outcome] + graph.intended]
         for level in self.levels:
             self.priors.append(np.bincount(level.parent, self.priors[-1]) / np.bincount(level.parent))
-        self.shares = [_FIRST_SHARE * pooled] * 2
+        self.shares = [CONSTANTS.typical_share * pooled] * 2
         self.typical = [np.full(len(level.first) - 1, self.shares[0]) for level in self.levels]
 
     def estimate(self, count: Floats) -> Floats:
@@ -35,14 +41,14 @@ class Probabilities:
         counts = [count]
         for level, rows, typical in zip(self.levels, self.rows, self.typical, strict=True):
             counts.append(totals(level.parent, counts[-1] * typical[rows]))
-        belief = self.priors[2] + counts[2]
+        posterior = self.priors[2] + counts[2]
         for depth in (1, 0):
             level, typical = self.levels[depth], self.typical[depth]
-            mean, worth, self.shares[depth] = _shrink(
-                level, counts[depth], self.priors[depth], belief, typical, self.shares[depth]
+            mean, pseudo_count, self.shares[depth] = _shrink(
+                level, counts[depth], self.priors[depth], posterior, typical, self.shares[depth]
             )
-            belief = mean * worth[self.rows[depth]] if depth else mean
-        return belief
+            posterior = mean * pseudo_count[self.rows[depth]] if depth else mean
+        return posterior
 
     def odd_pairs(self) -> Ints:
         return np.flatnonzero(self.typical[0] < 0.5)
@@ -56,30 +62,30 @@ def _shrink(
 
     Updates each row's chance of being `typical`. `parents` holds the coarser level's Dirichlet counts.
     """
-    mean, worth = np.empty(len(count)), np.empty(len(typical))
+    mean, pseudo_count = np.empty(len(count)), np.empty(len(typical))
     odds = log(share) - log(1 - share) if share else -np.inf
-    votes, voters = 2 * _FIRST_SHARE, 2.0
+    votes, voters = 2 * CONSTANTS.typical_share, 2.0
     for row in range(len(typical)):
-        own = lent = imagined = evidence = 0.0
+        own = lent = prior_count = evidence = 0.0
         cells = range(level.first[row], level.first[row + 1])
         for cell in cells:
             # What the others lend: the parent's counts without this row's.
             mean[cell] = max(parents[level.parent[cell]] - typical[row] * count[cell], prior[cell] / 2)
-            own, lent, imagined = own + count[cell], lent + mean[cell], imagined + prior[cell]
+            own, lent, prior_count = own + count[cell], lent + mean[cell], prior_count + prior[cell]
             if share and count[cell]:
                 evidence += _log_rising(mean[cell], count[cell]) - _log_rising(prior[cell], count[cell])
         chance = share
         if share and own and len(cells) > 1:
-            evidence -= _log_rising(lent, own) - _log_rising(imagined, own)
+            evidence -= _log_rising(lent, own) - _log_rising(prior_count, own)
             chance = 1 / (1 + exp(-odds - evidence))
-            weight = own / (own + 5)  # a row of one or two steps would only echo the old share
+            weight = own / (own + CONSTANTS.vote_steps)
             votes, voters = votes + weight * chance, voters + weight
         typical[row] = chance
-        as_typical, as_odd = chance / (lent + own), (1 - chance) / (imagined + own)
+        as_typical, as_odd = chance / (lent + own), (1 - chance) / (prior_count + own)
         for cell in cells:
             mean[cell] = as_typical * (mean[cell] + count[cell]) + as_odd * (prior[cell] + count[cell])
-        worth[row] = 1 / (as_typical + as_odd)
-    return mean, worth, votes / voters if share else 0.0
+        pseudo_count[row] = 1 / (as_typical + as_odd)
+    return mean, pseudo_count, votes / voters if share else 0.0
 
 
 @kernel

@@ -3,7 +3,12 @@
 What a reward depends on is a hypothesis: the state entered, the state left, the pair, the outcome's
 role, the neighbours of the state entered, or nothing but whether it ends the episode. Each is tested
 by predicting every seen outcome from the others, and an outcome follows the best one that has
-something to say about it. Its own rewards overrule that as fast as their noise allows.
+something to say about it. Its own rewards overrule that as fast as their noise allows:
+
+    r = own + λ × (predicted - own),   λ = (noise / n) / (noise / n + the hypothesis's error)
+
+That is the posterior mean under a normal prior, with the prior's variance from leave-one-out
+cross-validation (empirical Bayes; Efron and Morris, 1975).
 """
 
 from typing import NamedTuple
@@ -13,23 +18,22 @@ import numpy as np
 from qrl.arrays import Bools, Floats, Ints
 from qrl.compiled import kernel, unsigned
 from qrl.graph import REDRAW, Graph
+from qrl.learning.qualitative.constants import CONSTANTS
 from qrl.learning.qualitative.evidence import Evidence
 from qrl.learning.qualitative.roles import Hierarchy
 from qrl.structure.neighbours import adjacency
 
 ORDINARY, WIN, LOSS, SETBACK = range(4)  # sorts of outcome, which never speak for each other
 _SORTS = 4
-_SMOOTHING_SWEEPS = 4
-_PULL = 0.02  # toward the mean, in neighbours
 
 
-class Guess(NamedTuple):
+class RewardEstimate(NamedTuple):
     reward: Floats
     variance: Floats
     by_state_entered: float  # the share of the ordinary rewards' variance that it explains
 
 
-class Rewards:
+class RewardEstimator:
     def __init__(self, graph: Graph, hierarchy: Hierarchy, bounds: tuple[float, float], bad: Bools, pooled: bool):
         self.graph, self.pooled = graph, pooled
         kinds = [graph.wins, graph.ends, graph.successor == REDRAW]
@@ -37,7 +41,7 @@ class Rewards:
         worst, best = bounds
         self.ignorance = (best - worst) ** 2 / 4
         # Before any evidence: goals are good, what Modify found bad is bad, and steps cost a little.
-        stepping = np.clip(-1e-3 * (best - worst), worst, best)
+        stepping = np.clip(-CONSTANTS.step_cost * (best - worst), worst, best)
         self.prior = np.select([graph.wins, bad], [best, worst], stepping)
         features = [graph.origin, graph.pair_of_outcome]  # all that a state knows by itself
         if pooled:
@@ -48,7 +52,7 @@ class Rewards:
         self.keys = [_SORTS * feature + self.sort for feature in features]
         self.sizes = [int(key.max()) + 1 for key in self.keys]
 
-    def estimate(self, evidence: Evidence) -> Guess:
+    def estimate(self, evidence: Evidence) -> RewardEstimate:
         seen = np.flatnonzero(evidence.times > 0)
         times = evidence.times[seen]
         own = evidence.total[seen] / times
@@ -59,9 +63,9 @@ class Rewards:
         lent = np.divide(noise, noise + variance[seen], out=np.zeros_like(noise), where=noise > 0)
         reward[seen] = own + lent * (reward[seen] - own)
         variance[seen] *= lent
-        return Guess(reward, variance, explained)
+        return RewardEstimate(reward, variance, explained)
 
-    def _predict(self, seen: Ints, own: Floats) -> Guess:
+    def _predict(self, seen: Ints, own: Floats) -> RewardEstimate:
         """Each outcome's reward by the best hypothesis that has something to say, else by its prior."""
         reward, variance = self.prior.copy(), np.full(len(self.prior), np.inf)
         sort = self.sort[seen]
@@ -82,7 +86,7 @@ class Rewards:
             links = self.links.indptr, self.links.indices
             miss = _smooth(*links, entered[ordinary], own[ordinary], spread[ORDINARY], self.field)
             _adopt(self.keys[0], self.sort, _by_key(self.field), miss + modesty, reward, variance)
-        return Guess(reward, np.minimum(variance, self.ignorance), explained)
+        return RewardEstimate(reward, np.minimum(variance, self.ignorance), explained)
 
 
 def _by_key(field: Floats) -> Floats:
@@ -137,11 +141,11 @@ def _smooth(first: Ints, neighbour: Ints, entered: Ints, own: Floats, spread: fl
                 error, tests = error + (around / known - field[state]) ** 2, tests + 1
         elif np.isnan(field[state]):
             field[state] = mean
-    for _ in range(_SMOOTHING_SWEEPS):
+    for _ in range(CONSTANTS.smoothing_sweeps):
         for state in range(len(field)):
             if not count[state]:
-                around = _PULL * mean
+                around = CONSTANTS.pull * mean
                 for other in neighbour[first[state] : first[state + 1]]:
                     around += field[other]
-                field[state] = around / (first[state + 1] - first[state] + _PULL)
+                field[state] = around / (first[state + 1] - first[state] + CONSTANTS.pull)
     return error / tests

@@ -1,7 +1,7 @@
 """Lining up the outcomes of different states, with no geometry.
 
-An outcome's *role* is what its successor is to its state: itself, the aim of certain actions, or,
-where the task declares no aims, a place that certain actions can lead to. Pairs with the same action
+An outcome's *role* is what its successor is to its state: itself, the intended successor of certain actions, or,
+where the task declares none, a place that certain actions can lead to. Pairs with the same action
 and the same roles are of one *kind*, and their outcomes correspond one to one.
 """
 
@@ -13,9 +13,8 @@ from qrl.abstraction.categories import action_tags
 from qrl.arrays import Bools, Ints, offsets, renumber
 from qrl.compiled import kernel
 from qrl.graph import Graph
-from qrl.learning.luck import scramble
-
-_WIDEST = 64  # pairs with more outcomes are each of a kind of their own
+from qrl.learning.qualitative.constants import CONSTANTS
+from qrl.simulation.rng import scramble
 
 
 class Level(NamedTuple):
@@ -54,23 +53,23 @@ def line_up(graph: Graph, category: Ints) -> Hierarchy:
 def _roles(first_pair: Ints, first_outcome: Ints, successor: Ints, intended: Bools, tag: Ints) -> tuple[Ints, Ints]:
     """A hash of each pair's action and roles, and each outcome's place among its pair's roles."""
     states = len(first_pair) - 1
-    aimed_by, reached_by = np.zeros(states + 1, np.uint64), np.zeros(states + 1, np.uint64)  # REDRAW is last
+    intended_by, reached_by = np.zeros(states + 1, np.uint64), np.zeros(states + 1, np.uint64)  # REDRAW is last
     signature, place = np.empty(len(tag), np.uint64), np.empty(len(successor), np.int32)
-    role = np.empty(_WIDEST, np.uint64)
+    role = np.empty(CONSTANTS.widest, np.uint64)
     for state in range(states):
         for pair in range(first_pair[state], first_pair[state + 1]):
             for outcome in range(first_outcome[pair], first_outcome[pair + 1]):
                 reached_by[successor[outcome]] += scramble(tag[pair])
-                aimed_by[successor[outcome]] += tag[pair] * np.uint64(intended[outcome])
+                intended_by[successor[outcome]] += tag[pair] * np.uint64(intended[outcome])
 
         for pair in range(first_pair[state], first_pair[state + 1]):
             first, width = first_outcome[pair], first_outcome[pair + 1] - first_outcome[pair]
-            signature[pair] = tag[pair] if width <= _WIDEST else np.uint64(pair)
+            signature[pair] = tag[pair] if width <= CONSTANTS.widest else np.uint64(pair)
             for index in range(width):
                 place[first + index] = index
-                if width <= _WIDEST:
+                if width <= CONSTANTS.widest:
                     after = successor[first + index]
-                    role[index] = aimed_by[after] if aimed_by[after] else reached_by[after]
+                    role[index] = intended_by[after] if intended_by[after] else reached_by[after]
                     role[index] = np.uint64(1 + intended[first + index]) if after == state else role[index]
                     signature[pair] += scramble(role[index] + np.uint64(1))
                     for earlier in range(index):
@@ -79,5 +78,5 @@ def _roles(first_pair: Ints, first_outcome: Ints, successor: Ints, intended: Boo
                             place[first + index] -= 1
 
         for outcome in range(first_outcome[first_pair[state]], first_outcome[first_pair[state + 1]]):
-            aimed_by[successor[outcome]] = reached_by[successor[outcome]] = 0
+            intended_by[successor[outcome]] = reached_by[successor[outcome]] = 0
     return signature, place

@@ -1,0 +1,1 @@
+"""A study's config: reading it, validating it, and its schema."""

@@ -1,0 +1,61 @@
+"""What a file says of a task, before the config's keys and the defaults fill in the rest."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from qrl.arrays import Bools, Floats, mask
+from qrl.endings import absorbing
+from qrl.mdp import DEFAULT_DISCOUNT, MDP, Layout, Outcomes
+
+READABLE = "qrl reads a table as CSV in UTF-8, with one outcome a row, or as NumPy arrays in an .npz file"
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """The config's keys that a reader needs."""
+
+    ignore: list[str]
+    named: list[str]  # the states that the config names, which are thus spelt as meant
+    idoutcome: str | None
+    layout: str | None
+
+
+@dataclass(frozen=True)
+class Listing:
+    rows: Outcomes
+    names: Sequence[str]
+    action_names: Sequence[str]
+    start: Floats | None = None  # weights; by default, all states where there is something to do
+    goal: Bools | None = None
+    terminal: Bools | None = None  # the states whose rows are void, as entering one ends the episode
+    last_reward: Floats | None = None  # what each state still pays if it has no actions
+    discount: float = DEFAULT_DISCOUNT
+    layout: Layout | None = None
+    exported: bool = False  # by qrl, so that its endings are decided already
+
+    @property
+    def acting(self) -> Bools:
+        listed = mask(self.rows.state, len(self.names))
+        return listed if self.terminal is None else listed & ~self.terminal
+
+    def model(self) -> MDP:
+        states, acting = len(self.names), self.acting
+        rows = self.rows.where((self.rows.probability > 0) & acting[self.rows.state])
+        moving = acting & ~absorbing(states, rows.state, rows.successor, rows.reward)
+        start = (moving if moving.any() else acting).astype(float) if self.start is None else self.start
+        if self.last_reward is not None and (paying := np.flatnonzero(~acting & (self.last_reward != 0))).size:
+            rows = _with_last_steps(rows, paying, self.last_reward[paying])
+        labels = {"action_names": self.action_names, "names": self.names, "layout": self.layout}
+        if self.exported and self.goal is not None:
+            return MDP.as_listed(rows, start, self.goal, discount=self.discount, **labels)
+        return MDP.from_outcomes(rows, start, self.goal, discount=self.discount, **labels)
+
+
+def _with_last_steps(rows: Outcomes, states: np.ndarray, reward: Floats) -> Outcomes:
+    """Each of the states gets one action, which pays its reward and ends the episode."""
+    ones = np.ones(len(states))
+    last = (states, np.zeros_like(states), states, ones, reward, ones > 0)
+    listed = (*rows[:5], np.zeros(len(rows.state), bool))
+    return Outcomes(*map(np.concatenate, zip(listed, last, strict=True)))

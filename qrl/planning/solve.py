@@ -1,0 +1,20 @@
+"""Choosing the solver."""
+
+from qrl.mdp import MDP
+from qrl.planning.backward_induction import backward_induction
+from qrl.planning.modified_policy_iteration import modified_policy_iteration
+from qrl.planning.optimum import Optimum
+from qrl.planning.policy_iteration import policy_iteration
+from qrl.planning.value_iteration import value_iteration
+from qrl.settings import Solver
+
+
+def solve(mdp: MDP, solver: Solver | None = None, tolerance: float = 0.0) -> Optimum:
+    """By default with the fastest."""
+    if solver == "value_iteration":
+        return value_iteration(mdp, tolerance)
+    if solver == "policy_iteration":
+        return policy_iteration(mdp)
+    if solver is None and mdp.horizon is not None:
+        return backward_induction(mdp)
+    return modified_policy_iteration(mdp, tolerance)

@@ -1,0 +1,1 @@
+"""Running a study as jobs: their keys, the cache, and publishing."""

@@ -1,0 +1,49 @@
+"""Looking after `results/`: what must be redone, the job specs, the index, and pruning."""
+
+import csv
+import re
+import zipfile
+from pathlib import Path
+
+from qrl.scheduling.jobs import RESULTS
+from qrl.scheduling.plan import Plan
+from qrl.scheduling.publishing import is_published, keep
+from qrl.scheduling.records import read_record, write_record
+from qrl.spreadsheet import protect
+from qrl.storage import atomically
+
+_OURS = re.compile(r"[0-9a-f]{20}\.(npz|zip|done|json|log|[0-9a-f]{20}\.reads)(\.\w+\.partial)?")
+_INDEX = RESULTS / "index.csv"
+_INDEX_HEADER = "stage,about,result,settings\r\n"
+
+
+def discard_unsound(plan: Plan) -> None:
+    """Removes results that are cut off or lack their record, and the mark of a report that is no longer in place."""
+    for job in plan.jobs.values():
+        if job.output.exists():
+            whole = is_published(job.key) if job is plan.publish else zipfile.is_zipfile(job.output)
+            if not whole or (job.record is not None and read_record(job.record) is None):
+                job.output.unlink(missing_ok=True)
+
+
+def write_specs(plan: Plan) -> None:
+    """Leaves each job's settings beside its result, and lists them all in `index.csv`."""
+    for job in plan.jobs.values():
+        with atomically(job.spec_file) as partial:
+            partial.write_text(job.spec())
+        if job.record is not None and not job.record.exists():
+            write_record(job.record, None)
+    if _INDEX.exists() and not (_INDEX.is_file() and _INDEX.read_bytes().startswith(_INDEX_HEADER.encode())):
+        keep(_INDEX)
+    with atomically(_INDEX) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+        rows = sorted((job.stage, protect(job.label), job.output, job.spec_file) for job in plan.jobs.values())
+        file.write(_INDEX_HEADER)
+        csv.writer(file).writerows(rows)
+
+
+def unused_files(keys: set[str]) -> list[Path]:
+    return [
+        path
+        for path in sorted(RESULTS.glob("*/*"))
+        if (match := _OURS.fullmatch(path.name)) and (match[2] or path.name.split(".")[0] not in keys)
+    ]

@@ -1,0 +1,92 @@
+"""From a config to the jobs that carry it out."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from qrl.config.study import Config
+from qrl.fingerprint import PACKAGE, files_digest
+from qrl.learning.base import Learner
+from qrl.learning.runner import default_budget
+from qrl.scheduling.jobs import DRAWING, NUMERICAL, Job, library_version
+from qrl.scheduling.records import Records
+from qrl.study.experiment import Experimenter
+from qrl.study.problem import Problem
+from qrl.study.results import TaskResults
+
+_BATCHES = (30, 10, 5, 2, 1)  # seeds in a job
+_BATCH_SECONDS = 90
+_BASE_MB = 700  # Python and its libraries
+_LEAN_STAGES = ("build_environment", "solve_environment", "modify_environment")
+_RECORDED = ("qualitative-rl", "snakemake", "gymnasium", "scikit-learn", *NUMERICAL, *DRAWING)
+
+
+@dataclass(frozen=True)
+class Plan:
+    jobs: dict[str, Job]  # by key
+    publish: Job
+
+
+def plan_study(config: Config) -> Plan:
+    records = Records()
+    planners = [_EnvironmentPlanner(config, name, records) for name in config.environments]
+    contents = {
+        "tasks": [planner.results for planner in planners],
+        "bundles": [planner.bundles for planner in planners],
+        "learners": list(config.learners),
+        "seeds": config.study.model_dump(include={"seeds", "tuning_seeds"}),
+        "versions": {name: library_version(name) for name in _RECORDED},
+        "templates": files_digest(sorted((PACKAGE / "report" / "templates").iterdir())),
+    }
+    memory = _BASE_MB + sum(planner.memory_mb("write_report") - _BASE_MB for planner in planners)
+    report = Job("write_report", "the study", contents, records, DRAWING, memory)
+    bundles = [("", report), *((planner.name, job) for planner in planners for job in planner.bundles)]
+    arguments = {"folders": [name for name, _ in bundles], "bundles": [job for _, job in bundles]}
+    publish = Job("publish_report", "the study", arguments, records)
+
+    jobs: dict[str, Job] = {}
+    pending = [publish]
+    while pending:
+        job = pending.pop()
+        if jobs.setdefault(job.key, job) is job:
+            pending += job.inputs
+    return Plan(jobs, publish)
+
+
+class _EnvironmentPlanner:
+    def __init__(self, config: Config, name: str, records: Records) -> None:
+        environment, submit = config.environments[name], self.submit
+        self.name, self.records, layers = name, records, environment.horizon or 1
+        self.states, self.outcomes = (layers * count for count in environment.size())
+
+        model = submit("build_environment", name, environment.libraries(), environment=environment.bare())
+        simulator = environment.bare() if environment.has_simulator else None
+        solving = {"discount": environment.discount, "solver": environment.solver, "simulator": simulator}
+        structure = submit("modify_environment", name, model=model)
+        structure.threads = 1 if self.states < 5000 else 8
+        problem = Problem(
+            model, environment.discount, submit("solve_environment", name, model=model, **solving), structure
+        )
+
+        experimenter = Experimenter(submit, name, environment, problem, config.study)
+        experiments = [
+            experimenter.run(learner, candidates, self._batch_size(candidates[0], experimenter.budget(candidates[0])))
+            for learner, candidates in config.learners_on(name).items()
+        ]
+        self.results = TaskResults(name, environment.plain(), problem, environment.subgoals, experiments)
+        analysed = TaskResults("", {}, problem, environment.subgoals, [])
+        self.bundles = [
+            submit("export_environment", name, DRAWING, task=analysed, limit=config.study.export_limit),
+            submit("draw_environment", name, DRAWING, task=self.results, learners=list(config.learners)),
+        ]
+
+    def submit(self, stage: str, label: str, libraries: tuple[str, ...] = (), /, **arguments: Any) -> Any:
+        return Job(stage, label, arguments, self.records, libraries, self.memory_mb(stage))
+
+    def memory_mb(self, stage: str) -> int:
+        each_outcome = 150 if stage in _LEAN_STAGES else 350  # bytes, measured with some room
+        return _BASE_MB + (each_outcome * self.outcomes + 1000 * self.states) // 2**20
+
+    def _batch_size(self, learner: Learner, steps: int | None) -> int:
+        """Fixed by the task and not by the number of seeds, so that more seeds reuse the full batches."""
+        seconds = 30e-9 * (steps or default_budget(self.outcomes // 2)) * learner.cost + 10e-6 * self.outcomes
+        return next(size for size in _BATCHES if size * seconds <= _BATCH_SECONDS or size == 1)

@@ -1,0 +1,53 @@
+"""All that Snakemake needs to know of a plan. A cluster's nodes read this and not the config, which may change."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from qrl.scheduling.jobs import RESULTS
+from qrl.scheduling.plan import Plan
+from qrl.storage import atomically
+
+_FILE = RESULTS / ".schedule.json"
+
+
+@dataclass(frozen=True)
+class ScheduledJob:
+    stage: str
+    label: str
+    output: str
+    inputs: list[str]
+    threads: int
+    memory_mb: int
+
+
+@dataclass(frozen=True)
+class Schedule:
+    jobs: dict[str, ScheduledJob]  # by key
+
+    @classmethod
+    def of(cls, plan: Plan) -> "Schedule":
+        jobs = {}
+        for key, job in plan.jobs.items():
+            inputs = sorted({str(needed.output) for needed in job.inputs})
+            jobs[key] = ScheduledJob(job.stage, job.label, str(job.output), inputs, job.threads, job.memory_mb)
+        return cls(jobs)
+
+    @classmethod
+    def load(cls) -> "Schedule":
+        return cls({key: ScheduledJob(**job) for key, job in json.loads(_FILE.read_bytes()).items()})
+
+    def save(self) -> None:
+        with atomically(_FILE) as partial:
+            partial.write_text(json.dumps(asdict(self)["jobs"]))
+
+    @property
+    def last(self) -> ScheduledJob:
+        return next(job for job in self.jobs.values() if job.stage == "publish_report")
+
+    def errors(self) -> str:
+        """The message of each job that has failed since the schedule was saved."""
+        logs = [Path(job.output).with_suffix(".log") for job in self.jobs.values() if not Path(job.output).exists()]
+        recent = [log for log in logs if log.exists() and log.stat().st_mtime >= _FILE.stat().st_mtime]
+        parts = ["\n" + log.read_text("utf-8", "replace") for log in recent]
+        return "".join(dict.fromkeys(text[text.rindex("\nError: ") :] for text in parts if "\nError: " in text))

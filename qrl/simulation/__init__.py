@@ -1,0 +1,1 @@
+"""Sampling a task step by step, and recording its episodes."""

@@ -1,0 +1,84 @@
+"""The one path from settings to runs: tune a learner, and then run it through its phases.
+
+It is written against `Submit`, which stands for calling a stage. The Python calls do so at once, and get
+its result. The workflow notes a job, and gets a handle that takes the result's place in later arguments.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from qrl.config.study import Seeds
+from qrl.environments.base import Environment
+from qrl.learning.base import Learner
+from qrl.learning.runner import Limits
+from qrl.settings import Subgoals
+from qrl.study.problem import Problem, Setup
+from qrl.study.tuning import FIRST_TUNING_SEED, Batches, Choice
+
+
+class Submit(Protocol):
+    def __call__(self, stage: str, label: str, libraries: tuple[str, ...] = (), /, **arguments: Any) -> Any: ...
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """One learner's runs on one task."""
+
+    name: str
+    knows: str
+    later_phases: list[str]
+    candidates: list[dict[str, Any]]
+    trials: list[Batches]
+    runs: Batches
+    real_returns: list[list[float]]  # for each batch, where the model stands for a simulator
+
+
+@dataclass(frozen=True)
+class Experimenter:
+    submit: Submit
+    name: str  # of the environment
+    environment: Environment
+    problem: Problem
+    seeds: Seeds
+    keep_arrays: bool = False
+
+    def run(self, name: str, candidates: list[Learner], batch_size: int) -> Experiment:
+        environment, label, seeds = self.environment, f"{name} on {self.name}", self.seeds
+        limits = Limits(self.budget(candidates[0]), environment.episode_limit, environment.episode_length_matters)
+        setup = Setup(self.problem, limits, self.keep_arrays or environment.has_simulator)
+        learners = [_fitted(candidate, environment.subgoals) for candidate in candidates]
+
+        def batches(label: str, choice: Choice, first: int, count: int) -> Batches:
+            ranges = (range(count)[begin : begin + batch_size] for begin in range(0, count, batch_size))
+            return [self._batch(label, setup, choice, [first + seed for seed in batch]) for batch in ranges]
+
+        trials = [
+            batches(f"{label}, candidate {number}", Choice([learner], []), FIRST_TUNING_SEED, seeds.tuning_seeds)
+            for number, learner in enumerate(learners if learners[1:] else [], 1)
+        ]
+        runs = batches(label, Choice(learners, trials), 0, seeds.seeds)
+        real_returns = [
+            self.submit("run_simulator", label, simulator=environment.bare(), model=self.problem.model, runs=batch)
+            for batch in (runs if environment.has_simulator else [])
+        ]
+        phases, plain = [phase.name for phase in learners[0].later_phases], [learner.plain() for learner in learners]
+        return Experiment(name, learners[0].knowledge, phases, plain, trials, runs, real_returns)
+
+    def budget(self, learner: Learner) -> int | None:
+        own = learner.steps
+        return (own.get(self.name) if isinstance(own, dict) else own) or self.environment.steps
+
+    def _batch(self, label: str, setup: Setup, choice: Choice, seeds: list[int]) -> Any:
+        label = f"{label}, {len(seeds)} seeds from {seeds[0]}"
+        opening = Choice([learner.first_phase() for learner in choice.candidates], choice.trials)
+        runs = self.submit("learn_primary", label, setup=setup, choice=opening, seeds=seeds)
+        for phase in choice.candidates[0].later_phases:
+            prepared = self.submit(phase.prepare, label, phase.libraries, setup=setup, choice=choice, runs=runs)
+            runs = self.submit(phase.learn, label, setup=setup, choice=choice, runs=runs, prepared=prepared)
+        return runs
+
+
+def _fitted(learner: Learner, subgoals: Subgoals) -> Learner:
+    """The learner with only the settings that decide its steps in an environment with these subgoals."""
+    used = (learner.subgoals or subgoals) if learner.uses_subgoals else None
+    return learner.model_copy(update={"subgoals": used, "steps": None, "only": None})

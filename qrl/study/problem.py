@@ -1,0 +1,61 @@
+"""A task once it is solved and analysed: all that its runs and its report have in common."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from qrl.analysis.scoring import ScoreScale, require_long_enough
+from qrl.arrays import Bools, Floats
+from qrl.learning.runner import Limits, Runner
+from qrl.mdp import MDP
+from qrl.planning.optimum import Optimum
+from qrl.structure.modify import Structure
+
+
+@dataclass(frozen=True)
+class Solution:
+    """An `Optimum` without its model, as it is stored."""
+
+    values: Floats
+    remainder: float
+    horizon: float
+    method: str
+    iterations: int
+    attaining: Bools | None
+    scale: ScoreScale
+    real_return: float | None  # of the optimal policy, in the simulator that the model was estimated from
+
+    @classmethod
+    def of(cls, found: Optimum, real_return: float | None) -> "Solution":
+        parts = found.values, found.remainder, found.horizon, found.method, found.iterations, found.attaining
+        return cls(*parts, ScoreScale.of(found), real_return)
+
+    def optimum(self, mdp: MDP) -> Optimum:
+        return Optimum(mdp, self.values, self.remainder, self.horizon, self.method, self.iterations, self.attaining)
+
+
+@dataclass(frozen=True)
+class Problem:
+    model: MDP  # which tasks that differ in their discount share
+    discount: float | None
+    solution: Solution
+    structure: Structure
+
+    @cached_property
+    def optimum(self) -> Optimum:
+        return self.solution.optimum(self.model.with_discount(self.discount))
+
+
+@dataclass(frozen=True)
+class Setup:
+    """The conditions of a learner's runs."""
+
+    problem: Problem
+    limits: Limits
+    keep_arrays: bool  # of every seed, and not only of the first
+
+    @cached_property
+    def runner(self) -> Runner:
+        problem = self.problem
+        runner = Runner(problem.optimum, problem.structure, self.limits)
+        require_long_enough(runner.episode_limit, problem.optimum, problem.solution.scale)
+        return runner
