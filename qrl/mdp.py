@@ -66,6 +66,7 @@ class MDP:
     layout: Layout | None = None
     discount: float = DEFAULT_DISCOUNT
     source: dict[str, Any] = field(default_factory=dict)  # the settings that built it
+    variables: dict[str, Floats] = field(default_factory=dict)  # named numbers that describe each state
     estimated: str = ""  # why the numbers are only estimates, if they are
     horizon: int | None = None  # if set, the states are that many layers, one for each step of an episode
     untimed: Graph | None = None  # the graph that each layer repeats

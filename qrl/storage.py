@@ -66,6 +66,8 @@ def _flatten(value: Any, name: str, arrays: dict[str, Any]) -> Any:
         return {"array": name.lstrip(".")}
     if is_dataclass(value):
         return {part.name: _flatten(getattr(value, part.name), f"{name}.{part.name}", arrays) for part in fields(value)}
+    if isinstance(value, dict):
+        return {key: _flatten(item, f"{name}.{key}", arrays) for key, item in value.items()}
     if isinstance(value, list) and value and not isinstance(value[0], str):
         return [_flatten(item, f"{name}.{number}", arrays) for number, item in enumerate(value)]
     return value
@@ -79,6 +81,8 @@ def rebuild(kind: Any, stored: Any, resolve: Callable[[Any, dict[str, Any]], Any
         return found
     if get_origin(kind) is list:
         return [rebuild(get_args(kind)[0], item, resolve) for item in stored]
+    if get_origin(kind) is dict and get_args(kind)[1] is not Any:
+        return {key: rebuild(get_args(kind)[1], item, resolve) for key, item in stored.items()}
     if isinstance(kind, type) and is_dataclass(kind):
         hints = _type_hints(kind)
         return kind(**{name: rebuild(hints[name], part, resolve) for name, part in stored.items()})

@@ -37,6 +37,7 @@ def with_horizon(mdp: MDP, horizon: int) -> MDP:
         start=np.pad(mdp.start, (0, states * (horizon - 1))),
         names=[f"{name} at step {step}" if step else name for step in range(horizon) for name in mdp.state_names],
         layout=mdp.layout and replace(mdp.layout, cells=np.tile(mdp.layout.cells, (horizon, 1))),
+        variables={name: np.tile(numbers, horizon) for name, numbers in mdp.variables.items()},
         horizon=horizon,
         untimed=graph,
     )

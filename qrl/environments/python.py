@@ -1,7 +1,6 @@
 """A task given as the user's own function, enumerated from its start states."""
 
 import math
-from array import array
 from collections.abc import Callable, Hashable, Iterable, Mapping, Set
 from functools import partial
 from pathlib import Path
@@ -11,12 +10,11 @@ import numpy as np
 from pydantic import Field
 
 from qrl.environments.base import Environment, Size
+from qrl.environments.enumeration import enumerate_rules
 from qrl.errors import InputError
-from qrl.mdp import MAX_STATES, MDP, SUM_TOLERANCE, Outcomes, refuse_oversize
+from qrl.mdp import MAX_STATES, MDP, SUM_TOLERANCE
 from qrl.settings import InputFile, Options
 from qrl.user_code import UserCode, named_files
-
-Rules = Callable[[Any], Mapping[Hashable, Iterable[tuple[Any, ...]]]]
 
 
 class PythonTask(Environment):
@@ -44,7 +42,7 @@ class PythonTask(Environment):
         names = code.load(self.path, self.function)
         with code.running(self.path.name):
             weights = self._starts(names.get("STARTS"))
-            states, actions, rows = self._enumerate(partial(names[self.function], **self.options), list(weights))
+            states, actions, rows = enumerate_rules(partial(self._choices, names[self.function]), weights, self._limit)
             goal = np.array([bool(names["is_goal"](state)) for state in states]) if "is_goal" in names else None
             labels = {"names": [*map(str, states)], "action_names": [*map(str, actions)]}
         if any(len(set(texts)) < len(texts) for texts in labels.values()):
@@ -61,37 +59,18 @@ class PythonTask(Environment):
             raise InputError(f"{self.path.name}: STARTS should list each state once, or be a dict of states' weights")
         return weights
 
-    def _enumerate(self, rules: Rules, starts: list[Hashable]) -> tuple[list[Hashable], list[Hashable], Outcomes]:
-        states = list(starts)
-        numbers = {state: number for number, state in enumerate(states)}
-        actions: dict[Hashable, int] = {}
-        table = array("d")
-        for number, state in enumerate(states):  # which grows as successors turn up
-            choices = rules(state)
-            if not isinstance(choices, Mapping):
-                raise InputError(
-                    f"{self.path.name}: {self.function}({state!r}) should return a dict, {{}} at an ending"
-                )
-            for action, listed in choices.items():
-                for probability, after, reward, *ends in self._checked(state, action, list(listed)):
-                    if after not in numbers:
-                        numbers[after] = len(states)
-                        states.append(after)
-                    move = number, actions.setdefault(action, len(actions)), numbers[after]
-                    table.extend((*move, probability, reward, any(ends)))
-            if len(states) > self.max_states:
-                raise InputError(
-                    f"max_states: {self.path.name} leads to more than {self.max_states:,} states, such as "
-                    f"{states[-1]!r}. Bound what a state holds, or raise max_states (at most {MAX_STATES:,})"
-                )
-            refuse_oversize(len(states), len(table) // 6)
-        columns = np.frombuffer(table).reshape(-1, 6).T
-        state, action, successor = columns[:3].astype(np.int32)
-        return (
-            states,
-            list(actions),
-            Outcomes(state, action, successor, columns[3], columns[4], columns[5] > 0),
-        )
+    def _choices(self, function: Callable[..., Any], state: Hashable) -> dict[Hashable, list[Any]]:
+        choices = function(state, **self.options)
+        if not isinstance(choices, Mapping):
+            raise InputError(f"{self.path.name}: {self.function}({state!r}) should return a dict, {{}} at an ending")
+        return {action: self._checked(state, action, list(listed)) for action, listed in choices.items()}
+
+    def _limit(self, states: list[Hashable]) -> None:
+        if len(states) > self.max_states:
+            raise InputError(
+                f"max_states: {self.path.name} leads to more than {self.max_states:,} states, such as "
+                f"{states[-1]!r}. Bound what a state holds, or raise max_states (at most {MAX_STATES:,})"
+            )
 
     def _checked(self, state: Hashable, action: Hashable, outcomes: list[Any]) -> list[Any]:
         if not all(isinstance(outcome, tuple | list) and len(outcome) in (3, 4) for outcome in outcomes):
@@ -103,5 +82,5 @@ class PythonTask(Environment):
         elif abs((total := sum(outcome[0] for outcome in outcomes)) - 1) > SUM_TOLERANCE:
             problem = f"the probabilities sum to {total:.6g}, not 1"
         else:
-            return [outcome for outcome in outcomes if outcome[0] > 0]
+            return outcomes
         raise InputError(f"{self.path.name}, state {state!r}, action {action!r}: {problem}")

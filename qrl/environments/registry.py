@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from qrl.environments.base import Environment
+from qrl.environments.classic.kind import Classic
 from qrl.environments.gym import Gymnasium
 from qrl.environments.hanoi import Hanoi
 from qrl.environments.maps import Map
@@ -21,6 +22,7 @@ KINDS: dict[str, type[Environment]] = {
     "table": Table,
     "gymnasium": Gymnasium,
     "python": PythonTask,
+    "classic": Classic,
     "hanoi": Hanoi,
     "pursuit": Pursuit,
 }

@@ -1,15 +1,16 @@
-"""The outcomes that a learner has seen, with their counts: its model of a task whose graph it was not given."""
+"""Transition counts: the outcomes that a learner has seen or was told of, in lists by pair and by successor."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from qrl.arrays import Floats, Ints
-from qrl.compiled import inline
+from qrl.arrays import Bools, Floats, Ints, totals
+from qrl.compiled import hot_loop, inline
+from qrl.graph import REDRAW, Graph
 
 NONE = -1
 
-_OUTCOME = np.dtype(
+OUTCOME = np.dtype(
     [
         ("pair", np.uint32),
         ("state", np.uint32),
@@ -17,6 +18,7 @@ _OUTCOME = np.dtype(
         ("terminated", np.bool_),
         ("sibling", np.int32),  # the next outcome of the same pair
         ("arrival", np.int32),  # the next outcome that goes on to the same successor
+        ("prior", np.float64),  # its count before any step
         ("count", np.float64),
         ("total", np.float64),  # of its rewards
         ("squares", np.float64),
@@ -28,14 +30,26 @@ _OUTCOME = np.dtype(
 class TransitionCounts(NamedTuple):
     outcomes: np.ndarray
     size: Ints  # one number: how many of them are in use
+    steps: Ints  # one number
     latest_of_pair: Ints
     latest_arrival: Ints  # of each state
     tries: Floats  # of each pair
+    prior_counts: Floats  # of each pair, in all
 
     @classmethod
-    def empty(cls, states: int, pairs: int) -> "TransitionCounts":
+    def empty(cls, states: int, pairs: int, room: int = 0) -> "TransitionCounts":
         heads = np.full(pairs, NONE, np.int32), np.full(states, NONE, np.int32)
-        return cls(np.zeros(pairs, _OUTCOME), np.zeros(1, np.int64), *heads, np.zeros(pairs))
+        size, steps = np.zeros((2, 1), np.int64)
+        return cls(np.zeros(pairs + room, OUTCOME), size, steps, *heads, np.zeros(pairs), np.zeros(pairs))
+
+    @classmethod
+    def on_graph(cls, graph: Graph, strength: float) -> "TransitionCounts":
+        """A prior count of `strength` spread over each pair's outcomes, and as much again for its intended one."""
+        counts, pair = cls.empty(graph.states, graph.pairs, len(graph.ends)), graph.pair_of_outcome
+        prior = strength * (1 / np.diff(graph.first_outcome)[pair] + graph.intended)
+        successor = np.where(graph.successor == REDRAW, graph.starts.argmax(), graph.successor)  # until it is seen
+        _expect(counts, graph.origin, pair, successor, graph.ends, prior)
+        return counts._replace(prior_counts=totals(pair, prior))
 
     def with_room(self) -> "TransitionCounts":
         if self.size[0] < len(self.outcomes):
@@ -51,6 +65,19 @@ def is_full(counts: TransitionCounts) -> bool:
 @inline
 def record(counts: TransitionCounts, state: int, pair: int, reward: float, successor: int, terminated: bool) -> int:
     """Counts one step, and returns its outcome's index."""
+    index = _find(counts, state, pair, successor, terminated)
+    outcome = counts.outcomes[index]
+    counts.steps[0] += 1
+    counts.tries[pair] += 1
+    outcome.count += 1
+    outcome.total += reward
+    outcome.squares += reward * reward
+    return index
+
+
+@inline
+def _find(counts: TransitionCounts, state: int, pair: int, successor: int, terminated: bool) -> int:
+    """Adds the outcome if it is new."""
     outcomes = counts.outcomes
     index = counts.latest_of_pair[pair]
     while index != NONE and (outcomes[index].successor != successor or outcomes[index].terminated != terminated):
@@ -63,8 +90,10 @@ def record(counts: TransitionCounts, state: int, pair: int, reward: float, succe
         new.sibling, counts.latest_of_pair[pair] = counts.latest_of_pair[pair], index
         if not terminated:
             new.arrival, counts.latest_arrival[successor] = counts.latest_arrival[successor], index
-    counts.tries[pair] += 1
-    outcomes[index].count += 1
-    outcomes[index].total += reward
-    outcomes[index].squares += reward * reward
     return index
+
+
+@hot_loop
+def _expect(counts: TransitionCounts, state: Ints, pair: Ints, successor: Ints, ends: Bools, prior: Floats) -> None:
+    for row in range(len(pair)):
+        counts.outcomes[_find(counts, state[row], pair[row], successor[row], ends[row])].prior += prior[row]

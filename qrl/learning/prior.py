@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from qrl.arrays import Ints
+import numpy as np
+
+from qrl.arrays import Bools, Ints
 from qrl.graph import Graph
 from qrl.mdp import MDP
 from qrl.structure.modify import Structure
@@ -33,6 +35,22 @@ class PriorKnowledge:
         return len(self.action)
 
     @property
+    def goals(self) -> Bools:
+        """The states that are known to be goals."""
+        return np.zeros(self.states, bool)
+
+    @property
+    def reward_range(self) -> float:
+        """Where all rewards are equal, their size."""
+        worst, best = self.reward_bounds
+        return best - worst or abs(best) or 1.0
+
+    @property
+    def planning_discount(self) -> float:
+        """Just below 1 in place of 1, where an estimated model could be unbounded."""
+        return self.discount if self.discount < 1 else 1 - 1e-6
+
+    @property
     def value_bound(self) -> float:
         """No state is worth more. At discount 1, a guess: the best reward once for each state."""
         best = self.reward_bounds[1]
@@ -43,6 +61,10 @@ class PriorKnowledge:
 class GraphKnowledge(PriorKnowledge):
     graph: Graph
     structure: Structure
+
+    @property
+    def goals(self) -> Bools:
+        return self.graph.goal
 
 
 @dataclass(frozen=True)

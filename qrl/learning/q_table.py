@@ -76,6 +76,12 @@ class TableAgent(CompiledAgent[Any]):
         rank(table, state)
 
 
+def greedy_table(first_pair: Ints, rng: np.random.Generator) -> QTable:
+    """For a learner that explores by its values alone."""
+    q, best = np.zeros(first_pair[-1]), first_pair[:-1].astype(np.uint32)
+    return QTable(first_pair.astype(np.uint32), q, best, new_rng_state(rng), 0.0, np.zeros(1, int))
+
+
 @inline
 def epsilon_greedy(table: QTable, state: int) -> int:
     if uniform(table.rng_state) < table.epsilon and table.exploring_episodes[0] > 0:

@@ -6,7 +6,9 @@ from typing import Any
 from qrl.learning.base import Learner
 from qrl.learning.dyna_q import DynaQ
 from qrl.learning.independent_q import IndependentQ
+from qrl.learning.mbie_eb import MbieEb
 from qrl.learning.prioritized_sweeping import PrioritizedSweeping
+from qrl.learning.psrl import Psrl
 from qrl.learning.python import PythonLearner
 from qrl.learning.q_lambda import QLambda
 from qrl.learning.q_learning import QLearning
@@ -22,6 +24,8 @@ METHODS: dict[str, type[Learner]] = {
     "q_lambda": QLambda,
     "dyna_q": DynaQ,
     "prioritized_sweeping": PrioritizedSweeping,
+    "mbie_eb": MbieEb,
+    "psrl": Psrl,
     "independent_q": IndependentQ,
     "python": PythonLearner,
 }

@@ -128,7 +128,7 @@ def by_state(mdp: MDP, **columns: Any) -> pd.DataFrame:
     table = pd.DataFrame({"state": mdp.state_names, **columns})
     if mdp.layout is not None:
         table[["x", "y"]] = pd.DataFrame(mdp.layout.cells).astype("Int64")
-    return table
+    return table.assign(**{name: pd.Series(numbers).convert_dtypes() for name, numbers in mdp.variables.items()})
 
 
 def action_values(mdp: MDP, q: Floats | None, policy: Floats | None) -> pd.DataFrame:

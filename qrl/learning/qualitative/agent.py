@@ -78,7 +78,7 @@ class QualitativeAgent(CompiledAgent[Any]):
     saved: ClassVar[tuple[str, ...]] = ("core", "plan")
 
     def __init__(self, settings: Qualitative, prior: PriorKnowledge, rng: np.random.Generator) -> None:
-        self.prior, self.discount = prior, min(prior.discount, CONSTANTS.longest_discount)
+        self.prior, self.discount = prior, prior.planning_discount
         self.pools = settings.pooling in (True, "probabilities"), settings.pooling in (True, "rewards")
         self.posterior: Posterior | None = None
         self.core, self.plan = self._new_round(

@@ -8,7 +8,6 @@ class Constants(NamedTuple):
     round_growth: float = 0.2  # a round's steps, as a share of those before it: log-many plans, none very stale
     shortest_round: float = 0.1  # in steps for each known state, so that planning does not dwarf stepping
     fewest_steps: int = 4  # between two plans, in the tiniest tasks
-    longest_discount: float = 1 - 1e-6  # in place of 1, where a guessed model could be unbounded
 
     # Planning
     most_rounds: int = 300  # of modified policy iteration: the first plan's, which starts from nothing

@@ -1,0 +1,1 @@
+"""Textbook tasks, each of which probes one ability of a learner."""

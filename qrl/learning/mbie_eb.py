@@ -1,0 +1,109 @@
+"""Model-based interval estimation with an exploration bonus (Strehl and Littman, 2008).
+
+    Q(s, a) = mean reward + beta × range / sqrt(n(s, a)) + discount × Σ p(s' | s, a) × max_a' Q(s', a')
+
+`range` is that of the rewards, which is 1 in the paper. An untried pair is worth the most possible. With
+the graph it pays the most possible, and leads where the graph says. The equations are solved afresh as
+the steps grow by a twentieth, and kept up to date in between by small backups.
+"""
+
+from dataclasses import replace
+from typing import Annotated, ClassVar, Literal, NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from qrl.arrays import Bools, Ints, totals
+from qrl.learning.base import Learner
+from qrl.learning.counted_model import ModelBasedAgent, counted, model_of, plan
+from qrl.learning.counts import TransitionCounts, is_full, record
+from qrl.learning.heap import Heap
+from qrl.learning.prior import GraphKnowledge, Knows, PriorKnowledge
+from qrl.learning.q_table import QTable, greedy_table, rank_all
+from qrl.learning.small_backups import Sweeping, onward_value, review, sweep
+from qrl.planning.backups import action_values
+
+_REPLANNING = 0.05  # of the steps so far
+_PLANNING_STEPS = 10
+
+
+class MbieEb(Learner):
+    cost: ClassVar[float] = 60
+
+    method: Literal["mbie_eb"]
+    knows: Literal["nothing", "graph"] = "nothing"
+    beta: Annotated[float, Field(ge=0)] = 0.1
+    """The bonus after one try, as a share of the rewards' range."""
+
+    @property
+    def knowledge(self) -> Knows:
+        return self.knows
+
+    def agent(self, prior: PriorKnowledge, rng: np.random.Generator) -> "MbieAgent":
+        return MbieAgent(self.beta, prior, rng)
+
+
+class MbieAgent(ModelBasedAgent):
+    def __init__(self, beta: float, prior: PriorKnowledge, rng: np.random.Generator) -> None:
+        self.beta, told = beta, isinstance(prior, GraphKnowledge)
+        counts = TransitionCounts.empty(prior.states, prior.pairs)
+        if isinstance(prior, GraphKnowledge):
+            counts = TransitionCounts.on_graph(prior.graph, strength=1.0)
+        values, queue = np.zeros(prior.states), Heap.empty(prior.states)
+        sweeping = Sweeping(values, queue, prior.planning_discount, _PLANNING_STEPS, 0.0, known_after=int(not told))
+        super().__init__(MbieCore(greedy_table(prior.first_pair, rng), counts, sweeping, 0.0, np.zeros(1, int)), prior)
+        self._replan()
+
+    def resume(self) -> None:
+        super().resume()
+        if self.core.counts.steps[0] == self.core.replan_at[0]:
+            self._replan()
+
+    def restrict(self, state: int, legal: Bools) -> None:
+        super().restrict(state, legal)
+        review(self.core.sweeping, self.core.table, state)
+
+    def bound_rewards(self, bounds: tuple[float, float]) -> None:
+        self.prior = replace(self.prior, reward_bounds=bounds)
+        self._replan()
+
+    def _replan(self) -> None:
+        prior, (table, counts, sweeping, *_) = self.prior, self.core
+        bonus, (worst, best) = self.beta * prior.reward_range, prior.reward_bounds
+        graph, outcomes = counted(counts, prior)
+        tries, legal = np.maximum(counts.tries, 1), table.q > -np.inf
+        reward = np.where(counts.tries > 0, totals(graph.pair_of_outcome, outcomes["total"]) / tries, best)
+        reward = np.where(legal, reward + bonus / np.sqrt(tries), worst)
+        # An untried pair stays put for ever at the best reward, or where even that costs, ends the episode at once.
+        untried = (counts.tries + counts.prior_counts == 0) & legal & (best + bonus < 0)
+        graph = replace(graph, ends=graph.ends | untried[graph.pair_of_outcome])
+        model = model_of(graph, outcomes["count"] + outcomes["prior"], reward[graph.pair_of_outcome], prior)
+
+        sweeping.passed_on[:] = plan(model, sweeping.passed_on if counts.steps[0] else None)
+        table.q[legal] = action_values(model, sweeping.passed_on)[legal]
+        rank_all(table)
+        replan_at = counts.steps + max(4, int(_REPLANNING * counts.steps[0]))
+        threshold = 1e-4 * prior.reward_range
+        self.core = self.core._replace(
+            sweeping=sweeping._replace(threshold=threshold), bonus=bonus, replan_at=replan_at
+        )
+
+
+class MbieCore(NamedTuple):
+    table: QTable
+    counts: TransitionCounts
+    sweeping: Sweeping
+    bonus: float
+    replan_at: Ints  # one number
+
+    def act(self, state: int) -> int:
+        return self.table.best[state]
+
+    def observe(self, state: int, pair: int, reward: float, next_state: int, terminated: bool, truncated: bool) -> None:
+        record(self.counts, state, pair, reward, next_state, terminated)
+        mean, onward = onward_value(self.sweeping, self.counts, pair)
+        self.table.q[pair] = mean + self.bonus / np.sqrt(self.counts.tries[pair]) + onward
+        sweep(self.sweeping, self.table, self.counts, state)
+
+    def paused(self) -> bool:
+        return self.counts.steps[0] == self.replan_at[0] or is_full(self.counts)
