@@ -30,6 +30,12 @@ class Graph:
     goal: Bools  # of each state; every win leads to one
     starts: Bools  # whether an episode can begin in a state
 
+    @classmethod
+    def unmarked(cls, first_pair: Ints, action: Ints, first_outcome: Ints, successor: Ints, ends: Bools) -> "Graph":
+        """As a learner finds one out: with no intended outcome, goal or start."""
+        no_outcomes, no_states = np.zeros_like(ends), np.zeros(len(first_pair) - 1, bool)
+        return cls(first_pair, action, first_outcome, successor, ends, no_outcomes, no_outcomes, no_states, no_states)
+
     @property
     def states(self) -> int:
         return len(self.first_pair) - 1

@@ -37,12 +37,8 @@ def counted(counts: TransitionCounts, prior: PriorKnowledge, extra: np.ndarray |
     loops["pair"], loops["successor"], loops["prior"] = empty, owners(prior.first_pair)[empty], 1
     outcomes = np.concatenate([outcomes, loops]) if len(loops) else outcomes
     outcomes = outcomes.take(np.argsort(outcomes["pair"], kind="stable"))
-    no_outcomes, no_states = np.zeros(len(outcomes), bool), np.zeros(prior.states, bool)
     first, successor = offsets(np.bincount(outcomes["pair"])), outcomes["successor"].astype(np.int32)
-    ends = outcomes["terminated"].copy()
-    graph = Graph(
-        prior.first_pair, prior.action, first, successor, ends, no_outcomes, no_outcomes, no_states, no_states
-    )
+    graph = Graph.unmarked(prior.first_pair, prior.action, first, successor, outcomes["terminated"].copy())
     return Counted(graph, outcomes)
 
 

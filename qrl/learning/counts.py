@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from qrl.arrays import Bools, Floats, Ints, totals
-from qrl.compiled import hot_loop, inline
+from qrl.compiled import inline, kernel
 from qrl.graph import REDRAW, Graph
 
 NONE = -1
@@ -40,16 +40,21 @@ class TransitionCounts(NamedTuple):
     def empty(cls, states: int, pairs: int, room: int = 0) -> "TransitionCounts":
         heads = np.full(pairs, NONE, np.int32), np.full(states, NONE, np.int32)
         size, steps = np.zeros((2, 1), np.int64)
-        return cls(np.zeros(pairs + room, OUTCOME), size, steps, *heads, np.zeros(pairs), np.zeros(pairs))
+        return cls(np.zeros(room or pairs, OUTCOME), size, steps, *heads, np.zeros(pairs), np.zeros(pairs))
 
     @classmethod
     def on_graph(cls, graph: Graph, strength: float) -> "TransitionCounts":
         """A prior count of `strength` spread over each pair's outcomes, and as much again for its intended one."""
-        counts, pair = cls.empty(graph.states, graph.pairs, len(graph.ends)), graph.pair_of_outcome
-        prior = strength * (1 / np.diff(graph.first_outcome)[pair] + graph.intended)
+        uniform = 1 / np.diff(graph.first_outcome)[graph.pair_of_outcome]
+        return cls.of(graph, strength * (uniform + graph.intended))[0]
+
+    @classmethod
+    def of(cls, graph: Graph, prior: Floats, room: int = 1) -> tuple["TransitionCounts", Ints]:
+        """With these prior counts, and where each outcome of the graph lies in it, or `NONE` if its count is 0."""
+        counts, pair = cls.empty(graph.states, graph.pairs, len(prior) + room), graph.pair_of_outcome
         successor = np.where(graph.successor == REDRAW, graph.starts.argmax(), graph.successor)  # until it is seen
-        _expect(counts, graph.origin, pair, successor, graph.ends, prior)
-        return counts._replace(prior_counts=totals(pair, prior))
+        index = _expect(counts, graph.origin, pair, successor, graph.ends, prior)
+        return counts._replace(prior_counts=totals(pair, prior)), index
 
     def with_room(self) -> "TransitionCounts":
         if self.size[0] < len(self.outcomes):
@@ -93,7 +98,11 @@ def _find(counts: TransitionCounts, state: int, pair: int, successor: int, termi
     return index
 
 
-@hot_loop
-def _expect(counts: TransitionCounts, state: Ints, pair: Ints, successor: Ints, ends: Bools, prior: Floats) -> None:
+@kernel
+def _expect(counts: TransitionCounts, state: Ints, pair: Ints, successor: Ints, ends: Bools, prior: Floats) -> Ints:
+    index = np.full(len(pair), NONE)
     for row in range(len(pair)):
-        counts.outcomes[_find(counts, state[row], pair[row], successor[row], ends[row])].prior += prior[row]
+        if prior[row] > 0:
+            index[row] = _find(counts, state[row], pair[row], successor[row], ends[row])
+            counts.outcomes[index[row]].prior += prior[row]
+    return index

@@ -38,7 +38,7 @@ class Psrl(Learner):
     knows: Literal["nothing", "graph"] = "nothing"
     prior_count: Annotated[float, Field(ge=1e-3)] = 0.1
     """The steps that the prior is worth, for each state-action pair."""
-    interval: Share = 0.01
+    interval: Share = 0.003
     """A drawn model is kept for at least this share of the steps so far."""
 
     @property

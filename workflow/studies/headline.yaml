@@ -20,22 +20,22 @@ learners:
     steps: {rooms_2x3: 70_000, rooms_5x5: 310_000, rooms_10x10: 1_120_000}
   qualitative:
     method: qualitative
-    steps: &short {rooms_2x3: 20_000, rooms_5x5: 110_000, rooms_10x10: 400_000}
+    steps: {rooms_2x3: 10_000, rooms_5x5: 40_000, rooms_10x10: 100_000}
   knows_nothing:
     method: qualitative
     knows: nothing
     steps: {rooms_2x3: 40_000, rooms_5x5: 180_000, rooms_10x10: 660_000}
 
   # The ablation: one part taken away at a time.
-  no_pooling: {method: qualitative, pooling: false, steps: *short}
-  pooled_probabilities: {method: qualitative, pooling: probabilities, steps: *short}
-  pooled_rewards: {method: qualitative, pooling: rewards, steps: *short}
-  no_modify: {method: qualitative, modify: false, steps: *short}
+  no_pooling: {method: qualitative, pooling: false, steps: &ablation {rooms_2x3: 30_000, rooms_5x5: 110_000}, only: &smaller [rooms_2x3, rooms_5x5]}
+  pooled_probabilities: {method: qualitative, pooling: probabilities, steps: *ablation, only: *smaller}
+  pooled_rewards: {method: qualitative, pooling: rewards, steps: *ablation, only: *smaller}
+  no_modify: {method: qualitative, modify: false, steps: *ablation, only: *smaller}
   planning_alone:
     method: qualitative
     knows: nothing
     pooling: false
-    only: &smaller [rooms_2x3, rooms_5x5]
+    only: *smaller
     steps: {rooms_2x3: 110_000, rooms_5x5: 520_000}
   graph_alone: {method: q_learning, shaping: potential, alpha: [0.5, 1.0], alpha_decay: [0.001, 0.003, 0.01], only: *smaller}
 

@@ -5,9 +5,5 @@ environments:
 
 learners:
   prioritized_sweeping: {steps: {office: 1_900_000}}
-  knows_nothing: {steps: {office: 240_000}}
-  qualitative: &short {steps: {office: 110_000}}
-  no_modify: *short
-  no_pooling: &long {steps: {office: 2_000_000}}
-  pooled_probabilities: *long
-  pooled_rewards: *long
+  knows_nothing: {steps: {office: 400_000}}
+  qualitative: {steps: {office: 60_000}}

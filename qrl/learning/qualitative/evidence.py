@@ -1,11 +1,11 @@
-"""What the learner remembers, laid out along the outcomes of a graph."""
+"""The transition counts, laid out along the outcomes of a graph."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from qrl.arrays import Bools, Floats, Ints
-from qrl.compiled import inline, kernel
+from qrl.compiled import kernel
 from qrl.graph import REDRAW, Graph
 from qrl.learning.counts import NONE, TransitionCounts
 
@@ -17,40 +17,23 @@ class Evidence(NamedTuple):
     redrawn: Floats  # how often a redraw led to each state
 
 
-class Successors(NamedTuple):
-    """As much of a graph as it takes to recognise an outcome."""
-
-    first_outcome: Ints
-    successor: Ints
-    ends: Bools
-
-    @classmethod
-    def of(cls, graph: Graph) -> "Successors":
-        return cls(graph.first_outcome, graph.successor, graph.ends)
-
-
-@inline
-def recognise(successors: Successors, pair: int, reached: int, terminated: bool) -> int:
-    """The pair's outcome that matches, else its redraw, else `NONE`."""
-    found = NONE
-    for outcome in range(successors.first_outcome[pair], successors.first_outcome[pair + 1]):
-        if successors.successor[outcome] == reached and successors.ends[outcome] == terminated:
-            return outcome
-        if successors.successor[outcome] == REDRAW:
-            found = outcome
-    return found
+def gather(graph: Graph, counts: TransitionCounts) -> Evidence:
+    return _gather(graph.first_outcome, graph.successor, graph.ends, counts)
 
 
 @kernel
-def gather(successors: Successors, counts: TransitionCounts) -> Evidence:
-    size = len(successors.successor)
+def _gather(first_outcome: Ints, successor: Ints, ends: Bools, counts: TransitionCounts) -> Evidence:
+    size = len(successor)
     evidence = Evidence(np.zeros(size), np.zeros(size), np.zeros(size), np.zeros(len(counts.latest_arrival)))
     for index in range(counts.size[0]):
-        seen = counts.outcomes[index]
-        outcome = recognise(successors, seen.pair, seen.successor, seen.terminated)
-        evidence.times[outcome] += seen.count
-        evidence.total[outcome] += seen.total
-        evidence.squares[outcome] += seen.squares
-        if successors.successor[outcome] == REDRAW:
-            evidence.redrawn[seen.successor] += seen.count
+        seen, found = counts.outcomes[index], NONE
+        for outcome in range(first_outcome[seen.pair], first_outcome[seen.pair + 1]):
+            matches = successor[outcome] == seen.successor and ends[outcome] == seen.terminated
+            if matches or (successor[outcome] == REDRAW and found == NONE):
+                found = outcome
+        if found != NONE:
+            evidence.times[found] += seen.count
+            evidence.total[found] += seen.total
+            evidence.squares[found] += seen.squares
+            evidence.redrawn[seen.successor] += seen.count * (successor[found] == REDRAW)
     return evidence

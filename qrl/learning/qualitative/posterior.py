@@ -1,61 +1,44 @@
-"""From transition counts to the posterior mean of a task's numbers."""
+"""The posterior over the probabilities and rewards of a task whose graph is given."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from qrl.abstraction.categories import by_adjacency, categories
-from qrl.arrays import Ints, mask
-from qrl.graph import Graph
+from qrl.arrays import Bools, Floats, Ints, mask
 from qrl.learning.counts import TransitionCounts
-from qrl.learning.qualitative.evidence import Evidence, Successors, gather
+from qrl.learning.prior import GraphKnowledge
+from qrl.learning.qualitative.evidence import gather
 from qrl.learning.qualitative.probabilities import ProbabilityEstimator
-from qrl.learning.qualitative.rewards import RewardEstimate, RewardEstimator
+from qrl.learning.qualitative.rewards import RewardEstimator, RewardPosterior
 from qrl.learning.qualitative.roles import line_up
 from qrl.mdp import MDP
-from qrl.planning.backups import outward_order
-from qrl.structure.modify import Structure
+
+
+class Estimate(NamedTuple):
+    model: MDP  # the posterior mean
+    rewards: RewardPosterior
+    steps: Floats  # that each pair's probabilities are worth; 0 where nothing is known
+    acted_on: Bools  # the pairs that exploration takes as known. It tries the others first
+    novelty: float = 0.0  # the prior count of outcomes that the graph lacks
 
 
 class Posterior:
-    """About the numbers on one graph. `structure` is Modify's, where the learner has it."""
-
-    def __init__(
-        self,
-        graph: Graph,
-        structure: Structure | None,
-        bounds: tuple[float, float],
-        discount: float,
-        pool_probabilities: bool,
-        pool_rewards: bool,
-    ) -> None:
-        self.graph, self.structure, self.discount, self.best_reward = graph, structure, discount, bounds[1]
-        self.category = categories(graph, None if structure is None else structure.subgoal)
+    def __init__(self, prior: GraphKnowledge, modify: bool, pool_probabilities: bool, pool_rewards: bool) -> None:
+        graph, structure = prior.graph, prior.structure
+        self.graph, self.discount = graph, prior.planning_discount
+        self.category = categories(graph, structure.subgoal if modify else None)
         hierarchy = line_up(graph, self.category)
-        bad = np.zeros_like(graph.ends) if structure is None else structure.hazards(graph)
+        role, bad = hierarchy.categories.parent[hierarchy.pairs.parent], structure.hazards(graph) & modify
         self.probabilities = ProbabilityEstimator(graph, hierarchy, pool_probabilities)
-        self.rewards = RewardEstimator(graph, hierarchy, bounds, bad, pool_rewards)
-        self.evidence = Evidence._make(map(np.zeros, [len(bad)] * 3 + [graph.states]))
-        self.rewards_estimate = RewardEstimate(self.rewards.prior, np.full(len(bad), self.rewards.ignorance), 0.0)
+        self.rewards = RewardEstimator(graph, role, prior.reward_bounds, bad, pool_rewards)
 
-    def first_order(self) -> Ints:
-        """Of backups, before there are values to go by."""
-        if self.structure is None or not self.graph.goal.any():
-            return outward_order(self.graph)
-        return np.argsort(self.structure.distance, kind="stable")
-
-    def update(self, counts: TransitionCounts) -> MDP:
-        """The best guess."""
-        self.evidence = gather(Successors.of(self.graph), counts)
-        probability = self.probabilities.estimate(self.evidence.times)
-        self.rewards_estimate = self.rewards.estimate(self.evidence)
-        start = self.graph.starts + self.evidence.redrawn
-        return MDP(
-            self.graph,
-            probability,
-            self.rewards_estimate.reward,
-            start / max(start.sum(), 1),
-            (),
-            discount=self.discount,
-        )
+    def update(self, counts: TransitionCounts) -> Estimate:
+        evidence = gather(self.graph, counts)
+        probability, steps = self.probabilities.estimate(evidence.times)
+        rewards, start = self.rewards.estimate(evidence), self.graph.starts + evidence.redrawn
+        model = MDP(self.graph, probability, rewards.mean, start / start.sum(), (), discount=self.discount)
+        return Estimate(model, rewards, steps, steps > 0)
 
     def groups(self) -> Ints:
         """The categories, less the states whose steps have shown them to be odd."""

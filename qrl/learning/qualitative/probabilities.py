@@ -36,8 +36,8 @@ class ProbabilityEstimator:
         self.shares = [CONSTANTS.typical_share * pooled] * 2
         self.typical = [np.full(len(level.first) - 1, self.shares[0]) for level in self.levels]
 
-    def estimate(self, count: Floats) -> Floats:
-        """Each outcome's probability."""
+    def estimate(self, count: Floats) -> tuple[Floats, Floats]:
+        """Each outcome's probability, and the steps that each pair's are worth."""
         counts = [count]
         for level, rows, typical in zip(self.levels, self.rows, self.typical, strict=True):
             counts.append(totals(level.parent, counts[-1] * typical[rows]))
@@ -48,7 +48,7 @@ class ProbabilityEstimator:
                 level, counts[depth], self.priors[depth], posterior, typical, self.shares[depth]
             )
             posterior = mean * pseudo_count[self.rows[depth]] if depth else mean
-        return posterior
+        return posterior, pseudo_count
 
     def odd_pairs(self) -> Ints:
         return np.flatnonzero(self.typical[0] < 0.5)

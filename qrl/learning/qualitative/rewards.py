@@ -20,21 +20,24 @@ from qrl.compiled import kernel, unsigned
 from qrl.graph import REDRAW, Graph
 from qrl.learning.qualitative.constants import CONSTANTS
 from qrl.learning.qualitative.evidence import Evidence
-from qrl.learning.qualitative.roles import Hierarchy
 from qrl.structure.neighbours import adjacency
 
 ORDINARY, WIN, LOSS, SETBACK = range(4)  # sorts of outcome, which never speak for each other
 _SORTS = 4
 
 
-class RewardEstimate(NamedTuple):
-    reward: Floats
-    variance: Floats
-    by_state_entered: float  # the share of the ordinary rewards' variance that it explains
+class RewardPosterior(NamedTuple):
+    """For each outcome."""
+
+    mean: Floats
+    variance: Floats  # of the mean
+    noise: Floats  # the variance of one reward around it
+    seen: Bools
+    usual_noise: float
 
 
 class RewardEstimator:
-    def __init__(self, graph: Graph, hierarchy: Hierarchy, bounds: tuple[float, float], bad: Bools, pooled: bool):
+    def __init__(self, graph: Graph, role: Ints, bounds: tuple[float, float], bad: Bools, pooled: bool):
         self.graph, self.pooled = graph, pooled
         kinds = [graph.wins, graph.ends, graph.successor == REDRAW]
         self.sort = np.select(kinds, [WIN, LOSS, SETBACK], ORDINARY).astype(np.int32)
@@ -45,27 +48,34 @@ class RewardEstimator:
         self.prior = np.select([graph.wins, bad], [best, worst], stepping)
         features = [graph.origin, graph.pair_of_outcome]  # all that a state knows by itself
         if pooled:
-            role = hierarchy.categories.parent[hierarchy.pairs.parent]
             features = [graph.successor + 1, *features, role, np.zeros_like(role)]
             self.links = adjacency(graph)
             self.field = np.full(graph.states, np.nan)
         self.keys = [_SORTS * feature + self.sort for feature in features]
         self.sizes = [int(key.max()) + 1 for key in self.keys]
 
-    def estimate(self, evidence: Evidence) -> RewardEstimate:
+    def estimate(self, evidence: Evidence) -> RewardPosterior:
         seen = np.flatnonzero(evidence.times > 0)
         times = evidence.times[seen]
         own = evidence.total[seen] / times
-        reward, variance, explained = self._predict(seen, own)
+        reward, variance = self._predict(seen, own)
+        scatter = np.maximum(evidence.squares[seen] - times * own**2, 0)
+        own_noise, repeated = scatter / np.maximum(times - 1, 1), (times > 1).sum()
+        shown = own_noise.sum() / (repeated + 1)
 
-        scatter = np.maximum(evidence.squares[seen] - times * own**2, 0).sum()
-        noise = scatter / max((times - 1).sum(), 1) / times
-        lent = np.divide(noise, noise + variance[seen], out=np.zeros_like(noise), where=noise > 0)
+        error = (scatter + shown) / times**2
+        lent = np.divide(error, error + variance[seen], out=np.zeros_like(error), where=error > 0)
         reward[seen] = own + lent * (reward[seen] - own)
-        variance[seen] *= lent
-        return RewardEstimate(reward, variance, explained)
+        # By Laplace's rule, an unseen outcome may be the first of its sort to break the pattern, by the whole range.
+        variance += 4 * self.ignorance / (np.bincount(self.sort[seen], minlength=_SORTS) + 1)[self.sort]
+        # A few equal rewards prove little, so no outcome is taken for quieter than the usual one.
+        usual = float(shown + self.ignorance / (repeated + 1) + 1e-200)
+        noise = np.full(len(reward), usual)
+        noise[seen] = np.maximum(own_noise, usual)
+        variance[seen] = noise[seen] / times
+        return RewardPosterior(reward, variance, noise, evidence.times > 0, usual)
 
-    def _predict(self, seen: Ints, own: Floats) -> RewardEstimate:
+    def _predict(self, seen: Ints, own: Floats) -> tuple[Floats, Floats]:
         """Each outcome's reward by the best hypothesis that has something to say, else by its prior."""
         reward, variance = self.prior.copy(), np.full(len(self.prior), np.inf)
         sort = self.sort[seen]
@@ -79,14 +89,12 @@ class RewardEstimator:
             _adopt(key, self.sort, means, error + modesty, reward, variance)
             errors.append(error[ORDINARY])
 
-        explained = 0.0
         if self.pooled and errors[0] < spread[ORDINARY]:
-            explained = 1 - errors[0] / spread[ORDINARY]
             entered, ordinary = self.graph.successor[seen], sort == ORDINARY
             links = self.links.indptr, self.links.indices
             miss = _smooth(*links, entered[ordinary], own[ordinary], spread[ORDINARY], self.field)
             _adopt(self.keys[0], self.sort, _by_key(self.field), miss + modesty, reward, variance)
-        return RewardEstimate(reward, np.minimum(variance, self.ignorance), explained)
+        return reward, np.minimum(variance, self.ignorance)
 
 
 def _by_key(field: Floats) -> Floats:
