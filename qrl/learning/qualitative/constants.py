@@ -23,6 +23,7 @@ class Constants(NamedTuple):
     deviations_a: float = 3.0
     deviations_b: float = 1.75
     surprise: float = 3.0  # how much further, in variance, an unseen outcome lies than a pair's seen ones do
+    far_share: float = 0.03  # of unseen outcomes that may lead to any state at all, as through a door
     untried_worth: float = 10.0  # times the best loop of bonuses, so that an untried pair wins from far away too
 
     # Pooling on a given graph

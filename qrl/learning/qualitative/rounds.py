@@ -66,7 +66,7 @@ def _surprise(prior: PriorKnowledge, estimate: Estimate, values: Floats, counts:
     endings = counts.outcomes["count"][counts.outcomes["terminated"]].sum()
     chance = (1 - len(visited) / (~graph.terminal).sum()) / (1 + endings)
     beyond = prior.reward_bounds[1] + max(visited.max(), 0) - visited.mean()
-    return float(CONSTANTS.surprise * usual + chance * beyond**2)
+    return float(CONSTANTS.surprise * usual + CONSTANTS.far_share * visited.var() + chance * beyond**2)
 
 
 def _plan_optimistically(
