@@ -46,6 +46,7 @@ learners:
     shaping: manual_reward
     merge: {episode: 300, clustering: em, clusters: 32}
 
-  # A strong learner that is told nothing, and ours, which is told what can lead where.
-  prioritized_sweeping: {method: prioritized_sweeping, initial_value: optimistic, known_after: 3, steps: 50_000}
+  # A strong baseline and our learner on equal knowledge, and ours when it is told what can lead where.
+  prioritized_sweeping: {method: prioritized_sweeping, initial_value: optimistic, known_after: [3, 10], steps: 50_000}
+  knows_nothing: {method: qualitative, knows: nothing, steps: 50_000}
   qualitative: {method: qualitative, steps: 50_000}

@@ -14,6 +14,10 @@ EXAMPLE = Path(__file__).parents[2] / "docs" / "examples" / "expected_sarsa.py"
 DYNA_MAZE = ".......#G\n..#....#.\nS.#....#.\n..#......\n.....#...\n........."
 
 
+def classic(name, **keys):
+    return qrl.environment(kind="classic", name=name, **keys)
+
+
 def run(task, steps, seed=0, episode_limit=None, **settings):
     return runner_for(task, steps, episode_limit).start(parse_learner(settings), seed)
 
@@ -95,7 +99,7 @@ def test_traces_carry_the_first_reward_back_along_the_path():
 
 def test_one_sweep_carries_the_first_reward_all_the_way():
     chain = table([(state, 0, state + 1, 1, state == 3) for state in range(4)], discount=0.5)
-    assert run(chain, 4, method="prioritized_sweeping").q.tolist() == [0.125, 0.25, 0.5, 1]
+    assert run(chain, 4, method="prioritized_sweeping").q == pytest.approx([0.125, 0.25, 0.5, 1])
 
 
 def test_td_bonus_solves_the_task_with_a_longer_discount_and_halved_rewards(grid):
@@ -127,6 +131,8 @@ def test_a_potential_that_favours_an_ending_leaves_the_best_policy_and_the_value
         ({"method": "q_learning", "merge": {}}, "model"),
         ({"method": "independent_q"}, "model"),
         ({"knows": "nothing"}, "nothing"),
+        ({"method": "psrl"}, "nothing"),
+        ({"method": "mbie_eb", "knows": "graph"}, "graph"),
     ],
 )
 def test_a_learner_gets_what_its_label_says(settings, knows):
@@ -194,6 +200,28 @@ def test_mistakes_in_the_users_learner_are_named(grid, write, old, new, message)
     }
     with pytest.raises(qrl.InputError, match=message):
         qrl.learn(grid("S.G", walls="bump"), steps=10, seeds=1, **own)
+
+
+@pytest.mark.parametrize("knows", ["nothing", "graph"])
+@pytest.mark.parametrize("method", ["psrl", "mbie_eb"])
+def test_deep_exploration_needs_no_luck_where_dithering_does(method, knows):
+    """As their papers report, on deep sea and RiverSwim."""
+    for task, steps in ((classic("deep_sea", size=14), 6000), (classic("river_swim", discount=0.95), 3000)):
+        assert qrl.learn(task, method=method, knows=knows, steps=steps, seeds=3).summary.loc[0, "solved"] == 3
+        assert qrl.learn(task, method="q_learning", steps=steps, seeds=3).summary.loc[0, "solved"] == 0
+
+
+def test_the_regret_of_posterior_sampling_grows_more_slowly_than_the_root_of_the_steps():
+    runs = qrl.learn(classic("river_swim", discount=0.95), method="psrl", steps=20_000, seeds=3)
+    regret = np.median(runs.entry.regrets, axis=0)
+    assert regret[-1] < 10**0.5 * regret[runs.entry.steps <= 2000][-1]
+
+
+def test_an_optimist_is_scored_on_its_best_guess():
+    """It has not tried the second action often enough to give up on it, but has seen it pay less."""
+    bandit = table([(0, 0, 1, 1, 5), (0, 1, 1, 1, 1)])
+    finished = run(bandit, 20, method="prioritized_sweeping", initial_value="optimistic", known_after=100, epsilon=0)
+    assert finished.policy.tolist() == [1, 0]
 
 
 RANDOM_WALKER = """

@@ -4,15 +4,18 @@ import heapq
 
 import numpy as np
 import pytest
-from scipy.stats import dirichlet_multinomial
+from scipy.stats import dirichlet_multinomial, t
 
 from qrl.learning.counts import TransitionCounts, record
 from qrl.learning.heap import Heap, pop, promote
 from qrl.learning.prior import PriorKnowledge
-from qrl.learning.qualitative.exploring import raised, upside
-from qrl.learning.qualitative.intended import guess_intended
+from qrl.learning.psrl import draw_rewards
+from qrl.learning.qualitative.evidence import gather
+from qrl.learning.qualitative.exploring import RoundPosterior, bonus, moments
+from qrl.learning.qualitative.lending import even_weights, fit_novelty, fitted_lending
+from qrl.learning.qualitative.posterior import Estimate
 from qrl.learning.qualitative.probabilities import _shrink
-from qrl.learning.qualitative.rewards import _smooth, _test
+from qrl.learning.qualitative.rewards import RewardEstimator, RewardPosterior, _smooth, _test
 from qrl.learning.qualitative.roles import Level
 from qrl.learning.registry import parse_learner
 from tests.models import table
@@ -24,7 +27,7 @@ def after(steps, **settings):
     agent = parse_learner({"epsilon": 0, **settings}).agent(prior, np.random.default_rng(0))
     for state, action, reward, next_state, terminated in steps:
         agent.observe(state, 2 * state + action, float(reward), next_state, terminated, False)
-    return agent.action_values().tolist()
+    return agent.core.table.q.tolist()
 
 
 STEPS = [(1, 1, 8, 2, True), (0, 0, 1, 1, False), (0, 0, 1, 1, False)]
@@ -87,15 +90,86 @@ def test_an_unseen_state_takes_the_reward_of_its_neighbours():
     assert field == pytest.approx([2, 4, 6])
 
 
-def test_optimism():
-    assert [raised(-5.0, times, -1.0, 2.0) for times in (0.0, 1.0, 3.0)] == [-1, -3, -4.5]
-    gamble = table([(0, 0, 1, 0.25, 0), (0, 0, 2, 0.75, 1), (1, 0, 2, 1, 10)], discount=0.5)
-    assert upside(gamble, np.array([0.0, 10, 0])).tolist() == [5 - 2, 0]
+def counts_of(steps, states=6, actions=2):
+    counts = TransitionCounts.empty(states, states * actions, room=len(steps))
+    for state, action, reward, next_state in steps:
+        record(counts, state, actions * state + action, float(reward), next_state, False)
+    return counts
 
 
-def test_a_step_one_way_tells_the_way_back_once_that_has_held_elsewhere():
-    counts = TransitionCounts.empty(6, 12)
-    for state, action in [(0, 1), (1, 1), (2, 1), (3, 0), (2, 0), (1, 0), (4, 1)]:
-        record(counts, state, 2 * state + action, 0.0, state + 2 * action - 1, False)
-    layout = np.arange(0, 13, 2), np.array([0, 1] * 6)
-    assert [guess_intended(*layout, counts, pooled).code[10] for pooled in (True, False)] == [2 * 4, -1]
+def test_a_pairs_variance_is_that_of_samples_from_its_posterior():
+    """Its outcomes pay about 1 and -2 and have the prior counts 3 and 1. Then the first is seen to pay 3."""
+    task, values = (
+        table([(0, 0, 1, 0.75, 1), (0, 0, 2, 0.25, -2), (1, 0, 2, 1, 0)], discount=0.5),
+        np.array([0.0, 8, 0]),
+    )
+    paid = RewardPosterior(task.reward, np.array([0.5, 0.1, 1]), np.full(3, 0.5), np.ones(3, bool), 0.5)
+    estimate = Estimate(task, paid, np.array([4.0, 1]), np.ones(2, bool))
+    posterior = RoundPosterior.of(estimate, values, 99.0, 2.0, 0.0, room=1)
+    record(posterior.counts, 0, 0, 3.0, 1, False)
+    mean, variance, _ = moments(posterior, 0, 1.0)
+
+    rng = np.random.default_rng(0)
+    chances, rewards = rng.dirichlet([4, 1], 10**5), rng.normal([2, -2], np.sqrt([0.25, 0.1]), (10**5, 2))
+    assert mean == pytest.approx(0.8 * 2 - 0.2 * 2)
+    assert variance == pytest.approx((chances * (rewards + np.array([4, 0]))).sum(axis=1).var(), rel=0.02)
+
+
+def test_the_bonus_follows_the_variance_up_to_what_is_plausible():
+    assert [bonus(variance, 3.0, 0.5) for variance in (0.0, 2.0, 5.0)] == [0, 2, 3]
+
+
+def test_a_reward_is_as_uncertain_as_its_noise_and_its_count_say():
+    task = table([(0, 0, 1, 1, 0), (1, 0, 0, 1, 0)])
+    rewards = np.random.default_rng(0).normal(5, 3, 400)
+    evidence = gather(task.graph, counts_of([(0, 0, reward, 1) for reward in rewards], 2, 1))
+    found = RewardEstimator(task.graph, np.zeros(2, int), (4, 6), np.zeros(2, bool), pooled=False).estimate(evidence)
+    assert (found.mean[0], found.variance[0]) == pytest.approx((rewards.mean(), rewards.var(ddof=1) / 400))
+
+
+def test_the_novelty_of_a_chinese_restaurant_process_is_recovered():
+    rng, steps = np.random.default_rng(0), []
+    for state in range(300):
+        tables = []
+        for seated in range(20):
+            tables.append(len(set(tables)) if rng.random() < 2 / (2 + seated) else rng.choice(tables))
+        steps += [(state, 0, 0, int(successor)) for successor in tables]
+    assert fit_novelty(counts_of(steps, 300, 1)) == pytest.approx(2, rel=0.1)
+
+
+@pytest.mark.parametrize("regular", [True, False])
+def test_the_way_back_is_lent_only_where_that_has_predicted_steps(regular):
+    """On a ring, one action undoes the other. With random successors, nothing does."""
+    rng, size = np.random.default_rng(0), 200
+    moves = (np.arange(size)[:, None] + [-1, 1]) % size if regular else rng.integers(size, size=(size, 2))
+    steps = [(state, action, 0, moves[state, action]) for state in range(size) for action in (0, 1)]
+    counts, weights = counts_of(steps[1:], size), even_weights(2, pooled=True)
+    for _ in range(20):
+        lent = fitted_lending(counts, np.arange(0, 2 * size + 1, 2), np.array([0, 1] * size), weights, 0.1)
+    untried = lent.probability[(lent.pair == 0) & (lent.code == 2 * moves[0, 0])].sum()
+    assert (untried > 0.9, weights.max() < 0.1) == (regular, not regular)
+
+
+def test_mbie_adds_its_bonus_to_the_counted_model():
+    # The range is 8, so the bonus is 2 after one try and 1 after four. An untried pair is worth (8 + 2) / (1 - 0.5).
+    prior = PriorKnowledge(np.array([0, 2, 4]), np.array([0, 1] * 2), 0.5, (0, 8))
+    agent = parse_learner({"method": "mbie_eb", "beta": 0.25}).agent(prior, np.random.default_rng(0))
+    for reward in (1.0, 2.0, 3.0, 6.0):
+        agent.observe(0, 0, reward, 1, False, False)
+    agent.observe(0, 1, 7.0, 1, True, False)
+    assert agent.core.table.q == pytest.approx([3 + 1 + 0.5 * 20, 7 + 2, 20, 20], rel=1e-3)
+    assert agent.policy()[:2].tolist() == [0, 1]  # its best guess has no bonus
+
+
+def test_psrl_draws_rewards_from_students_t():
+    prior, rewards = (
+        PriorKnowledge(np.arange(2), np.zeros(1, int), 0.5, (-10, 10)),
+        np.array([1.0, 2, 0, 3, 4, 2, 1, 3]),
+    )
+    sums = (np.full(10**5, number) for number in (8, rewards.sum(), (rewards**2).sum()))
+    drawn = draw_rewards(*sums, prior, 0.01, np.random.default_rng(0))
+    mean = rewards.sum() / 8.01
+    spread = np.sqrt(((rewards**2).sum() - 8.01 * mean**2 + 0.01 * 100) / 8.01**2)
+    assert np.quantile(drawn, [0.05, 0.5, 0.95]) == pytest.approx(
+        t.ppf([0.05, 0.5, 0.95], 8.01, mean, spread), abs=0.02
+    )

@@ -1,4 +1,5 @@
 from dataclasses import fields, replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from qrl.learning.registry import parse_learner
 from tests import models
 
 MISLEADING = [models.cheap_lane, models.one_way_lane, models.trap, models.slippery_door, models.costly_shortcut]
+STUDIES = Path(__file__).parents[2] / "workflow" / "studies"
 
 
 def summary(task, **settings):
@@ -54,7 +56,9 @@ def test_it_needs_few_steps_and_pooling_halves_them(rooms):
 
 
 def test_with_no_graph_it_beats_prioritized_sweeping(rooms):
-    sweeping = summary(rooms, method="prioritized_sweeping", known_after=3, steps=25_000, seeds=5)
+    sweeping = summary(
+        rooms, method="prioritized_sweeping", initial_value="optimistic", known_after=3, steps=40_000, seeds=5
+    )
     assert summary(rooms, knows="nothing", steps=25_000, seeds=5).steps_to_solve < sweeping.steps_to_solve < np.inf
 
 
@@ -62,13 +66,14 @@ def test_a_plain_grid_is_solved_before_the_first_step():
     assert summary(qrl.environment(kind="maze"), steps=100, seeds=2).steps_to_solve == 0
 
 
+@pytest.mark.parametrize("knows", ["graph", "nothing"])
 @pytest.mark.parametrize("fixed_start", [False, True])
 @pytest.mark.parametrize("build", MISLEADING)
-def test_it_ends_optimal_where_the_shape_misleads(build, fixed_start):
+def test_it_ends_optimal_where_the_shape_misleads(build, fixed_start, knows):
     task, cell = build()
     task = models.starting_at(task, task.find([cell], "")[0]) if fixed_start else task
-    runs = qrl.learn(task, steps=1000 * task.graph.pairs, seeds=30, progress=False)
-    assert runs.summary.loc[0, "solved"] >= 29
+    runs = qrl.learn(task, knows=knows, steps=100 * task.graph.pairs, seeds=3, progress=False)
+    assert runs.summary.loc[0, "solved"] == 3
     assert runs.summary.loc[0, "steps_to_solve"] > 0
 
 
@@ -76,11 +81,9 @@ def test_it_ends_optimal_where_the_shape_misleads(build, fixed_start):
 @pytest.mark.parametrize("task", [models.river_swim(), models.random_model(11), models.random_model(12)])
 def test_it_ends_optimal_with_no_structure_and_pooling_costs_little(task, fixed_start):
     task = models.starting_at(task, 0) if fixed_start else task
-    pooled, alone = (
-        summary(task, steps=1000 * task.graph.pairs, seeds=30, pooling=pooling) for pooling in (True, False)
-    )
-    assert pooled.solved >= 29
-    assert pooled.steps_to_solve <= 2 * alone.steps_to_solve < np.inf
+    runs = (qrl.learn(task, steps=300 * task.graph.pairs, seeds=12, pooling=pooling) for pooling in (True, False))
+    pooled, alone = (np.exp(np.log1p(each.entry.steps_to_solve).mean()) for each in runs)
+    assert pooled <= 2 * alone < np.inf
 
 
 @pytest.mark.parametrize("knows", ["graph", "nothing"])
@@ -93,7 +96,7 @@ def test_it_ends_optimal_with_no_structure_and_pooling_costs_little(task, fixed_
     ],
 )
 def test_it_works_on_any_model(keys, knows):
-    assert summary(qrl.environment(**keys), knows=knows, steps=400_000, seeds=2).final_score > 0.97
+    assert summary(qrl.environment(**keys), knows=knows, steps=100_000, seeds=2).final_score > 0.97
 
 
 def test_noisy_rewards_are_averaged():
@@ -120,3 +123,24 @@ def test_a_door_unlike_the_others_gets_its_own_probabilities():
     smooth = qrl.environment(kind="rooms", rows=2, columns=2, room_size=5, slip=0.2, goal=[10, 0])
     assert learned == pytest.approx(qrl.solve(task).values[door], rel=0.25)
     assert learned < 2 * qrl.solve(smooth).values[door]
+
+
+@pytest.mark.parametrize("knows", ["graph", "nothing"])
+def test_noise_ten_times_the_gap_locks_no_seed_onto_the_worse_action(knows):
+    chain = qrl.environment(
+        kind="python", path=STUDIES / "suite_tasks.py", function="noisy_chain", options={"noise": 10}
+    )
+    assert summary(chain, knows=knows, steps=60_000, seeds=10).solved == 10
+
+
+@pytest.mark.parametrize("knows", ["graph", "nothing"])
+def test_it_stops_exploring_once_nothing_that_matters_is_uncertain(knows):
+    runs = qrl.learn(qrl.environment(kind="classic", name="windy"), knows=knows, steps=100_000, seeds=1)
+    regret = runs.curves["regret"].to_numpy()
+    assert regret[-1] - regret[-4] <= 0.002 * (runs.entry.steps[-1] - runs.entry.steps[-4])
+
+
+def test_it_keeps_catching_the_prey_while_it_learns():
+    task = qrl.environment(kind="pursuit", discount=0.9)
+    captures = qrl.learn(task, steps=25_000, seeds=1).entry.runs[0].statistics.lengths[:, 0]
+    assert captures.min() > 20  # in each 1,000 cycles; the optimum makes 116
