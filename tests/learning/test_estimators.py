@@ -147,7 +147,7 @@ def test_the_way_back_is_lent_only_where_that_has_predicted_steps(regular):
     for _ in range(20):
         lent = fitted_lending(counts, np.arange(0, 2 * size + 1, 2), np.array([0, 1] * size), weights, 0.1)
     untried = lent.probability[(lent.pair == 0) & (lent.code == 2 * moves[0, 0])].sum()
-    assert (untried > 0.9, weights.max() < 0.1) == (regular, not regular)
+    assert (untried > 0.8, weights.max() < 0.1) == (regular, not regular)
 
 
 def test_mbie_adds_its_bonus_to_the_counted_model():

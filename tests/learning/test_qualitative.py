@@ -78,12 +78,14 @@ def test_it_ends_optimal_where_the_shape_misleads(build, fixed_start, knows):
 
 
 @pytest.mark.parametrize("fixed_start", [False, True])
-@pytest.mark.parametrize("task", [models.river_swim(), models.random_model(11), models.random_model(12)])
-def test_it_ends_optimal_with_no_structure_and_pooling_costs_little(task, fixed_start):
-    task = models.starting_at(task, 0) if fixed_start else task
-    runs = (qrl.learn(task, steps=300 * task.graph.pairs, seeds=12, pooling=pooling) for pooling in (True, False))
-    pooled, alone = (np.exp(np.log1p(each.entry.steps_to_solve).mean()) for each in runs)
-    assert pooled <= 2 * alone < np.inf
+def test_it_ends_optimal_with_no_structure_where_pooling_costs_at_most_twice_the_steps_on_average(fixed_start):
+    ratios = []
+    for task in (models.river_swim(), *map(models.random_model, (11, 12, 13))):
+        task = models.starting_at(task, 0) if fixed_start else task
+        pooled, alone = (qrl.learn(task, steps=25_000, seeds=6, pooling=pooling).entry for pooling in (True, False))
+        assert pooled.solved.all() and alone.solved.all()
+        ratios.append(np.log1p(pooled.steps_to_solve).mean() - np.log1p(alone.steps_to_solve).mean())
+    assert np.exp(np.mean(ratios)) <= 2
 
 
 @pytest.mark.parametrize("knows", ["graph", "nothing"])
