@@ -6,7 +6,7 @@
 The base is the graph's outcomes, or without one all states. Then each draw gives the prior's whole share to one
 random state, which is close to the Dirichlet, as nearly all of its mass lies on a few.
 
-It draws again when an episode ends. So that endless tasks work, it also does when it has doubled a pair's
+It draws again when an episode ends. For tasks that never end, it also does when it has doubled a pair's
 count (Ouyang et al., 2017), or its steps have grown by a fifth. To save time, a draw lasts at least
 `interval` times the steps so far.
 """

@@ -1,5 +1,6 @@
 """The user's own learner: a plain Python class, stepped one transition at a time."""
 
+import inspect
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
@@ -62,6 +63,7 @@ class Adapter(Agent):
 
     def __init__(self, learner: Any, prior: PriorKnowledge, code: UserCode, file: str) -> None:
         self.learner, self.prior, self.code, self.file = learner, prior, code, file
+        self.hears_endings, self.has_policy = _offers(learner, "end_episode", 2), _offers(learner, "policy", 0)
         self.first_pair, self.action = prior.first_pair.tolist(), prior.action.tolist()
         self.legal = [tuple(actions.tolist()) for actions in np.split(prior.action, prior.first_pair[1:-1])]
 
@@ -78,11 +80,11 @@ class Adapter(Agent):
 
     def observe(self, state: int, pair: int, reward: float, next_state: int, terminated: bool, truncated: bool) -> None:
         self.learner.observe(state, self.action[pair], reward, next_state, () if terminated else self.legal[next_state])
-        if (terminated or truncated) and hasattr(self.learner, "end_episode"):
+        if (terminated or truncated) and self.hears_endings:
             self.learner.end_episode(terminated, truncated)
 
     def policy(self) -> Floats:
-        if not hasattr(self.learner, "policy") or not callable(self.learner.policy):
+        if not self.has_policy:
             return greedy_policy(self._by_pair("action_values"), self.prior.first_pair)
         weights, state = self._by_pair("policy"), owners(self.prior.first_pair)
         total = totals(state, weights)[state]
@@ -101,3 +103,12 @@ class Adapter(Agent):
             problem = f"should be indexed [state, action] and have the shape {shape}, not {table.shape}"
             raise InputError(f"{self.file}: {method} {problem}")
         return table[owners(self.prior.first_pair), self.prior.action]
+
+
+def _offers(learner: Any, method: str, arguments: int) -> bool:
+    """Whether it has this optional method, and not just something else by that name, such as `policy(state)`."""
+    try:
+        inspect.signature(getattr(learner, method)).bind(*range(arguments))
+    except (AttributeError, TypeError):
+        return False
+    return True

@@ -257,6 +257,12 @@ def test_a_users_class_may_report_probabilities_and_hear_of_endings_and_is_loade
     assert (first, set(endings)) == ("loaded", {"(True, False)", "(False, True)"})
 
 
+def test_a_helper_that_is_only_named_policy_is_left_alone(grid, write):
+    path = write("mine.py", f"{EXAMPLE.read_text()}\n    def policy(self, state):\n        raise NotImplementedError\n")
+    runs = qrl.learn(grid("S.G"), steps=100, seeds=1, method="python", path=path, **{"class": "ExpectedSarsa"})
+    assert runs.summary.loc[0, "solved"] == 1
+
+
 def test_regret_sums_the_gaps_of_the_actions_taken():
     bandit = table([(0, 0, 1, 1, 1), (0, 1, 2, 1, -2)])
     finished = run(bandit, 1000, method="q_learning", epsilon=0.5)

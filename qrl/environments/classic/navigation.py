@@ -41,7 +41,7 @@ class Racetrack(ClassicTask):
     """Probes momentum and risk: nine accelerations on a right turn, of which one in ten fails.
 
     The track runs up the left side of a square of side `size`, and along its top. Leaving it costs a step
-    and puts the car back in the first corner. After Sutton and Barto, 2018, exercise 5.12.
+    and puts the car back at the start. After Sutton and Barto, 2018, exercise 5.12.
     """
 
     variables, sizes = ("x", "y", "speed_x", "speed_y"), (6, 10, 200)
