@@ -76,30 +76,39 @@ def lend(counts: TransitionCounts, first_pair: Ints, action: Ints, weights: Floa
             covered = told.sum(axis=1)
             for pair in range(first, last):
                 own, tries, weight = seen[pair - first], counts.tries[pair], weights[action[pair]]
-                whole, borrowed = tries + novelty + weight.sum(), 0.0
-                for source in range(sources):
-                    borrowed += weight[source] * covered[source]
+                whole, borrowed = tries + novelty + weight.sum(), _dot(weight, covered)
                 steps[pair] += borrowed
                 for at in range(width):
-                    lent = 0.0
-                    for source in range(sources):
-                        lent += weight[source] * told[source, at]
+                    lent = _dot(weight, told[:, at])
                     chance = (lent + (whole - borrowed) * own[at] / (tries + novelty)) / whole
                     if own[at] or chance > CONSTANTS.faint:
                         pairs.append(pair)
                         codes.append(listed[at])
                         chances.append(chance)
                     if own[at]:
-                        without = (own[at] - 1 + anywhere) / (tries - 1 + novelty)
-                        predicted = lent + (whole - 1 - borrowed) * without
-                        for source in range(sources):
-                            gain[action[pair], source] += (
-                                own[at] * (told[source, at] + (1 - covered[source]) * without) / predicted
-                            )
+                        left_out = (own[at] - 1 + anywhere) / (tries - 1 + novelty)  # `own`, without one such step
+                        predicted = lent + (whole - 1 - borrowed) * left_out
+                        _credit(gain[action[pair]], told[:, at], covered, own[at], left_out, predicted)
                 if tries:
                     cost[action[pair]] += tries / (whole - 1)
         column[listed[:width]] = NONE
     return Lent(np.array(pairs), np.array(codes), np.array(chances), steps, gain, cost)
+
+
+@inline
+def _credit(gain: Floats, told: Floats, covered: Floats, steps: float, left_out: float, predicted: float) -> None:
+    """Credits each source with its part in predicting an outcome that was seen in so many steps."""
+    for source in range(len(gain)):
+        gain[source] += steps * (told[source] + (1 - covered[source]) * left_out) / predicted
+
+
+@inline
+def _dot(left: Floats, right: Floats) -> float:
+    """For a few numbers, where a call to BLAS would cost more than the sum."""
+    total = 0.0
+    for index in range(len(left)):
+        total += left[index] * right[index]
+    return total
 
 
 @inline
