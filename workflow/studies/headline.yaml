@@ -1,6 +1,6 @@
 # How many steps does each learner need, and which part of `qualitative` saves them?
 # `qualitative` runs on its defaults; the baselines are tuned. It was developed on layout seeds 0 and 1.
-# Each budget is at least four times that learner's median. headline_office.yaml adds a public map.
+# headline_office.yaml adds a public map.
 seeds: 30
 tuning_seeds: 3
 
