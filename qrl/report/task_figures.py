@@ -16,8 +16,12 @@ from qrl.study.results import TaskResults
 def as_parsed(task: TaskResults, canvas: Canvas) -> ReportFigure:
     mdp, graph = task.mdp, task.mdp.graph
     arriving = graph.successor != REDRAW
-    chance = totals(graph.successor[arriving], mdp.probability[arriving], mdp.states)
-    paid = totals(graph.successor[arriving], (mdp.probability * mdp.reward)[arriving], mdp.states)
+    # Nothing arrives at step 0 of a horizon, the one that is drawn, so all steps are taken together.
+    layers = mdp.horizon or 1
+    places = mdp.states // layers
+    place = graph.successor[arriving] % places
+    chance = np.tile(totals(place, mdp.probability[arriving], places), layers)
+    paid = np.tile(totals(place, (mdp.probability * mdp.reward)[arriving], places), layers)
     reward = np.divide(paid, chance, out=np.full(mdp.states, np.nan), where=chance > 0).round(9)
     ordinary = reward[~graph.terminal & ~graph.goal & (chance > 0)]
     low, high = (ordinary.min(), ordinary.max()) if len(ordinary) else (0, 0)

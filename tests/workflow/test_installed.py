@@ -57,6 +57,7 @@ learners:
     environments = pd.read_csv(study.reports / "environments.csv", index_col="environment")
     assert environments["optimum"].tolist() == ["exact", "estimate", "exact"]
     assert environments.loc["timed", ["solver", "optimal_steps"]].tolist() == ["backward_induction", 3]
+    assert pd.read_csv(study.reports / "timed" / "task.csv")["reward_on_arriving"].notna().all()
 
 
 def test_under_qrl_run_a_jobs_message_comes_last(write, tmp_path):
