@@ -113,7 +113,8 @@ def test_ctrl_c_while_learning_a_kill_while_drawing_and_a_second_run_at_once(fin
     study.write(STUDY)
     for stage, blow in (("learn_primary", signal.SIGINT), ("draw_environment", signal.SIGKILL)):
         kept = study.results()
-        running = study.start(start_new_session=True)
+        # Tests that were started in the background would pass on an ignored SIGINT.
+        running = study.start(start_new_session=True, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
         wait_for(running, lambda stage=stage: study.results(f"{stage}/*.log"))
         if blow == signal.SIGKILL:
             os.killpg(running.pid, signal.SIGSTOP)
