@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from qrl.arrays import Floats, offsets, owners, totals
+from qrl.arrays import Bools, Floats, Ints, offsets, owners, totals
 from qrl.graph import Graph
 from qrl.learning.counts import TransitionCounts
 from qrl.learning.policy import greedy_policy
@@ -48,14 +48,23 @@ def model_of(graph: Graph, weight: Floats, reward: Floats, prior: PriorKnowledge
     return MDP(graph, probability, reward, np.zeros(graph.states), (), discount=prior.planning_discount)
 
 
+def order_and_guess(model: MDP, last: Floats | None) -> tuple[Ints, Floats]:
+    """Where sweeps begin: below the `last` values, so that no loop can keep up a value that the data took away."""
+    if last is None:
+        return outward_order(model.graph), low_values(model)
+    return np.argsort(-last), np.where(model.graph.terminal, 0, last - np.ptp(last))
+
+
 def plan(model: MDP, last: Floats | None = None, tolerance: float = _TOLERANCE) -> Floats:
     """Optimal values, from the `last` ones if there are any."""
-    if last is None:
-        guess, order = low_values(model), outward_order(model.graph)
-    else:  # from below, so that no loop can keep up a value that has gone
-        guess, order = np.where(model.graph.terminal, 0, last - np.ptp(last)), np.argsort(-last)
+    order, guess = order_and_guess(model, last)
     error = tolerance * np.abs(model.reward).mean() / (1 - model.discount)
     return sweep_in_order(model, order, guess, error, _MOST_ROUNDS).values
+
+
+def shunned_pairs(graph: Graph, known: Bools, legal: Bools) -> Bools:
+    """Those that a best guess avoids: the illegal ones, and the unknown ones of a state that has a known one."""
+    return ~known & graph.any_pair(known)[graph.state_of_pair] | ~legal
 
 
 def best_guess(counts: TransitionCounts, prior: PriorKnowledge, legal: np.ndarray) -> Floats:
@@ -72,7 +81,7 @@ def best_guess(counts: TransitionCounts, prior: PriorKnowledge, legal: np.ndarra
     reward = np.divide(outcomes["total"], count, unseen, where=count > 0)
 
     known = (counts.tries + counts.prior_counts > 0) & legal
-    shunned = ~known & graph.any_pair(known)[graph.state_of_pair] | ~legal
+    shunned = shunned_pairs(graph, known, legal)
     reward[shunned[graph.pair_of_outcome]] = worst
     model = model_of(graph, count + outcomes["prior"], reward, prior)
     return np.where(shunned, -np.inf, action_values(model, plan(model)))

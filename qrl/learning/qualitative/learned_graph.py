@@ -4,6 +4,7 @@ import numpy as np
 
 from qrl.arrays import Bools, Floats, offsets, owners, totals
 from qrl.graph import Graph
+from qrl.learning.counted_model import shunned_pairs
 from qrl.learning.counts import TransitionCounts
 from qrl.learning.prior import PriorKnowledge
 from qrl.learning.qualitative.constants import CONSTANTS
@@ -39,7 +40,7 @@ def estimate_without_graph(
     rewards = RewardEstimator(graph, action, prior.reward_bounds, none_bad, pool_rewards).estimate(
         gather(graph, counts)
     )
-    shunned = ~known & graph.any_pair(known)[graph.state_of_pair] | ~legal
+    shunned = shunned_pairs(graph, known, legal)
     reward = np.where(shunned[graph.pair_of_outcome], prior.reward_bounds[0], rewards.mean)
     model = MDP(graph, probability, reward, np.zeros(prior.states), (), discount=prior.planning_discount)
     return Estimate(model, rewards, lent.steps * known, known & (counts.tries > 0), novelty)

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from qrl.arrays import Floats, Ints
+from qrl.learning.counted_model import order_and_guess
 from qrl.learning.counts import TransitionCounts
 from qrl.learning.heap import Heap
 from qrl.learning.prior import PriorKnowledge
@@ -14,8 +15,8 @@ from qrl.learning.qualitative.exploring import Explorer, RoundPosterior, all_bon
 from qrl.learning.qualitative.posterior import Estimate
 from qrl.learning.small_backups import Sweeping, review_all
 from qrl.mdp import MDP
-from qrl.planning.backups import action_values, outward_order
-from qrl.planning.modified_policy_iteration import low_values, sweep_in_order
+from qrl.planning.backups import action_values
+from qrl.planning.modified_policy_iteration import sweep_in_order
 
 
 def new_round(
@@ -26,10 +27,9 @@ def new_round(
     shortest = max(CONSTANTS.fewest_steps, CONSTANTS.shortest_round * model.graph.any_pair(known).sum())
     length = int(max(shortest, CONSTANTS.round_growth * steps))
     if last is None:
-        values = _plan(model, outward_order(model.graph), low_values(model), np.inf)
-    else:  # from below, so that no loop can keep up a value that the data took away
-        before = last.posterior.values
-        values = _plan(model, np.argsort(-before), np.where(model.graph.terminal, 0, before - np.ptp(before)), length)
+        values = _plan(model, *order_and_guess(model, None), np.inf)
+    else:
+        values = _plan(model, *order_and_guess(model, last.posterior.values), length)
 
     deviations = float(np.sqrt(CONSTANTS.deviations_a + CONSTANTS.deviations_b * np.log1p(steps / max(known.sum(), 1))))
     surprise = _surprise(prior, estimate, values, counts) if estimate.novelty else 0.0
