@@ -15,12 +15,11 @@ from qrl.learning.agent import CompiledAgent
 from qrl.learning.base import Learner
 from qrl.learning.prior import PriorKnowledge
 from qrl.learning.registry import parse_learner
-from qrl.learning.snapshot import restore, snapshot
+from qrl.learning.snapshot import AGENT_FORMAT, restore, snapshot, upgraded
 from qrl.mdp import MAX_OUTCOMES, MAX_REWARD, refuse_oversize
 from qrl.simulation.rng import Stream, generator
 from qrl.storage import atomically
 
-AGENT_FORMAT = 1
 _SINGLE_TASK_KEYS = ("steps", "only")
 
 
@@ -147,7 +146,7 @@ class OnlineAgent:
                     arrays["rewards"],
                 )
                 loaded._agent.bound_rewards(loaded._bounds())
-                restore(loaded._agent, arrays)
+                restore(loaded._agent, upgraded(arrays))
         except InputError:
             raise
         except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError) as error:

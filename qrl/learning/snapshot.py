@@ -10,6 +10,9 @@ from typing import Any
 import numpy as np
 
 from qrl.learning.agent import CompiledAgent
+from qrl.learning.qualitative.mixture import UNIFORM
+
+AGENT_FORMAT = 2
 
 
 def snapshot(agent: CompiledAgent[Any]) -> dict[str, np.ndarray]:
@@ -23,6 +26,17 @@ def restore(agent: CompiledAgent[Any], arrays: Mapping[str, np.ndarray]) -> None
     """Into a new agent with the same settings."""
     for name in agent.saved:
         setattr(agent, name, _restored(getattr(agent, name), name, arrays))
+
+
+def upgraded(saved: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """A saved agent's arrays in the newest format."""
+    arrays = dict(saved)
+    if arrays["qrl_agent_format"] == 1 and "core.posterior.novelty" in arrays:
+        unseen = arrays.pop("core.posterior.novelty") * arrays.pop("core.posterior.surprise")
+        arrays["core.posterior.unseen"] = np.full(len(arrays["q"]), unseen)
+        arrays["core.patience"] = arrays["core.round_end"]  # so its round runs to the end, as it would have
+        arrays["core.round_end"], arrays["mixture"] = arrays["core.round_end"].reshape(1), UNIFORM
+    return arrays
 
 
 def _arrays(value: Any, name: str) -> dict[str, np.ndarray]:

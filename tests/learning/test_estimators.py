@@ -13,6 +13,7 @@ from qrl.learning.psrl import draw_rewards
 from qrl.learning.qualitative.evidence import gather
 from qrl.learning.qualitative.exploring import RoundPosterior, bonus, moments
 from qrl.learning.qualitative.lending import even_weights, fit_novelty, fitted_lending
+from qrl.learning.qualitative.mixture import GRID, UNIFORM, fit_mixture, posterior_moments, shrink
 from qrl.learning.qualitative.posterior import Estimate
 from qrl.learning.qualitative.probabilities import _shrink
 from qrl.learning.qualitative.rewards import RewardEstimator, RewardPosterior, _smooth, _test
@@ -105,7 +106,7 @@ def test_a_pairs_variance_is_that_of_samples_from_its_posterior():
     )
     paid = RewardPosterior(task.reward, np.array([0.5, 0.1, 1]), np.full(3, 0.5), np.ones(3, bool), 0.5)
     estimate = Estimate(task, paid, np.array([4.0, 1]), np.ones(2, bool))
-    posterior = RoundPosterior.of(estimate, values, 99.0, 2.0, 0.0, room=1)
+    posterior = RoundPosterior.of(estimate, values, 99.0, 2.0, np.zeros(2), room=1)
     record(posterior.counts, 0, 0, 3.0, 1, False)
     mean, variance, _ = moments(posterior, 0, 1.0)
 
@@ -148,6 +149,41 @@ def test_the_way_back_is_lent_only_where_that_has_predicted_steps(regular):
         lent = fitted_lending(counts, np.arange(0, 2 * size + 1, 2), np.array([0, 1] * size), weights, 0.1)
     untried = lent.probability[(lent.pair == 0) & (lent.code == 2 * moves[0, 0])].sum()
     assert (untried > 0.8, weights.max() < 0.1) == (regular, not regular)
+
+
+def coins(chances, tries):
+    """The counts of a pair for each chance, which leads to state 0 with that chance and else to state 1."""
+    heads = np.random.default_rng(0).random((len(chances), tries)) < np.array(chances)[:, None]
+    return counts_of([(state, 0, 0, int(not head)) for state, row in enumerate(heads) for head in row], len(chances), 1)
+
+
+def chances_of_heads(counts):
+    mixture, size = UNIFORM.copy(), len(counts.tries)
+    for _ in range(20):
+        fit_mixture(counts, mixture)
+    lent = fitted_lending(counts, np.arange(size + 1), np.zeros(size, int), even_weights(1, pooled=False), 1.0)
+    heads = lent.code == 0
+    return np.bincount(lent.pair[heads], shrink(lent, counts.tries, mixture).probability[heads], size)
+
+
+def test_under_a_uniform_mixture_the_posterior_is_a_beta_distribution():
+    mean, variance = posterior_moments(UNIFORM, np.array([0.0, 3.0]), np.array([0.0, 9.0]))
+    assert mean == pytest.approx([1 / 2, 4 / 14], abs=0.005)
+    assert variance == pytest.approx([1 / 12, 4 * 10 / (14**2 * 15)], rel=0.05)
+
+
+def test_the_mixture_finds_the_probabilities_that_occur_and_few_steps_then_tell_them_apart():
+    chances = [0.2, 0.8] * 100
+    counts, mixture = coins(chances, 15), UNIFORM.copy()
+    for _ in range(20):
+        fit_mixture(counts, mixture)
+    near = [mixture[np.abs(GRID - chance) < 0.06].sum() for chance in (0.2, 0.8)]
+    assert near == pytest.approx([0.2, 0.8], abs=0.1)
+    assert np.median(np.abs(chances_of_heads(counts) - chances)) < 0.02  # a frequency is off by 0.07
+
+
+def test_a_probability_close_to_a_common_one_is_told_apart_in_the_end():
+    assert chances_of_heads(coins([0.5] * 5 + [0.52], 40_000)) == pytest.approx([0.5] * 5 + [0.52], abs=0.006)
 
 
 def test_mbie_adds_its_bonus_to_the_counted_model():

@@ -22,6 +22,7 @@ from qrl.learning.prior import GraphKnowledge, Knows, PriorKnowledge
 from qrl.learning.q_table import QTable, TableAgent, greedy_table
 from qrl.learning.qualitative.learned_graph import estimate_without_graph
 from qrl.learning.qualitative.lending import even_weights
+from qrl.learning.qualitative.mixture import UNIFORM
 from qrl.learning.qualitative.posterior import Estimate, Posterior
 from qrl.learning.qualitative.rounds import new_round
 from qrl.learning.small_backups import review
@@ -94,11 +95,12 @@ class GivenGraphAgent(QualitativeAgent):
 
 
 class LearnedGraphAgent(QualitativeAgent):
-    saved = ("core", "q", "weights")
+    saved = ("core", "q", "weights", "mixture")
 
     def __init__(self, settings: Qualitative, prior: PriorKnowledge, rng: np.random.Generator) -> None:
         self.weights = even_weights(prior.actions, settings.pools("probabilities"))
-        self.pool_rewards = settings.pools("rewards")
+        self.mixture = UNIFORM.copy()
+        self.pools = settings.pools("probabilities"), settings.pools("rewards")
         super().__init__(prior, rng)
 
     def restrict(self, state: int, legal: Bools) -> None:
@@ -109,4 +111,4 @@ class LearnedGraphAgent(QualitativeAgent):
         self.prior = replace(self.prior, reward_bounds=bounds)
 
     def _estimate(self, table: QTable, counts: TransitionCounts) -> Estimate:
-        return estimate_without_graph(self.prior, counts, table.q > -np.inf, self.weights, self.pool_rewards)
+        return estimate_without_graph(self.prior, counts, table.q > -np.inf, self.weights, self.mixture, *self.pools)

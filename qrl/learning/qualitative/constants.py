@@ -8,6 +8,8 @@ class Constants(NamedTuple):
     round_growth: float = 0.05  # a round's steps, as a share of those before it: log-many rounds, none very stale
     shortest_round: float = 0.03  # in steps for each known state, so that planning does not dwarf stepping
     fewest_steps: int = 4  # of a round, in the tiniest tasks
+    patience: int = 8  # tries of a pair beyond doubling its count, which end a round early
+    patience_share: float = 0.01  # of the round's steps, on top: long rounds are those of tasks where plans cost much
 
     # Planning
     most_rounds: int = 300  # of modified policy iteration: the first plan's, which starts from nothing
@@ -22,7 +24,7 @@ class Constants(NamedTuple):
     # an estimate that is watched for long enough strays beyond any fixed number of them.
     deviations_a: float = 3.0
     deviations_b: float = 1.75
-    surprise: float = 3.0  # how much further, in variance, an unseen outcome lies than a pair's seen ones do
+    surprise: float = 2.0  # how much further, in variance, an unseen outcome lies than a pair's seen ones do
     far_share: float = 0.03  # of unseen outcomes that may lead to any state at all, as through a door
     untried_worth: float = 10.0  # times the best loop of bonuses, so that an untried pair wins from far away too
 
@@ -35,6 +37,12 @@ class Constants(NamedTuple):
     step_cost: float = 1e-3  # of the reward's range, assumed before any evidence so that plans prefer short ways
     smoothing_sweeps: int = 4  # a round; on a given graph the field is kept, so they add up
     pull: float = 0.02  # of an unseen state's reward toward the mean, in neighbours: far from data, guess the mean
+
+    # The probabilities that occur, without a graph
+    grid_points: int = 48  # about 0.03 apart around 1/2, and closer toward 0 and 1
+    grid_steps: float = 1000  # κ: a frequency of so many steps is as exact as the grid
+    mixture_prior: float = 0.5  # pairs that vote for every probability alike, so that none is ever ruled out
+    mixture_fits: int = 20  # of EM a round; the mixture is kept, so they add up
 
     # Lending without a graph
     weight_prior: float = 2.0  # steps that hold the sources' weights near their even start, which damps early noise

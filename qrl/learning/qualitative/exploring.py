@@ -3,10 +3,11 @@
 A step is worth y = r + discount × V(s'). For a pair that was tried n times, and whose probabilities are worth
 N steps with what was pooled, the posterior variance of the mean of y is
 
-    σ² = Var_p[y] / (N + 1) + novelty × D² / ((n + novelty)(n + novelty + 1)) + Σ p² × Var[mean reward]
+    σ² = Var_p[y] / (N + 1) + E[Σ p² of unseen outcomes] × D² + Σ p² × Var[mean reward]
 
-The second term is for outcomes that a guessed graph lacks, whose y lies about D from the others. Along a path
-independent errors add in their squares, so the bonus is σ² / 2τ, as in K-learning (O'Donoghue, 2021):
+The second term is for outcomes that a guessed graph lacks, whose y lies about D from the others. Within a round
+it falls as 1 / (n + 1)². Along a path independent errors add in their squares, so the bonus is σ² / 2τ, as in
+K-learning (O'Donoghue, 2021):
 
     bonus = min(σ² / 2τ, the most that is plausible),   τ = sqrt(the mean σ² of the steps so far) / deviations
 
@@ -19,7 +20,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qrl.arrays import Floats
+from qrl.arrays import Floats, Ints
 from qrl.compiled import inline, kernel
 from qrl.learning.counts import NONE, TransitionCounts, is_full, record
 from qrl.learning.q_table import QTable
@@ -40,12 +41,11 @@ class RoundPosterior(NamedTuple):
     discount: float
     best_reward: float
     deviations: float
-    novelty: float
-    surprise: float  # D²
+    unseen: Floats  # for each pair, the second term of σ² × (n + 1)²
 
     @classmethod
     def of(
-        cls, estimate: Estimate, values: Floats, best_reward: float, deviations: float, surprise: float, room: int
+        cls, estimate: Estimate, values: Floats, best_reward: float, deviations: float, unseen: Floats, room: int
     ) -> "RoundPosterior":
         model, paid = estimate.model, estimate.rewards
         weight = model.probability * (estimate.steps * estimate.acted_on)[model.graph.pair_of_outcome]
@@ -54,7 +54,7 @@ class RoundPosterior(NamedTuple):
         rewards["variance"], rewards["noise"] = _VAGUE * paid.usual_noise, paid.usual_noise
         for name in ("mean", "variance", "noise", "seen"):
             rewards[name][index[listed]] = getattr(paid, name)[listed]
-        return cls(counts, rewards, values, model.discount, best_reward, deviations, estimate.novelty, surprise)
+        return cls(counts, rewards, values, model.discount, best_reward, deviations, unseen)
 
 
 class Explorer(NamedTuple):
@@ -63,7 +63,8 @@ class Explorer(NamedTuple):
     posterior: RoundPosterior
     sweeping: Sweeping
     temperature: float  # τ
-    round_end: int
+    round_end: Ints  # one number
+    patience: int  # how much more often than all earlier rounds this one may try a pair
 
     def act(self, state: int) -> int:
         return self.table.best[state]
@@ -76,9 +77,12 @@ class Explorer(NamedTuple):
         onward = onward_value(self.sweeping, posterior.counts, pair)[1]
         self.table.q[pair] = mean + bonus(variance, plausible, self.temperature) + onward
         sweep(self.sweeping, self.table, posterior.counts, state)
+        # Going in circles, while the values of a spent bonus count down: a new plan starts from below.
+        if 2 * posterior.counts.tries[pair] > self.counts.tries[pair] + self.patience:
+            self.round_end[0] = self.counts.steps[0]
 
     def paused(self) -> bool:
-        return self.counts.steps[0] == self.round_end or is_full(self.counts) or is_full(self.posterior.counts)
+        return self.counts.steps[0] == self.round_end[0] or is_full(self.counts) or is_full(self.posterior.counts)
 
 
 @inline
@@ -99,8 +103,7 @@ def moments(posterior: RoundPosterior, pair: int, tries: float) -> tuple[float, 
         unseen += 0.0 if before.seen or outcome.count else share * (posterior.best_reward - reward)
         index = outcome.sibling
 
-    of_moves, own = max(second - first**2, 0.0) / (steps + 1), tries + posterior.novelty
-    of_moves += posterior.novelty * posterior.surprise / (own * (own + 1)) if posterior.novelty else 0.0
+    of_moves = max(second - first**2, 0.0) / (steps + 1) + posterior.unseen[pair] / (tries + 1) ** 2
     paid_more = min(posterior.deviations * np.sqrt(of_rewards) + unseen, max(posterior.best_reward - mean, 0.0))
     return mean, of_moves + of_rewards, posterior.deviations * np.sqrt(of_moves) + paid_more
 

@@ -10,29 +10,38 @@ from qrl.learning.prior import PriorKnowledge
 from qrl.learning.qualitative.constants import CONSTANTS
 from qrl.learning.qualitative.evidence import gather
 from qrl.learning.qualitative.lending import fit_novelty, fitted_lending
+from qrl.learning.qualitative.mixture import fit_mixture, shrink
 from qrl.learning.qualitative.posterior import Estimate
 from qrl.learning.qualitative.rewards import RewardEstimator
 from qrl.mdp import MDP
 
 
 def estimate_without_graph(
-    prior: PriorKnowledge, counts: TransitionCounts, legal: Bools, weights: Floats, pool_rewards: bool
+    prior: PriorKnowledge,
+    counts: TransitionCounts,
+    legal: Bools,
+    weights: Floats,
+    mixture: Floats,
+    pool_probabilities: bool,
+    pool_rewards: bool,
 ) -> Estimate:
-    """Refits the `weights` of lending in place.
+    """Refits the `weights` of lending and the `mixture` in place.
 
     The policy may use an untried pair whose outcomes were lent. Exploration does not trust that far: a rare
     exception, such as the one place where picking up works, is often what a task is about.
     """
-    novelty = fit_novelty(counts)
-    lent = fitted_lending(counts, prior.first_pair, prior.action, weights, novelty)
-    listed = totals(lent.pair, lent.probability, prior.pairs)
+    lent = fitted_lending(counts, prior.first_pair, prior.action, weights, fit_novelty(counts))
+    if pool_probabilities:
+        fit_mixture(counts, mixture)
+    chance, steps, unseen = shrink(lent, counts.tries, mixture)
+    listed = totals(lent.pair, chance, prior.pairs)
     known = ((counts.tries > 0) | (listed > CONSTANTS.believed)) & legal
 
     kept, unknown = known[lent.pair], np.flatnonzero(~known)  # which stay put
     pair = np.concatenate([lent.pair[kept], unknown])
     order = np.argsort(pair, kind="stable")
     code = np.concatenate([lent.code[kept], 2 * owners(prior.first_pair)[unknown]])[order]
-    probability = np.concatenate([lent.probability[kept] / listed[lent.pair[kept]], np.ones(len(unknown))])[order]
+    probability = np.concatenate([chance[kept] / listed[lent.pair[kept]], np.ones(len(unknown))])[order]
     first_outcome, successor = offsets(np.bincount(pair)), (code >> 1).astype(np.int32)
     graph = Graph.unmarked(prior.first_pair, prior.action, first_outcome, successor, code & 1 > 0)
 
@@ -43,4 +52,4 @@ def estimate_without_graph(
     shunned = shunned_pairs(graph, known, legal)
     reward = np.where(shunned[graph.pair_of_outcome], prior.reward_bounds[0], rewards.mean)
     model = MDP(graph, probability, reward, np.zeros(prior.states), (), discount=prior.planning_discount)
-    return Estimate(model, rewards, lent.steps * known, known & (counts.tries > 0), novelty)
+    return Estimate(model, rewards, steps * known, known & (counts.tries > 0), unseen)

@@ -30,6 +30,8 @@ class Lent(NamedTuple):
     pair: Ints
     code: Ints  # twice its successor, plus 1 if it ends the episode
     probability: Floats  # which leaves out the chance of an outcome that is not listed
+    times: Floats  # that the pair itself showed it
+    borrowed: Floats  # the count that was lent
     steps: Floats  # for each pair: what its estimate is worth
     gain: Floats  # shaped like W: the two parts of the log-likelihood's gradient
     cost: Floats
@@ -64,7 +66,7 @@ def fitted_lending(counts: TransitionCounts, first_pair: Ints, action: Ints, wei
 def lend(counts: TransitionCounts, first_pair: Ints, action: Ints, weights: Floats, novelty: float) -> Lent:
     """With no sources, nothing is lent."""
     sources = weights.shape[1]
-    pairs, codes, chances = [0][:0], [0][:0], [0.0][:0]  # empty, but typed for numba
+    pairs, codes, numbers = [0][:0], [0][:0], [0.0][:0]  # empty, but typed for numba
     steps, gain, cost = counts.tries.copy(), np.zeros_like(weights), np.zeros_like(weights)
     column, listed = np.full(2 * len(first_pair), NONE), np.empty(2 * len(first_pair), np.int64)
     anywhere = novelty / max(2, (counts.latest_arrival != NONE).sum())
@@ -84,7 +86,7 @@ def lend(counts: TransitionCounts, first_pair: Ints, action: Ints, weights: Floa
                     if own[at] or chance > CONSTANTS.faint:
                         pairs.append(pair)
                         codes.append(listed[at])
-                        chances.append(chance)
+                        numbers.extend((chance, own[at], lent))
                     if own[at]:
                         left_out = (own[at] - 1 + anywhere) / (tries - 1 + novelty)  # `own`, without one such step
                         predicted = lent + (whole - 1 - borrowed) * left_out
@@ -92,7 +94,8 @@ def lend(counts: TransitionCounts, first_pair: Ints, action: Ints, weights: Floa
                 if tries:
                     cost[action[pair]] += tries / (whole - 1)
         column[listed[:width]] = NONE
-    return Lent(np.array(pairs), np.array(codes), np.array(chances), steps, gain, cost)
+    found = np.array(numbers).reshape(-1, 3)
+    return Lent(np.array(pairs), np.array(codes), found[:, 0], found[:, 1], found[:, 2], steps, gain, cost)
 
 
 @inline

@@ -20,7 +20,7 @@ class Estimate(NamedTuple):
     rewards: RewardPosterior
     steps: Floats  # that each pair's probabilities are worth; 0 where nothing is known
     acted_on: Bools  # the pairs that exploration takes as known. It tries the others first
-    novelty: float = 0.0  # the prior count of outcomes that the graph lacks
+    unseen: Floats | None = None  # for each pair, E[Σ p²] over the outcomes that a guessed graph lacks
 
 
 class Posterior:

@@ -32,9 +32,11 @@ def new_round(
         values = _plan(model, *order_and_guess(model, last.posterior.values), length)
 
     deviations = float(np.sqrt(CONSTANTS.deviations_a + CONSTANTS.deviations_b * np.log1p(steps / max(known.sum(), 1))))
-    surprise = _surprise(prior, estimate, values, counts) if estimate.novelty else 0.0
+    unseen = np.zeros(prior.pairs)
+    if estimate.unseen is not None:
+        unseen = _surprise(prior, estimate, values, counts) * estimate.unseen * (np.maximum(counts.tries, 1) + 1) ** 2
     posterior = RoundPosterior.of(
-        estimate, values, prior.reward_bounds[1], deviations, surprise, min(length, prior.pairs)
+        estimate, values, prior.reward_bounds[1], deviations, unseen, min(length, prior.pairs)
     )
     mean, variance, plausible = all_moments(posterior, counts.tries)
     weight = counts.tries + estimate.acted_on / prior.pairs  # before any step, all pairs alike
@@ -43,7 +45,8 @@ def new_round(
 
     reward = mean + all_bonuses(variance, plausible, temperature)
     sweeping = _plan_optimistically(prior, estimate, reward, table, values, length)
-    explorer = Explorer(table, counts, posterior, sweeping, temperature, steps + length)
+    patience = CONSTANTS.patience + int(CONSTANTS.patience_share * length)
+    explorer = Explorer(table, counts, posterior, sweeping, temperature, np.array([steps + length]), patience)
     return explorer, np.where(known, action_values(model, values), -np.inf)
 
 
