@@ -1,5 +1,6 @@
 """qrl from Python. The keywords are the config's keys, and the numbers are the workflow's."""
 
+import io
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
@@ -19,8 +20,8 @@ from qrl.config.study import Seeds, candidates
 from qrl.environments.registry import parse_environment
 from qrl.errors import InputError
 from qrl.formats.registry import write
-from qrl.learning.online import DiscreteSpace, OnlineAgent
-from qrl.learning.registry import DEFAULT_METHOD, METHODS, parse_learner
+from qrl.learning.online import OnlineAgent
+from qrl.learning.registry import parse_learner
 from qrl.learning.runner import Run
 from qrl.learning.temporal_difference import Merge
 from qrl.mdp import DEFAULT_DISCOUNT, MDP
@@ -30,12 +31,15 @@ from qrl.planning.optimum import Optimum
 from qrl.report import tables
 from qrl.settings import Natural, Settings, Share, Solver, refuse_unused, validate
 from qrl.simulation.as_gymnasium import TaskEnv
+from qrl.spaces import Space
+from qrl.stages.probe_simulator import probe_simulator
 from qrl.stages.solve_environment import solve_environment
 from qrl.structure.modify import Structure
 from qrl.study.experiment import Experimenter
+from qrl.study.live import LiveProblem
 from qrl.study.problem import Problem
 from qrl.study.results import Entry
-from qrl.study.task import Task
+from qrl.study.task import Live, Task
 
 
 class _Solving(Settings):
@@ -48,10 +52,10 @@ class _Stepping(Settings):
     seed: Natural
 
 
-def environment(**settings: Any) -> Task:
+def environment(**settings: Any) -> Task | Live:
     """A task, such as `environment(kind="rooms", slip=0.2)`. Paths start from the current folder."""
     parsed = parse_environment(settings)
-    return Task.of(parsed.model(), parsed)
+    return Task.of(parsed.model(), parsed) if parsed.live_task is None else Live(parsed)
 
 
 def solve(task: MDP, method: Solver | None = None, tolerance: float = 0.0) -> Optimum:
@@ -97,7 +101,7 @@ def merge(task: MDP, q: Floats | None = None, seed: int = 0, **settings: Any) ->
 
 @dataclass(frozen=True, repr=False)
 class Runs:
-    task: Task
+    task: Task | Live
     entry: Entry
 
     @cached_property
@@ -116,12 +120,18 @@ class Runs:
     def q(self, seed: int = 0) -> Floats:
         """A run's final action values, one for each legal action of each state."""
         if (q := self._run(seed).q) is None:
-            raise InputError("this learner reports a policy, and no action values")
+            raise InputError("this run has no table of action values")
         return q
 
     def policy(self, seed: int = 0) -> pd.DataFrame:
         """The same under the task's names, with each action's probability."""
-        return tables.action_values(self.task, self._run(seed).q, self._run(seed).policy)
+        return tables.action_values(Task.of(self.task), self._run(seed).q, self._run(seed).policy)
+
+    def agent(self, seed: int = 0) -> OnlineAgent:
+        """A live run's final agent, which can act, learn on and be saved."""
+        if (saved := self._run(seed).agent) is None or not len(saved):
+            raise InputError("only a built-in learner on a live task leaves an agent")
+        return OnlineAgent.load(io.BytesIO(saved.tobytes()), "the run's agent")
 
     def _run(self, seed: int) -> Run:
         if seed not in range(len(self.entry.runs)):
@@ -135,15 +145,20 @@ class Runs:
         return self.summary.to_html(index=False)
 
 
-def learn(task: MDP, *, seeds: int = 30, tuning_seeds: int = 5, progress: bool = True, **settings: Any) -> Runs:
+def learn(task: MDP | Live, *, seeds: int = 30, tuning_seeds: int = 5, progress: bool = True, **settings: Any) -> Runs:
     """Runs a learner, such as `learn(task, method="q_learning", alpha=[0.2, 0.5], steps=10**6)`."""
-    task, counts = Task.of(task), validate(Seeds, {"seeds": seeds, "tuning_seeds": tuning_seeds})
+    task = task if isinstance(task, Live) else Task.of(task)
+    counts = validate(Seeds, {"seeds": seeds, "tuning_seeds": tuning_seeds})
     learners, given = candidates(settings), task.settings
     if isinstance(learners[0].steps, dict) or learners[0].only is not None:
         raise InputError("steps, only: there is one task here, so give steps as a number and leave out only")
     if need := learners[0].unmet_need(given):
         raise InputError(f"method: {learners[0].method} needs {need}")
-    problem = Problem(task, None, solve_environment(task, None, given.solver, None), task.structure)
+    problem: Problem | LiveProblem
+    if isinstance(task, Live):
+        problem = probe_simulator(given)
+    else:
+        problem = Problem(task, None, solve_environment(task, None, given.solver, None), task.structure)
 
     total = counts.seeds + counts.tuning_seeds * len(learners) * (len(learners) > 1)
     with tqdm(total=total, unit="run", delay=2, disable=not progress) as bar:
@@ -162,20 +177,25 @@ def agent(
     observation_space: Any, action_space: Any, discount: float = DEFAULT_DISCOUNT, seed: int = 0, **settings: Any
 ) -> OnlineAgent:
     """A learner for your own loop, with the methods `act`, `observe` and `save`."""
-    from gymnasium.spaces import Discrete
-
-    if not isinstance(action_space, Discrete):
-        raise InputError(f"action_space: should be Discrete, not {action_space}")
-    method = METHODS.get(str(settings.get("method", DEFAULT_METHOD)))
-    learner = parse_learner(({"knows": "nothing"} if method and "knows" in method.model_fields else {}) | settings)
+    actions, states = Space.of_actions(action_space, "action_space"), Space.of(observation_space, "observation_space")
+    learner, chosen = parse_learner(settings), validate(_Stepping, {"discount": discount, "seed": seed})
+    if "knows" not in settings and learner.knowledge == "graph" and "knows" in type(learner).model_fields:
+        # One number may be a mere label, and `pooling` is a setting for states that are.
+        labels = (len(states.sizes) == 1 and not states.continuous) or "pooling" in settings
+        learner = parse_learner({"knows": "nothing" if labels else "observations"} | settings)
     refuse_unused([learner])
-    chosen = validate(_Stepping, {"discount": discount, "seed": seed})
-    spaces = DiscreteSpace.of(observation_space, "observation_space"), DiscreteSpace.of(action_space, "action_space")
-    return OnlineAgent(learner, *spaces, chosen.discount, chosen.seed)
+    if learner.knowledge in ("graph", "model") or learner.code_folder() is not None:
+        raise InputError("method: an agent needs a built-in learner that knows nothing, or observations")
+    if given := [key for key in ("steps", "only") if getattr(learner, key) is not None]:
+        raise InputError(f"{given[0]}: has no effect on an agent that your own loop steps; remove it")
+    return OnlineAgent(learner, states, actions, chosen.discount, chosen.seed)
 
 
 def load_agent(path: str | Path) -> OnlineAgent:
-    return OnlineAgent.load(Path(path))
+    if not Path(path).is_file():
+        raise InputError(f"there is no file {path}")
+    with Path(path).open("rb") as file:
+        return OnlineAgent.load(file, Path(path).name)
 
 
 def export(task: MDP, path: str | Path) -> None:

@@ -45,6 +45,11 @@ def inline(function: F) -> F:
     return _cached(function, _nrt=False, forceinline=True)
 
 
+def vectorised(function: F) -> F:
+    """A hot loop whose sums may be reordered, so that it can run on vector instructions."""
+    return _cached(function, _nrt=False, fastmath={"reassoc", "contract", "nsz"})
+
+
 def inline_methods(protocol: F) -> F:
     """Lets compiled code call the protocol's methods on any named tuple, and so specialises the caller to its class.
 

@@ -54,6 +54,10 @@ class Layout:
     corner: int = 0  # x and y of the top left cell
     axes: Sequence[str] = ("x", "y")
 
+    @property
+    def variables(self) -> dict[str, Floats]:
+        return dict(zip("xy", self.cells.T.copy(), strict=True))
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class MDP:
@@ -138,6 +142,12 @@ class MDP:
         if self.layout is None:
             return [str(state) for state in range(self.states)]
         return [f"({x},{y})" for x, y in self.layout.cells.astype(int).tolist()]
+
+    def describe(self, state: int) -> str:
+        """For a sentence. A name that is only a number says little, so its variables follow."""
+        name = self.state_names[state]
+        values = ", ".join(f"{variable} {numbers[state]:g}" for variable, numbers in self.variables.items())
+        return f"'{name}' ({values})" if name.isdigit() and len(self.variables) > 1 else f"'{name}'"
 
     def outcomes(self) -> Outcomes:
         graph = self.graph

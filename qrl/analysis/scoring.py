@@ -32,6 +32,12 @@ class ScoreScale:
     resolution: float  # values closer than this cannot be told apart
     optimal_steps: float
     too_short: bool  # choices matter, but the discount hides them from the start
+    solved_at: float = SOLVED
+
+    @classmethod
+    def up_to(cls, target: float, random: float) -> "ScoreScale":
+        """For a live task, whose target stands in for the optimum and must be reached. It is NaN if there is none."""
+        return cls(target, random, max(target - random, 0.0), 0.0, np.nan, False, solved_at=1.0)
 
     @classmethod
     def of(cls, optimum: Optimum) -> "ScoreScale":
@@ -53,7 +59,7 @@ class ScoreScale:
 
     @property
     def has_scores(self) -> bool:
-        return not self.too_short
+        return not (self.too_short or np.isnan(self.optimal))
 
     def score(self, values: Floats) -> Floats:
         """From 0 to 1, or NaN where there are no scores. On a scale of 0, any loss scores 0."""
@@ -64,7 +70,7 @@ class ScoreScale:
             return np.where(loss <= self.resolution, 1.0, np.maximum(1 - loss / self.size, 0).round(12))
 
     def solved(self, values: Floats) -> Bools:
-        return self.score(values) >= SOLVED
+        return self.score(values) >= self.solved_at
 
     def solved_from(self, values: Floats) -> int:
         """The first checkpoint from which a curve stays solved; past its end if it is not solved at last."""

@@ -1,6 +1,7 @@
 """What every kind of environment has in common."""
 
 from abc import abstractmethod
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import Annotated, ClassVar, NamedTuple, Self
 
@@ -9,6 +10,7 @@ from pydantic import Field
 
 from qrl.arrays import Floats
 from qrl.environments.horizon import with_horizon
+from qrl.environments.live import LiveSimulator, LiveTask
 from qrl.errors import InputError
 from qrl.graph import UNREACHABLE
 from qrl.mdp import MAX_REWARD, MDP
@@ -22,12 +24,13 @@ class Size(NamedTuple):
 
 class Environment(Settings):
     episode_length_matters: ClassVar[bool] = False  # enough to work it out at every checkpoint
+    has_variables: ClassVar[bool] = True
 
     kind: str
     discount: Annotated[float, Field(ge=0, le=1)] | None = None
     """By default what the task's file says, else 0.99."""
     steps: Count | None = None
-    """One run's budget. By default 1,000 for each state-action pair, from 100,000 to 100 million."""
+    """One run's budget. By default 1,000 for each state-action pair, from 100,000 to 100 million; live, 10,000."""
     episode_limit: Count | None = None
     """Steps after which a learner's episode is cut short. By default 10 a state, and at least 200."""
     subgoals: Subgoals = "modify"
@@ -48,6 +51,14 @@ class Environment(Settings):
     def libraries(self) -> tuple[str, ...]:
         """Those that `build` uses, beyond NumPy and SciPy."""
         return ()
+
+    @property
+    def live_task(self) -> LiveTask | None:
+        """If there is no model, and learners step a simulator."""
+        return None
+
+    def live_simulators(self, count: int) -> AbstractContextManager[list[LiveSimulator]]:
+        raise NotImplementedError
 
     @property
     def has_simulator(self) -> bool:

@@ -106,7 +106,9 @@ class Grid(Environment):
         cells = np.argwhere(floor)[:, ::-1].astype(float)
         layout = Layout(cells, floor.shape[1], floor.shape[0], np.array([MOVES[name] for name in names], float))
         mobile = np.bincount(rows.state, minlength=len(tiles)) > 0
-        mdp = MDP.as_listed(rows, mobile.astype(float), goal, action_names=names, layout=layout)
+        mdp = MDP.as_listed(
+            rows, mobile.astype(float), goal, action_names=names, layout=layout, variables=layout.variables
+        )
 
         distance = mdp.graph.goal_distance
         starts = self._starts(floor, tiles, goal | hole, distance != UNREACHABLE, mdp)

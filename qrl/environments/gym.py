@@ -1,23 +1,31 @@
-"""Gymnasium environments: their own transition table, or one estimated from the simulator."""
+"""Gymnasium environments: their own transition table, one estimated from the simulator, or the live simulator."""
 
 import math
-import random
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-import numpy as np
+from pydantic import Field
 
 from qrl.arrays import Floats
 from qrl.environments.base import Environment, Size
-from qrl.environments.gym_bins import Bins, estimate_model, real_return
+from qrl.environments.gym_bins import estimate_model, real_return
 from qrl.environments.gym_checks import require_no_hidden_state, unwrapped
-from qrl.environments.gym_table import read_model
+from qrl.environments.gym_table import has_table, read_model
+from qrl.environments.live import (
+    DEFAULT_EPISODE_LIMIT,
+    LiveSimulator,
+    LiveTask,
+    keeping_global_generators,
+    seed_global_generators,
+)
 from qrl.errors import InputError
-from qrl.mdp import MDP, refuse_oversize
+from qrl.mdp import DEFAULT_DISCOUNT, MDP, refuse_oversize
 from qrl.settings import Count, InputFile, InputFolder, Natural, Options
+from qrl.spaces import Bins, Space
 from qrl.user_code import UserCode, named_files
 
 _USUAL_ACTIONS = 3  # to size a job without making the simulator
@@ -40,6 +48,12 @@ class Gymnasium(Environment):
     """Simulator steps for each cell and action."""
     layout_seed: Natural = 0
     """Fixes what the environment draws when it is made, and the samples."""
+    live: bool | None = None
+    """Whether learners step the simulator itself. By default they do where there is neither a table nor bins."""
+    target: float | None = None
+    """The mean return that solves a live task. By default the environment's reward_threshold."""
+    episodes: Annotated[int, Field(ge=2, le=10**6)] = 100
+    """That score a policy on a live task."""
 
     def files(self) -> list[Path]:
         return named_files(self.folder, self.options) + self.reads
@@ -49,12 +63,48 @@ class Gymnasium(Environment):
 
     def unused(self) -> dict[str, str]:
         unused = dict.fromkeys(["bounds", "samples"], "bins") if self.bins is None else {}
+        if self.is_live:
+            unused |= dict.fromkeys(["samples", "subgoals", "solver", "horizon"], "live: false")
+        else:
+            unused |= dict.fromkeys(["target", "episodes"], "live: true")
         return unused | ({} if ":" in self.id else dict.fromkeys(["folder", "reads"], "an id such as module:Name-v0"))
 
     def libraries(self) -> tuple[str, ...]:
         return ("gymnasium",)
 
+    @cached_property
+    def is_live(self) -> bool:
+        if self.live is not None or self.bins is not None:
+            return bool(self.live)
+        with self._factory() as make:
+            return not has_table(make().unwrapped)
+
+    @cached_property
+    def live_task(self) -> LiveTask | None:
+        if not self.is_live:
+            return None
+        with self._factory() as make:
+            simulator = make()
+            actions = Space.of_actions(simulator.action_space, f"id: the action space of {self.id}")
+            states = Space.of(simulator.observation_space, f"id: the observation space of {self.id}")
+            bins, spec = None if self.bins is None else self._cells(simulator), simulator.spec
+        refuse_oversize(bins.cells if bins else 0, 0)
+        target = spec.reward_threshold if self.target is None else self.target
+        limit = min(filter(None, [self.episode_limit, spec.max_episode_steps]), default=DEFAULT_EPISODE_LIMIT)
+        discount = DEFAULT_DISCOUNT if self.discount is None else self.discount
+        return LiveTask(
+            states, actions, bins, discount, None if target is None else float(target), self.episodes, limit
+        )
+
+    @contextmanager
+    def live_simulators(self, count: int) -> Iterator[list[LiveSimulator]]:
+        assert self.live_task is not None
+        with self._factory() as make, ExitStack() as stack:
+            yield [LiveSimulator(stack.enter_context(make()), self.live_task) for _ in range(count)]
+
     def size(self) -> Size:
+        if self.live_task is not None:
+            return Size(0, 0)
         if self.bins is None:
             return Size(500, 5000)
         cells = math.prod(self.bins) if isinstance(self.bins, list) else self.bins ** self._dimensions()
@@ -72,7 +122,7 @@ class Gymnasium(Environment):
 
     @property
     def has_simulator(self) -> bool:
-        return self.bins is not None
+        return self.bins is not None and not self.is_live
 
     def real_returns(self, mdp: MDP, policies: list[Floats]) -> list[float]:
         with self._factory() as make:
@@ -86,20 +136,19 @@ class Gymnasium(Environment):
             return len(self._cells(make()).counts)
 
     def _cells(self, simulator: Any) -> Bins:
-        return Bins.of(simulator.observation_space, np.array(self.bins), self.bounds)
+        assert self.bins is not None
+        return Bins.of(simulator.observation_space, self.bins, self.bounds)
 
     @contextmanager
     def _factory(self) -> Iterator[Callable[[], Any]]:
-        """Some environments draw from the global generators, so those are seeded, and put back afterwards."""
         import gymnasium  # noqa: F401 (before the user's code runs, to be none of its dependencies)
 
-        generators = random.getstate(), np.random.get_state()  # noqa: NPY002
-        try:
-            with UserCode(self.folder).running(self.id), warnings.catch_warnings(action="ignore"):
-                yield self._make
-        finally:
-            random.setstate(generators[0])
-            np.random.set_state(generators[1])  # noqa: NPY002
+        with (
+            keeping_global_generators(),
+            UserCode(self.folder).running(self.id),
+            warnings.catch_warnings(action="ignore"),
+        ):
+            yield self._make
 
     def _make(self) -> Any:
         import gymnasium
@@ -110,8 +159,7 @@ class Gymnasium(Environment):
             from gymnasium.envs.toy_text.frozen_lake import generate_random_map
 
             options["desc"] = generate_random_map(seed=self.layout_seed)
-        random.seed(self.layout_seed)
-        np.random.seed(self.layout_seed % 2**32)  # noqa: NPY002
+        seed_global_generators(self.layout_seed)
         try:
             return gymnasium.make(self.id, disable_env_checker=True, **options)
         except (gymnasium.error.Error, ModuleNotFoundError) as error:

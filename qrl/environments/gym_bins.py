@@ -1,49 +1,18 @@
 """A table estimated from a continuous simulator, and policies for that table run in the simulator."""
 
-import math
-from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
 import numpy as np
 
-from qrl.arrays import Bools, Floats, Ints
+from qrl.arrays import Bools, Floats
 from qrl.environments.gym_checks import actions_of
-from qrl.errors import InputError
 from qrl.mdp import MDP, Layout, Outcomes, refuse_oversize
+from qrl.spaces import Bins
 
 REAL_EPISODES = 100
 _RESETS = 2000
 _REAL_EPISODE_LIMIT = 10_000  # steps, for a simulator that sets none
-
-
-@dataclass(frozen=True)
-class Bins:
-    """Equal cells between bounds. What lies beyond belongs to the outermost cell."""
-
-    low: Floats
-    high: Floats
-    counts: Ints
-
-    @classmethod
-    def of(cls, space: Any, counts: Ints, bounds: list[tuple[float, float]] | None) -> "Bins":
-        if not hasattr(space, "low") or len(space.shape) != 1:
-            raise InputError(f"bins: they need a flat Box observation, not {space}")
-        low, high = np.array([space.low, space.high], float) if bounds is None else np.reshape(bounds, (-1, 2)).T
-        for key, given in (("bins", counts), ("bounds", low)):
-            if given.shape not in ((), space.shape):
-                raise InputError(f"{key}: the observation has {space.shape[0]} dimensions, not {len(given)}")
-        if not ((low < high) & (high - low < 1e30)).all():
-            raise InputError("bounds: give a finite [low, high] for each dimension of the observation")
-        return cls(low, high, np.broadcast_to(counts, low.shape))
-
-    @property
-    def cells(self) -> int:
-        return math.prod(self.counts.tolist())
-
-    def cell_of(self, observations: Floats) -> Ints:
-        position = np.floor((observations - self.low) / (self.high - self.low) * self.counts).astype(int)
-        return np.ravel_multi_index(tuple(position.T), tuple(self.counts), mode="clip")
 
 
 def estimate_model(simulator: Any, bins: Bins, samples: int, seed: int) -> MDP:
@@ -57,7 +26,9 @@ def estimate_model(simulator: Any, bins: Bins, samples: int, seed: int) -> MDP:
     rng = np.random.default_rng(seed)
     strata = rng.permuted(np.broadcast_to(np.arange(samples)[:, None], (cells, samples, len(bins.low))), axis=1)
     within = (strata + rng.random(strata.shape)) / samples  # a Latin hypercube in each cell
-    points = (bins.low + (corners[:, None] + within) / bins.counts * (bins.high - bins.low)).reshape(-1, len(bins.low))
+    points = (bins.low + (corners[:, None] + within) / bins.counts * np.subtract(bins.high, bins.low)).reshape(
+        -1, len(bins.low)
+    )
     after, reward, ends = _step_from(simulator, points, actions)
 
     rows = Outcomes(
@@ -77,6 +48,7 @@ def estimate_model(simulator: Any, bins: Bins, samples: int, seed: int) -> MDP:
         action_names=[str(action) for action in actions],
         names=[f"({','.join(map(str, corner))})" for corner in corners.tolist()] + ["ended"],
         layout=layout,
+        variables={f"bin_{axis}": np.append(numbers, np.nan) for axis, numbers in enumerate(corners.T)},
         estimated="The model is estimated from the simulator",
     )
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from scipy.special import bdtr, bdtrc
 
+from qrl.environments.live import seed_global_generators
 from qrl.errors import InputError
 
 Chances = dict[Hashable, float]
@@ -29,7 +30,8 @@ def unwrapped(simulator: Any, name: str) -> Any:
         wrapper = type(simulator)
         if not (wrapper.__module__.startswith("gymnasium.") and wrapper.__name__ in _HARMLESS_WRAPPERS):
             raise InputError(
-                f"id: {name} is wrapped in {wrapper.__name__}, which a table of the inner environment would leave out"
+                f"id: {name} is wrapped in {wrapper.__name__}, which a table of the inner environment would leave out."
+                " Set live: true"
             )
         simulator = simulator.env
     if not hasattr(simulator.action_space, "n"):
@@ -93,8 +95,7 @@ def require_no_hidden_state(simulator: Any, twin: Any) -> None:
 
 
 def _seeded(step: Callable[[int], Any], action: int, seed: int) -> Any:
-    random.seed(seed)
-    np.random.seed(seed)  # noqa: NPY002
+    seed_global_generators(seed)
     return step(action)
 
 

@@ -15,11 +15,17 @@ _GRID_ACTIONS = {
 }
 
 
+def has_table(simulator: Any) -> bool:
+    return hasattr(simulator, "P") and hasattr(simulator.observation_space, "n")
+
+
 def read_model(simulator: Any, name: str) -> MDP:
-    if not hasattr(simulator, "P") or not hasattr(simulator.observation_space, "n"):
-        raise InputError(f"id: {name} has no transition table. If its observation is continuous, give bins")
+    if not has_table(simulator):
+        raise InputError(f"live: {name} has no transition table. Leave live out, or give bins to estimate one")
     if getattr(simulator, "fickle_passenger", False):
-        raise InputError("options: Taxi's table leaves out fickle_passenger, so its optimum would be wrong")
+        raise InputError(
+            "options: Taxi's table leaves out fickle_passenger, so its optimum would be wrong. Set live: true"
+        )
     space, actions = simulator.observation_space, actions_of(simulator)
     states = range(int(space.start), int(space.start + space.n))
     refuse_oversize(len(states), len(states) * len(actions))
@@ -62,10 +68,15 @@ def _labels(simulator: Any, states: range) -> dict[str, Any]:
         height, width = simulator.desc.shape if kind == "FrozenLakeEnv" else simulator.shape
         cells = np.indices((height, width), float).reshape(2, -1).T[:, ::-1]
         arrows = np.array(list(_GRID_ACTIONS[kind].values()), float)
-        return labels | {
-            "action_names": list(_GRID_ACTIONS[kind]),
-            "layout": Layout(cells, int(width), int(height), arrows),
-        }
+        layout = Layout(cells, int(width), int(height), arrows)
+        return labels | {"action_names": list(_GRID_ACTIONS[kind]), "layout": layout, "variables": layout.variables}
     if kind == "TaxiEnv":
-        return labels | {"action_names": ["south", "north", "east", "west", "pickup", "dropoff"]}
-    return labels | {"action_names": [str(action) for action in actions_of(simulator)]}
+        decoded = np.array([[*simulator.decode(state)] for state in states], float).T.copy()
+        return labels | {
+            "action_names": ["south", "north", "east", "west", "pickup", "dropoff"],
+            "variables": dict(zip(["row", "column", "passenger", "destination"], decoded, strict=True)),
+        }
+    return labels | {
+        "action_names": [str(action) for action in actions_of(simulator)],
+        "variables": {"observation": np.array(states, float)},
+    }

@@ -29,6 +29,7 @@ def with_horizon(mdp: MDP, horizon: int) -> MDP:
         starts=np.pad(graph.starts, (0, states * (horizon - 1))),
         **{name: np.tile(getattr(graph, name), horizon) for name in ("action", "intended", "wins", "goal")},
     )
+    steps = {"time": np.arange(horizon, dtype=float).repeat(states)} if mdp.variables else {}
     return replace(
         mdp,
         graph=timed,
@@ -37,7 +38,7 @@ def with_horizon(mdp: MDP, horizon: int) -> MDP:
         start=np.pad(mdp.start, (0, states * (horizon - 1))),
         names=[f"{name} at step {step}" if step else name for step in range(horizon) for name in mdp.state_names],
         layout=mdp.layout and replace(mdp.layout, cells=np.tile(mdp.layout.cells, (horizon, 1))),
-        variables={name: np.tile(numbers, horizon) for name, numbers in mdp.variables.items()},
+        variables={name: np.tile(numbers, horizon) for name, numbers in mdp.variables.items()} | steps,
         horizon=horizon,
         untimed=graph,
     )

@@ -32,6 +32,8 @@ def with_items(grid: MDP, worth: Floats) -> MDP:
     assert grid.layout is not None
     places = grid.state_names
     bags = ["".join(f" +{places[item]}" for item in items.tolist() if bit[item] & bag) for bag in range(sets)]
+    bag = np.arange(sets).repeat(cells)
+    collected = {f"collected {places[item]}": (bag & bit[item] > 0).astype(float) for item in items.tolist()}
     return MDP.as_listed(
         rows,
         np.append(grid.start, np.zeros((sets - 1) * cells)),
@@ -39,4 +41,5 @@ def with_items(grid: MDP, worth: Floats) -> MDP:
         action_names=grid.action_names,
         names=[place + bag for bag in bags for place in places],
         layout=replace(grid.layout, cells=np.tile(grid.layout.cells, (sets, 1))),
+        variables={name: np.tile(numbers, sets) for name, numbers in grid.variables.items()} | collected,
     )

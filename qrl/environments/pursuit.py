@@ -110,6 +110,7 @@ class Pursuit(Environment):
             action_names=["+".join(names) for names in product(MOVE_NAMES, repeat=self.predators)],
             names=["".join(f"({x},{y})" for x, y in state) for state in self.offsets.tolist()] + ["captured"],
             layout=self._layout() if self.predators == 1 else None,
+            variables=self._variables(),
         )
 
     def _prey_moves(self) -> tuple[Ints, Floats]:
@@ -130,6 +131,12 @@ class Pursuit(Environment):
         numbers = np.full(self.side ** (2 * self.predators), -1, np.int32)
         numbers[self._code(self.offsets)] = np.arange(len(self.offsets))
         return numbers
+
+    def _variables(self) -> dict[str, Floats]:
+        """With two predators, a capture has no one place."""
+        names = ["x", "y"] if self.predators == 1 else ["x1", "y1", "x2", "y2"]
+        captured = np.full(len(names), 0.0 if self.predators == 1 else np.nan)
+        return dict(zip(names, np.vstack([self.offsets.reshape(-1, len(names)), captured]).T.copy(), strict=True))
 
     def _layout(self) -> Layout:
         cells = np.vstack([self.offsets[:, 0], [(0, 0)]]).astype(float)

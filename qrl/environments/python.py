@@ -11,6 +11,7 @@ from pydantic import Field
 
 from qrl.environments.base import Environment, Size
 from qrl.environments.enumeration import enumerate_rules
+from qrl.environments.variables import variables_of
 from qrl.errors import InputError
 from qrl.mdp import MAX_STATES, MDP, SUM_TOLERANCE
 from qrl.settings import InputFile, Options
@@ -45,10 +46,13 @@ class PythonTask(Environment):
             states, actions, rows = enumerate_rules(partial(self._choices, names[self.function]), weights, self._limit)
             goal = np.array([bool(names["is_goal"](state)) for state in states]) if "is_goal" in names else None
             labels = {"names": [*map(str, states)], "action_names": [*map(str, actions)]}
+            variables = variables_of(states, np.bincount(rows.state, minlength=len(states)) > 0)
         if any(len(set(texts)) < len(texts) for texts in labels.values()):
             raise InputError(f"{self.path.name}: two states or actions print the same, so tables could not name them")
         start = np.array([weights.get(state, 0.0) for state in states])
-        return MDP.from_outcomes(rows if goal is None else rows.ending_in(goal), start, goal, **labels)
+        return MDP.from_outcomes(
+            rows if goal is None else rows.ending_in(goal), start, goal, variables=variables, **labels
+        )
 
     def _starts(self, given: Any) -> dict[Hashable, float]:
         if isinstance(given, str) or not isinstance(given, Iterable):

@@ -1,5 +1,6 @@
 """The kinds of environment, by the names that configs use."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from qrl.environments.pursuit import Pursuit
 from qrl.environments.python import PythonTask
 from qrl.environments.rooms import Rooms
 from qrl.environments.table import Table
+from qrl.errors import blaming
 from qrl.settings import choose, refuse_unused, validate
 
 KINDS: dict[str, type[Environment]] = {
@@ -30,5 +32,7 @@ KINDS: dict[str, type[Environment]] = {
 
 def parse_environment(raw: dict[str, Any], where: str = "", folder: Path | None = None) -> Environment:
     environment = validate(choose(KINDS, raw.get("kind"), f"{where}.kind".lstrip(".")), raw, where, folder)
+    with blaming(where) if where else nullcontext():
+        environment.unused()  # which may have to make a simulator
     refuse_unused([environment], where)
     return environment

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import ClassVar, Literal
 
 from qrl.arrays import Bools, mask
 from qrl.environments.base import Environment, Size, require_way_to_goal
@@ -18,6 +18,8 @@ Names = str | int | list[str | int] | None
 
 
 class Table(Environment):
+    has_variables: ClassVar[bool] = False
+
     kind: Literal["table"] = "table"
     path: InputFile
     start: Names = None

@@ -5,6 +5,7 @@ Agents speak of *pairs*: a state and one of its legal actions, numbered as in `q
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
@@ -35,15 +36,27 @@ class Agent(ABC):
         """Which states share what they learn, if any do."""
         return None
 
+    def restrict(self, state: int, legal: Bools) -> None:
+        """For a caller that finds out only as it goes which of a state's actions are legal."""
+        raise NotImplementedError
+
+    def bound_rewards(self, bounds: tuple[float, float]) -> None:  # noqa: B027 (most have no use for them)
+        """For a caller that finds out only as it goes how large rewards can be."""
+
+    def running(self) -> AbstractContextManager[None]:
+        """What must hold around its steps, as for the user's code."""
+        return nullcontext()
+
     def interact(self, monitor: Monitor) -> None:
         """Steps for as long as the monitor allows."""
         advance = specialised(_advance, monitor, 0)
         state, going = current_state(monitor.simulator), monitor.is_running
-        while going:
-            pair = self.act(state)
-            transition, now, going = advance(monitor, pair)
-            self.observe(state, pair, *transition)
-            state = now
+        with self.running():
+            while going:
+                pair = self.act(state)
+                transition, now, going = advance(monitor, pair)
+                self.observe(state, pair, *transition)
+                state = now
 
 
 @inline_methods
@@ -76,13 +89,6 @@ class CompiledAgent(Agent, Generic[C]):
     def resume(self) -> None:
         """Does the work for which the core has paused."""
         raise NotImplementedError
-
-    def restrict(self, state: int, legal: Bools) -> None:
-        """For a caller that finds out only as it goes which of a state's actions are legal."""
-        raise NotImplementedError
-
-    def bound_rewards(self, bounds: tuple[float, float]) -> None:
-        """For a caller that finds out only as it goes how large rewards can be."""
 
     def act(self, state: int) -> int:
         return self._call(_act, state)

@@ -8,7 +8,8 @@ from pydantic import Field
 
 from qrl.environments.base import Environment
 from qrl.learning.agent import Agent
-from qrl.learning.prior import Knows, PriorKnowledge
+from qrl.learning.observer import Observer
+from qrl.learning.prior import Knows, ObservationKnowledge, PriorKnowledge
 from qrl.settings import Count, Settings, Subgoals
 from qrl.simulation.simulator import NEVER
 
@@ -36,6 +37,14 @@ class Learner(Settings):
     @abstractmethod
     def agent(self, prior: PriorKnowledge, rng: np.random.Generator) -> Agent: ...
 
+    def observer(self, prior: ObservationKnowledge, rng: np.random.Generator) -> Observer:
+        """In place of `agent`, for a learner that knows observations."""
+        raise NotImplementedError
+
+    def without_table(self) -> Self:
+        """With the defaults that it has on a live task."""
+        return self
+
     @property
     def knowledge(self) -> Knows:
         return "nothing"
@@ -49,6 +58,15 @@ class Learner(Settings):
 
     def unmet_need(self, environment: Environment | None) -> str | None:
         """What the method needs, if this environment does not suit it."""
+        if environment is None:
+            return None
+        if (task := environment.live_task) is None:
+            return None if self.knowledge != "observations" or environment.has_variables else "a task with variables"
+        knows = self.without_table().knowledge
+        if knows in ("graph", "model") or self.later_phases:
+            return "a table for these settings, and a live task has none"
+        if knows == "nothing" and task.states.continuous and task.bins is None:
+            return "bins, as the observation is continuous"
         return None
 
     @property

@@ -106,3 +106,20 @@ def _expect(counts: TransitionCounts, state: Ints, pair: Ints, successor: Ints, 
             index[row] = _find(counts, state[row], pair[row], successor[row], ends[row])
             counts.outcomes[index[row]].prior += prior[row]
     return index
+
+
+def counts_of(
+    states: int, actions: int, state: Ints, action: Ints, reward: Floats, successor: Ints, terminated: Bools
+) -> TransitionCounts:
+    """Of so many steps, where every state has every action. There is room for some more outcomes."""
+    counts = TransitionCounts.empty(states, states * actions, len(state) + states * actions)
+    _record_all(counts, state, state * actions + action, reward, successor, terminated)
+    return counts._replace(outcomes=counts.outcomes[: counts.size[0] + states * actions].copy())
+
+
+@kernel
+def _record_all(
+    counts: TransitionCounts, state: Ints, pair: Ints, reward: Floats, successor: Ints, terminated: Bools
+) -> None:
+    for step in range(len(state)):
+        record(counts, state[step], pair[step], reward[step], successor[step], terminated[step])

@@ -1,175 +1,108 @@
-"""An agent that the user's own loop steps, in Gymnasium's terms."""
+"""An agent that is stepped in Gymnasium's terms: by the user's own loop, or on a live task."""
 
+import io
 import json
-import math
 import zipfile
 import zlib
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
+from qrl.arrays import Bools
 from qrl.errors import InputError
-from qrl.learning.agent import CompiledAgent
 from qrl.learning.base import Learner
-from qrl.learning.prior import PriorKnowledge
+from qrl.learning.indexed import IndexedObserver
+from qrl.learning.observer import Observer
+from qrl.learning.prior import ObservationKnowledge
 from qrl.learning.registry import parse_learner
-from qrl.learning.snapshot import AGENT_FORMAT, restore, snapshot, upgraded
-from qrl.mdp import MAX_OUTCOMES, MAX_REWARD, refuse_oversize
+from qrl.learning.snapshot import AGENT_FORMAT, upgraded
+from qrl.mdp import MAX_REWARD
 from qrl.simulation.rng import Stream, generator
+from qrl.spaces import MAX_ACTIONS, Bins, Space
 from qrl.storage import atomically
-
-_SINGLE_TASK_KEYS = ("steps", "only")
-
-
-@dataclass(frozen=True)
-class DiscreteSpace:
-    """Whole numbers along one or more axes, each point of which has an index."""
-
-    starts: list[int]
-    sizes: list[int]
-
-    @classmethod
-    def of(cls, space: Any, key: str) -> "DiscreteSpace":
-        from gymnasium import spaces
-
-        if isinstance(space, spaces.Discrete):
-            return cls([int(space.start)], [int(space.n)])
-        if isinstance(space, spaces.MultiDiscrete):
-            return cls(space.start.ravel().tolist(), space.nvec.ravel().tolist())
-        if isinstance(space, spaces.MultiBinary):
-            return cls([0] * math.prod(space.shape), [2] * math.prod(space.shape))
-        if isinstance(space, spaces.Tuple):
-            parts = [cls.of(part, key) for part in space]
-            return cls([start for part in parts for start in part.starts], [n for part in parts for n in part.sizes])
-        raise InputError(f"{key}: should be Discrete, MultiDiscrete, MultiBinary or a Tuple of them, not {space}")
-
-    @property
-    def count(self) -> int:
-        return math.prod(self.sizes)
-
-    def index(self, point: Any, key: str) -> int:
-        numbers, index = _flat(point), 0
-        for number, start, size in zip(numbers, self.starts, self.sizes, strict=False):
-            index = index * size + int(number - start) if number in range(start, start + size) else -self.count
-        if index < 0 or len(numbers) != len(self.sizes):
-            raise InputError(f"{key}: {point!r:.60} is not in its space")
-        return index
 
 
 class OnlineAgent:
-    """It is told nothing but the spaces, so it learns which actions are legal and how large rewards get as it goes."""
+    """It is told nothing but the spaces, and for a tabular learner on continuous variables their `bins`."""
 
-    def __init__(self, learner: Learner, states: DiscreteSpace, actions: DiscreteSpace, discount: float, seed: int):
-        if learner.knowledge != "nothing" or learner.code_folder() is not None:
-            raise InputError("method: an agent needs a built-in learner that knows nothing; these settings need more")
-        if given := [key for key in _SINGLE_TASK_KEYS if getattr(learner, key) is not None]:
-            raise InputError(f"{given[0]}: has no effect on an agent that your own loop steps; remove it")
-        refuse_oversize(states.count, min(states.count * actions.count, MAX_OUTCOMES + 1))
+    def __init__(
+        self, learner: Learner, states: Space, actions: Space, discount: float, seed: int, bins: Bins | None = None
+    ) -> None:
         self._learner, self._states, self._actions, self._discount = learner, states, actions, discount
-        self._legal = np.ones((states.count, actions.count), bool)  # what has ever been offered, once a mask is given
-        self._masked = np.zeros(states.count, bool)
-        self._rewards = np.array([np.inf, -np.inf])  # the least and the greatest so far
-        first_pair = np.arange(0, self._legal.size + 1, actions.count, dtype=np.int32)
-        action = np.tile(np.arange(actions.count, dtype=np.int32), states.count)
-        agent = learner.agent(
-            PriorKnowledge(first_pair, action, discount, self._bounds()), generator(seed, Stream.AGENT)
-        )
-        assert isinstance(agent, CompiledAgent)
-        self._agent = agent
+        self._bins, rng = bins if learner.knowledge == "nothing" else None, generator(seed, Stream.AGENT)
+        self.observer: Observer
+        if learner.knowledge == "observations":
+            if actions.count > MAX_ACTIONS:
+                raise InputError(f"knows: with observations, the limit is {MAX_ACTIONS} actions, not {actions.count:,}")
+            prior = ObservationKnowledge(states.names, states.continuous, actions.count, discount, None)
+            self.observer = learner.observer(prior, rng)
+        elif states.continuous and bins is None:
+            raise InputError(f"method: {learner.method} needs a discrete observation, or one that knows observations")
+        else:
+            self.observer = IndexedObserver(learner, bins or Bins.one_each(states), actions.count, discount, rng)
 
     def act(self, observation: Any, explore: bool = True, legal: Any = None) -> int:
         """With `explore=False`, its best guess, which changes nothing in it. `legal` has a 0 or 1 for each action."""
-        state, count = self._states.index(observation, "observation"), self._actions.count
-        allowed = self._legal[state] if legal is None else np.asarray(legal)
-        if legal is not None and (allowed.shape != (count,) or not np.isin(allowed, (0, 1)).all() or not allowed.any()):
-            raise InputError(
-                f"legal: should be a mask with a 0 or 1 for each of the {count} actions, and at least one 1"
-            )
-        if explore:
-            if legal is not None:
-                self._offer(state, allowed > 0)
-            action = self._agent.act(state) - state * count
-            if allowed[action]:
-                return action + self._actions.starts[0]
-        choices, q = np.flatnonzero(allowed), self._agent.action_values()
-        merit = self._agent.policy() if q is None else q
-        return int(choices[merit[state * count + choices].argmax()]) + self._actions.starts[0]
+        point, allowed = self._states.variables(observation, "observation"), self._mask(legal)
+        return (self.observer.act if explore else self.observer.best)(point, allowed) + self._actions.starts[0]
 
     def observe(
         self, observation: Any, action: int, reward: float, next_observation: Any, terminated: bool, truncated: bool
     ) -> None:
-        state, next_state = (
-            self._states.index(observation, "observation"),
-            self._states.index(next_observation, "next_observation"),
-        )
-        index, reward = self._actions.index(action, "action"), float(reward)
-        if not abs(reward) <= MAX_REWARD:
+        point = self._states.variables(observation, "observation")
+        after = self._states.variables(next_observation, "next_observation")
+        index = int(self._actions.variables(action, "action")[0]) - self._actions.starts[0]
+        if not abs(reward := float(reward)) <= MAX_REWARD:
             raise InputError(f"reward: should be finite and within {MAX_REWARD:.0e}, not {reward}")
-        if not self._legal[state, index]:
-            self._offer(state, np.arange(self._actions.count) == index)
-        if not self._rewards[0] <= reward <= self._rewards[1]:
-            self._rewards[:] = min(self._rewards[0], reward), max(self._rewards[1], reward)
-            self._agent.bound_rewards(self._bounds())
-        pair = state * self._actions.count + index
-        self._agent.observe(state, pair, reward, next_state, bool(terminated), bool(truncated and not terminated))
+        self.observer.observe(point, index, reward, after, bool(terminated), bool(truncated and not terminated))
 
     def save(self, path: str | Path) -> None:
         """`qrl.load_agent` gives back an agent that goes on exactly as this one would."""
-        spaces = {"states": asdict(self._states), "actions": asdict(self._actions)}
-        settings = json.dumps({"learner": self._learner.plain(), "discount": self._discount, **spaces})
-        arrays: dict[str, Any] = snapshot(self._agent) | {
-            "offered": self._legal,
-            "masked": self._masked,
-            "rewards": self._rewards,
-        }
-        with atomically(Path(path)) as partial, partial.open("wb") as file:
-            np.savez_compressed(
-                file, qrl_agent_format=AGENT_FORMAT, settings=np.frombuffer(settings.encode(), np.uint8), **arrays
-            )
+        with atomically(Path(path)) as partial:
+            partial.write_bytes(self.saved())
+
+    def saved(self) -> bytes:
+        """Empty for a learner of the user's own, which cannot be saved."""
+        if (learned := self.observer.snapshot()) is None:
+            return b""
+        parts = {"states": self._states, "actions": self._actions, "bins": self._bins}
+        settings = {name: asdict(part) for name, part in parts.items() if part is not None}
+        text = json.dumps({"learner": self._learner.plain(), "discount": self._discount, **settings})
+        arrays: dict[str, Any] = {"qrl_agent_format": AGENT_FORMAT, "settings": np.frombuffer(text.encode(), np.uint8)}
+        np.savez_compressed(file := io.BytesIO(), **(arrays | learned))
+        return file.getvalue()
 
     @classmethod
-    def load(cls, path: Path) -> "OnlineAgent":
-        if not path.is_file():
-            raise InputError(f"there is no file {path}")
+    def load(cls, file: IO[bytes], name: str) -> "OnlineAgent":
         try:
-            with path.open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:
+            with np.lib.npyio.NpzFile(file) as arrays:
                 if arrays["qrl_agent_format"] > AGENT_FORMAT:
-                    raise InputError(f"{path.name} has format {arrays['qrl_agent_format']}, which needs a newer qrl")
+                    raise InputError(f"{name} has format {arrays['qrl_agent_format']}, which needs a newer qrl")
                 settings = json.loads(arrays["settings"].tobytes())
-                spaces = DiscreteSpace(**settings["states"]), DiscreteSpace(**settings["actions"])
-                loaded = cls(parse_learner(settings["learner"]), *spaces, settings["discount"], seed=0)
-                loaded._legal[:], loaded._masked[:], loaded._rewards[:] = (
-                    arrays["offered"],
-                    arrays["masked"],
-                    arrays["rewards"],
-                )
-                loaded._agent.bound_rewards(loaded._bounds())
-                restore(loaded._agent, upgraded(arrays))
+                if (learner := parse_learner(settings["learner"])).code_folder() is not None:
+                    raise ValueError("it names code to run")
+                spaces = Space(**settings["states"]), Space(**settings["actions"])
+                bins = Bins(**settings["bins"]) if "bins" in settings else None
+                loaded = cls(learner, *spaces, settings["discount"], 0, bins)
+                loaded.observer.restore(upgraded(arrays))
         except InputError:
             raise
         except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError) as error:
-            raise InputError(f"{path.name} is not an agent that qrl saved, or is damaged ({error})") from None
+            raise InputError(f"{name} is not an agent that qrl saved, or is damaged ({error})") from None
         return loaded
 
-    def _offer(self, state: int, offered: np.ndarray) -> None:
-        legal = offered | self._legal[state] if self._masked[state] else offered
-        self._masked[state] = True
-        if (legal != self._legal[state]).any():
-            self._legal[state] = legal
-            self._agent.restrict(state, legal)
-
-    def _bounds(self) -> tuple[float, float]:
-        """Until some reward is positive, it expects one as large as the greatest cost, or else 1."""
-        least, greatest = min(self._rewards[0], 0.0), self._rewards[1]
-        return float(least), float(greatest if greatest > 0 else -least or 1.0)
+    def _mask(self, legal: Any) -> Bools | None:
+        if legal is None:
+            return None
+        given, count = np.asarray(legal), self._actions.count
+        if given.shape != (count,) or not ((given == 0) | (given == 1)).all() or not given.any():
+            raise InputError(
+                f"legal: should be a mask with a 0 or 1 for each of the {count} actions, and at least one 1"
+            )
+        return given == 1
 
     def __repr__(self) -> str:
-        return f"Agent({self._learner.method}, {self._states.count:,} states, {self._actions.count} actions)"
-
-
-def _flat(point: Any) -> list[Any]:
-    if isinstance(point, tuple | list):
-        return [number for part in point for number in _flat(part)]
-    return [point] if type(point) is int else np.ravel(point).tolist()
+        sizes = f"{len(self._states.sizes)} variables" if self._states.continuous else f"{self._states.count:,} states"
+        return f"Agent({self._learner.method}, {sizes}, {self._actions.count} actions)"

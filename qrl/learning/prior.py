@@ -1,5 +1,6 @@
 """What a learner is told besides its own steps. Its `knows` label selects the type, so cannot understate it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,7 +11,7 @@ from qrl.graph import Graph
 from qrl.mdp import MDP
 from qrl.structure.modify import Structure
 
-Knows = Literal["nothing", "graph", "model"]
+Knows = Literal["nothing", "observations", "graph", "model"]
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,12 @@ class PriorKnowledge:
     action: Ints
     discount: float
     reward_bounds: tuple[float, float]
+
+    @classmethod
+    def dense(cls, states: int, actions: int, discount: float, reward_bounds: tuple[float, float]) -> "PriorKnowledge":
+        """With every action legal everywhere."""
+        first_pair = np.arange(0, states * actions + 1, actions, dtype=np.int32)
+        return cls(first_pair, np.tile(np.arange(actions, dtype=np.int32), states), discount, reward_bounds)
 
     @property
     def states(self) -> int:
@@ -70,6 +77,27 @@ class GraphKnowledge(PriorKnowledge):
 @dataclass(frozen=True)
 class ModelKnowledge(GraphKnowledge):
     mdp: MDP
+
+
+@dataclass(frozen=True)
+class ObservationKnowledge:
+    """For a learner that is shown each state that it reaches. It is not told which states there are."""
+
+    variables: Sequence[str]
+    continuous: bool  # whether any variable is
+    actions: int
+    discount: float
+    reward_bounds: tuple[float, float] | None  # which a live task does not tell
+
+    @classmethod
+    def of(cls, mdp: MDP) -> "ObservationKnowledge":
+        return cls([*mdp.variables], False, len(mdp.action_names), mdp.discount, mdp.reward_bounds)
+
+
+def bounds_so_far(least: float, greatest: float) -> tuple[float, float]:
+    """From the rewards seen. Until one is positive, it expects one as large as the greatest cost, or else 1."""
+    least = min(least, 0.0)
+    return float(least), float(greatest if greatest > 0 else -least or 1.0)
 
 
 def prior_knowledge(knows: Knows, mdp: MDP, structure: Structure) -> PriorKnowledge:

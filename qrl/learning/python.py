@@ -1,6 +1,7 @@
 """The user's own learner: a plain Python class, stepped one transition at a time."""
 
 import inspect
+from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal
@@ -8,14 +9,14 @@ from typing import Annotated, Any, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from qrl.arrays import Floats, owners, totals
+from qrl.arrays import Bools, Floats, owners, totals
 from qrl.errors import InputError
 from qrl.learning.agent import Agent
 from qrl.learning.base import Learner
+from qrl.learning.observer import Observer
 from qrl.learning.policy import greedy_policy
-from qrl.learning.prior import Knows, PriorKnowledge
+from qrl.learning.prior import Knows, ObservationKnowledge, PriorKnowledge
 from qrl.settings import InputFile, Options
-from qrl.simulation.monitor import Monitor
 from qrl.user_code import UserCode, named_files
 
 
@@ -45,12 +46,17 @@ class PythonLearner(Learner):
 
     @property
     def uses_subgoals(self) -> bool:
-        return self.knows != "nothing"
+        return self.knows in ("graph", "model")
 
     def agent(self, prior: PriorKnowledge, rng: np.random.Generator) -> "Adapter":
         code, users_class = self._loaded
         with code.running(self.path.name):
             return Adapter(users_class(prior, rng, **self.options), prior, code, self.path.name)
+
+    def observer(self, prior: ObservationKnowledge, rng: np.random.Generator) -> "ObservingAdapter":
+        code, users_class = self._loaded
+        with code.running(self.path.name):
+            return ObservingAdapter(users_class(prior, rng, **self.options), prior.actions, code, self.path.name)
 
     @cached_property
     def _loaded(self) -> tuple[UserCode, Any]:
@@ -67,16 +73,18 @@ class Adapter(Agent):
         self.first_pair, self.action = prior.first_pair.tolist(), prior.action.tolist()
         self.legal = [tuple(actions.tolist()) for actions in np.split(prior.action, prior.first_pair[1:-1])]
 
-    def interact(self, monitor: Monitor) -> None:
-        with self.code.running(self.file):
-            super().interact(monitor)
+    def running(self) -> AbstractContextManager[None]:
+        return self.code.running(self.file)
+
+    def restrict(self, state: int, legal: Bools) -> None:
+        self.legal[state] = tuple(np.flatnonzero(legal).tolist())
 
     def act(self, state: int) -> int:
         legal = self.legal[state]
         action = self.learner.act(state, legal)
         if action not in legal:
             raise InputError(f"{self.file}: act chose {action!r} in state {state}, not one of {legal}")
-        return self.first_pair[state] + legal.index(action)
+        return self.action.index(action, self.first_pair[state])
 
     def observe(self, state: int, pair: int, reward: float, next_state: int, terminated: bool, truncated: bool) -> None:
         self.learner.observe(state, self.action[pair], reward, next_state, () if terminated else self.legal[next_state])
@@ -103,6 +111,36 @@ class Adapter(Agent):
             problem = f"should be indexed [state, action] and have the shape {shape}, not {table.shape}"
             raise InputError(f"{self.file}: {method} {problem}")
         return table[owners(self.prior.first_pair), self.prior.action]
+
+
+class ObservingAdapter(Observer):
+    """Shows the user's object each state as a tuple of its variables."""
+
+    def __init__(self, learner: Any, actions: int, code: UserCode, file: str) -> None:
+        self.learner, self.actions, self.code, self.file = learner, actions, code, file
+
+    def running(self) -> AbstractContextManager[None]:
+        return self.code.running(self.file)
+
+    def act(self, point: Floats, legal: Bools | None) -> int:
+        choices = tuple(range(self.actions) if legal is None else np.flatnonzero(legal).tolist())
+        action = self.learner.act(tuple(point.tolist()), choices)
+        if action not in choices:
+            raise InputError(
+                f"{self.file}: act chose {action!r} in state {tuple(point.tolist())}, not one of {choices}"
+            )
+        return int(action)
+
+    def observe(
+        self, point: Floats, action: int, reward: float, after: Floats, terminated: bool, truncated: bool
+    ) -> None:
+        self.learner.observe(tuple(point.tolist()), action, reward, tuple(after.tolist()), terminated, truncated)
+
+    def action_values(self, points: Floats) -> Floats:
+        values = np.array([self.learner.action_values(tuple(point)) for point in points.tolist()], float)
+        if values.shape[1:] != (self.actions,) or np.isnan(values).any():
+            raise InputError(f"{self.file}: action_values(observation) should give {self.actions} numbers")
+        return values
 
 
 def _offers(learner: Any, method: str, arguments: int) -> bool:

@@ -12,7 +12,7 @@ from qrl.learning.psrl import Psrl
 from qrl.learning.python import PythonLearner
 from qrl.learning.q_lambda import QLambda
 from qrl.learning.q_learning import QLearning
-from qrl.learning.qualitative.agent import Qualitative
+from qrl.learning.qualitative.method import Qualitative
 from qrl.learning.sarsa import Sarsa
 from qrl.settings import choose, validate
 

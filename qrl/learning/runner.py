@@ -15,7 +15,8 @@ from qrl.arrays import Floats, Ints
 from qrl.errors import InputError
 from qrl.learning.agent import Agent
 from qrl.learning.base import Learner
-from qrl.learning.prior import PriorKnowledge, prior_knowledge
+from qrl.learning.observer import TableObserver, points_of
+from qrl.learning.prior import ObservationKnowledge, PriorKnowledge, prior_knowledge
 from qrl.mdp import MDP
 from qrl.planning.evaluation import Evaluator
 from qrl.planning.optimum import Optimum
@@ -63,6 +64,9 @@ class Run:
     q: Floats | None = None
     groups: Ints | None = None
     later_phases: list[PhaseRecord] = field(default_factory=list)
+    # On a live task.
+    standard_errors: Floats | None = None  # of each checkpoint's value
+    agent: Ints | None = None  # the bytes of its saved file
 
 
 @dataclass(frozen=True)
@@ -101,6 +105,13 @@ class Runner:
         structure = with_subgoals(self.structure, self.mdp, learner.subgoals or "modify", rng)
         return prior_knowledge(learner.knowledge, self.mdp, structure)
 
+    def agent(self, learner: Learner, seed: int) -> Agent:
+        rng = generator(seed, Stream.AGENT)
+        if learner.knowledge == "observations":
+            points = points_of(self.mdp)
+            return TableObserver(learner.observer(ObservationKnowledge.of(self.mdp), rng), self.mdp, points)
+        return learner.agent(self.prior(learner, seed), rng)
+
     def monitor(self, seed: int) -> Monitor:
         simulator = self._simulator.seeded(generator(seed, Stream.SIMULATOR))
         return Monitor.of(simulator, EpisodeStatistics.empty(self.budget))
@@ -108,10 +119,10 @@ class Runner:
     def start(self, learner: Learner, seed: int) -> Run:
         """The first phase, which for most learners is the whole run."""
         self._warm_up(learner, seed)
-        prior, monitor = self.prior(learner, seed), self.monitor(seed)
+        monitor = self.monitor(seed)
         began = time.process_time()
-        with _blaming_step(seed, monitor):
-            agent = learner.agent(prior, generator(seed, Stream.AGENT))
+        with blaming_step(seed, lambda: monitor.steps):
+            agent = self.agent(learner, seed)
             run = Run(seed, np.zeros(0, CURVE), monitor.statistics(), first_policy=agent.policy())
             return self._follow(run, agent, monitor, time.process_time() - began, learner.first_phase_episodes)
 
@@ -123,7 +134,7 @@ class Runner:
         run = replace(run, later_phases=[*run.later_phases, record])
         monitor.allow(monitor.steps)
         agent.interact(monitor)  # which only compiles
-        with _blaming_step(run.seed, monitor):
+        with blaming_step(run.seed, lambda: monitor.steps):
             return self._follow(run, agent, monitor, run.curve["seconds"][-1], stand_in=stand_in)
 
     def _warm_up(self, learner: Learner, seed: int) -> None:
@@ -132,8 +143,8 @@ class Runner:
             self._warm.append(learner)
             monitor = self.monitor(seed)
             monitor.allow(1)
-            with _blaming_step(seed, monitor):
-                learner.agent(self.prior(learner, seed), generator(seed, Stream.AGENT)).interact(monitor)
+            with blaming_step(seed, lambda: monitor.steps):
+                self.agent(learner, seed).interact(monitor)
 
     def _follow(
         self,
@@ -181,8 +192,8 @@ class Runner:
 
 
 @contextmanager
-def _blaming_step(seed: int, monitor: Monitor) -> Iterator[None]:
+def blaming_step(seed: int, step: Callable[[], int]) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"seed {seed}, step {monitor.steps:,}: {error}") from error.__cause__
+        raise InputError(f"seed {seed}, step {step():,}: {error}") from error.__cause__

@@ -18,14 +18,14 @@ AGENT_FORMAT = 2
 def snapshot(agent: CompiledAgent[Any]) -> dict[str, np.ndarray]:
     arrays: dict[str, np.ndarray] = {}
     for name in agent.saved:
-        arrays |= _arrays(getattr(agent, name), name)
+        arrays |= arrays_of(getattr(agent, name), name)
     return arrays
 
 
 def restore(agent: CompiledAgent[Any], arrays: Mapping[str, np.ndarray]) -> None:
     """Into a new agent with the same settings."""
     for name in agent.saved:
-        setattr(agent, name, _restored(getattr(agent, name), name, arrays))
+        setattr(agent, name, restored(getattr(agent, name), name, arrays))
 
 
 def upgraded(saved: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
@@ -39,17 +39,17 @@ def upgraded(saved: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
     return arrays
 
 
-def _arrays(value: Any, name: str) -> dict[str, np.ndarray]:
+def arrays_of(value: Any, name: str) -> dict[str, np.ndarray]:
     if not isinstance(value, tuple):
         return {name: np.asarray(value)}
-    parts = (_arrays(getattr(value, field), f"{name}.{field}") for field in value._fields)  # type: ignore[attr-defined]
+    parts = (arrays_of(getattr(value, field), f"{name}.{field}") for field in value._fields)  # type: ignore[attr-defined]
     return {key: array for part in parts for key, array in part.items()}
 
 
-def _restored(new: Any, name: str, arrays: Mapping[str, np.ndarray]) -> Any:
+def restored(new: Any, name: str, arrays: Mapping[str, np.ndarray]) -> Any:
     if isinstance(new, tuple):
         fields = new._fields  # type: ignore[attr-defined]
-        return type(new)(*(_restored(getattr(new, field), f"{name}.{field}", arrays) for field in fields))
+        return type(new)(*(restored(getattr(new, field), f"{name}.{field}", arrays) for field in fields))
     stored = arrays[name]
     if stored.ndim != np.ndim(new):
         raise ValueError(f"{name} has the wrong shape")

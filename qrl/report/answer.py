@@ -8,9 +8,9 @@ from qrl.analysis.scoring import TOO_SHORT
 from qrl.analysis.statistics import median
 from qrl.mdp import MDP
 from qrl.report.comparison import FEWEST_SEEDS, comparison, count
-from qrl.study.results import Entry, TaskResults
+from qrl.study.results import Entry, LiveResults, Results, TaskResults
 
-_KNEW = {"nothing": "nothing", "graph": "the graph", "model": "the model"}
+_KNEW = {"nothing": "nothing", "observations": "its observations", "graph": "the graph", "model": "the model"}
 _MOST_NAMES = 8
 
 
@@ -23,15 +23,35 @@ class Answer:
     endings: str
 
 
-def answer(task: TaskResults) -> Answer:
-    optimum = "estimated optimal" if task.mdp.estimated else "optimal"
-    lead = f"The {optimum} value is {task.scale.optimal:.6g}, and the random policy's is {task.scale.random:.6g}."
+def answer(task: Results) -> Answer:
+    if isinstance(task, LiveResults):
+        lead, notes, ending = _live_facts(task)
+    else:
+        optimum = "estimated optimal" if task.mdp.estimated else "optimal"
+        lead = f"The {optimum} value is {task.scale.optimal:.6g}, and the random policy's is {task.scale.random:.6g}."
+        notes, ending = _notes(task), endings(task.mdp)
     ranked = sorted(task.entries, key=_rank)
     findings = [finding(entry, baseline_of(task.entries)) for entry in ranked]
     if ranked and task.scale.has_scores and np.isinf(median(ranked[0].steps_to_solve)):
         lead = f"No learner solved it on most seeds. {lead}"
     headline = [text for entry, text in zip(ranked, findings, strict=True) if entry is baseline_of(task.entries)]
-    return Answer(lead, findings, list(dict.fromkeys(findings[:1] + headline)), _notes(task), endings(task.mdp))
+    return Answer(
+        lead, findings, list(dict.fromkeys(findings[:1] + headline)), notes + _seed_notes(task.entries), ending
+    )
+
+
+def _live_facts(task: LiveResults) -> tuple[str, list[str], str]:
+    live = task.problem.task
+    lead = f"The random policy's mean return is {task.scale.random:.4g}."
+    notes = [
+        "Learners stepped the live simulator. No optimum is known, and all figures are estimates from "
+        f"{live.episodes} episodes for each policy."
+    ]
+    if live.target is None:
+        notes.append("The environment has no reward_threshold. Set target to the mean return that counts as solved.")
+    else:
+        lead = f"Solved means a mean return of {live.target:g} or more. {lead}"
+    return lead, notes, f"An episode lasts at most {live.episode_limit:,} steps."
 
 
 def baseline_of(entries: list[Entry]) -> Entry:
@@ -42,6 +62,9 @@ def baseline_of(entries: list[Entry]) -> Entry:
 
 def finding(entry: Entry, baseline: Entry) -> str:
     subject = f"{entry.name}, which knew {_KNEW[entry.knows]},"
+    final = f"mean return {entry.values[:, -1].mean():.4g}" if entry.is_live else ""
+    if final and not entry.scale.has_scores:
+        return f"{subject} ended at {final} after {count(entry.budget)} steps."
     if not entry.scale.has_scores:
         return f"{subject} cannot be scored at this discount."
     steps, low, high = entry.solving_interval
@@ -51,7 +74,8 @@ def finding(entry: Entry, baseline: Entry) -> str:
     if np.isinf(steps):
         ever = entry.scale.solved(entry.values).any()
         how_often = f"had it solved on {solved} after" if ever else "never solved it within"
-        result = f"{subject} {how_often} {count(entry.budget)} steps (mean score {_score(entry.scores[:, -1].mean())})"
+        final = final or f"mean score {_score(entry.scores[:, -1].mean())}"
+        result = f"{subject} {how_often} {count(entry.budget)} steps ({final})"
     elif entry.scale.solved(entry.values[:, 0]).mean() > 0.5:
         return (
             f"{subject} began with it solved, lost that, and had it back for good after {count(steps)} steps "
@@ -83,7 +107,7 @@ def endings(mdp: MDP) -> str:
 
 def _listed(mdp: MDP, states: np.ndarray) -> str:
     distinct = np.unique(states)
-    names = ", ".join(f"'{mdp.state_names[state]}'" for state in distinct[:_MOST_NAMES])
+    names = ", ".join(map(mdp.describe, distinct[:_MOST_NAMES]))
     return f"{names} and {len(distinct) - _MOST_NAMES:,} more states" if len(distinct) > _MOST_NAMES else names
 
 
@@ -104,7 +128,12 @@ def _notes(task: TaskResults) -> list[str]:
         notes.append(
             f"In the real simulator the planned policy averages {task.problem.solution.real_return:.1f} an episode."
         )
-    for entry in task.entries:
+    return notes
+
+
+def _seed_notes(entries: list[Entry]) -> list[str]:
+    notes = []
+    for entry in entries:
         runs = entry.runs
         for seeds, what in (
             (sum(not run.statistics.rewarded for run in runs), "never saw a reward; they stay in the statistics"),

@@ -16,7 +16,7 @@ from qrl.report.style import Palette, counting, dot, panels, rows_of_names, step
 from qrl.report.tables import interval_columns
 from qrl.simulation.monitor import EPISODE_BINS
 from qrl.structure.modify import dangers_of
-from qrl.study.results import Entry, TaskResults, flatten
+from qrl.study.results import Entry, Results, TaskResults, flatten
 
 _DIAMOND = " A diamond marks the median step of a merge."
 _MERGED_RETURNS = (
@@ -119,7 +119,7 @@ def regret(task: TaskResults, palette: Palette) -> ReportFigure | None:
     return ReportFigure("regret", "Regret against steps", caption, figure, data)
 
 
-def sensitivity(task: TaskResults, palette: Palette) -> ReportFigure | None:
+def sensitivity(task: Results, palette: Palette) -> ReportFigure | None:
     tuned = [(entry, key) for entry in task.entries for key in entry.tuned]
     if not tuned:
         return None

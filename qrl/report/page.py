@@ -19,7 +19,7 @@ from qrl.report.figure import CAPTIONS, save_figures
 from qrl.report.study_figures import study_figures
 from qrl.report.style import Palette
 from qrl.storage import reading
-from qrl.study.results import ScoreMatrix, TaskResults
+from qrl.study.results import LiveResults, Results, ScoreMatrix
 from qrl.study.tuning import FIRST_TUNING_SEED
 
 _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "\n": " "}
@@ -42,7 +42,7 @@ _DOWNLOADS = (
 
 
 def write_page(
-    tasks: list[TaskResults],
+    tasks: list[Results],
     bundles: list[list[Path]],
     palette: Palette,
     study: dict[str, int],
@@ -105,7 +105,7 @@ def _number(value: float | None, form: str = ",.3f") -> str:
     return "n/a" if value is None or np.isnan(value) else format(value, form)
 
 
-def _settings(task: TaskResults) -> str:
+def _settings(task: Results) -> str:
     learners = {entry.name: entry.settings | {"steps": int(entry.steps[-1])} for entry in task.entries}
     used = {name: {key: value for key, value in own.items() if value is not None} for name, own in learners.items()}
     candidates = {
@@ -115,7 +115,9 @@ def _settings(task: TaskResults) -> str:
         for entry in task.entries
         if entry.tuned
     }
-    environment = task.settings | {"discount": task.mdp.discount}
+    environment = task.settings | {
+        "discount": (task.problem.task if isinstance(task, LiveResults) else task.mdp).discount
+    }
     settings = {"environment": environment, "learners": used, "candidates": candidates}
     return yaml.safe_dump(settings, sort_keys=False, allow_unicode=True, default_flow_style=None)
 
@@ -126,7 +128,8 @@ def _unpack(bundles: list[Path]) -> dict[str, Any]:
         with reading(path), zipfile.ZipFile(path) as archive:
             shown = (".png", ".gif", ".json")
             files |= {name: archive.read(name) if name.endswith(shown) else b"" for name in archive.namelist()}
-    return {"figures": _figures(files), "downloads": [name for name in _DOWNLOADS if name in files]}
+    downloads = [name for name in _DOWNLOADS if name in files] + [name for name in files if name.startswith("agent_")]
+    return {"figures": _figures(files), "downloads": downloads}
 
 
 def _figures(files: dict[str, bytes]) -> list[dict[str, str]]:

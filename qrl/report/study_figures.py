@@ -11,12 +11,12 @@ from qrl.report.answer import baseline_of
 from qrl.report.figure import ReportFigure
 from qrl.report.style import Palette, dot, panels, rows_of_names, stacked_rows, step_axis, wrapped
 from qrl.report.tables import interval_columns
-from qrl.study.results import ScoreMatrix, TaskResults
+from qrl.study.results import Results, ScoreMatrix
 
 _INTERVALS = "95% stratified bootstrap intervals"
 
 
-def study_figures(tasks: list[TaskResults], scores: ScoreMatrix, palette: Palette) -> Iterator[ReportFigure]:
+def study_figures(tasks: list[Results], scores: ScoreMatrix, palette: Palette) -> Iterator[ReportFigure]:
     learned = [task for task in tasks if task.entries]
     if learned:
         yield _steps_to_solve(learned, palette)
@@ -28,7 +28,7 @@ def study_figures(tasks: list[TaskResults], scores: ScoreMatrix, palette: Palett
         yield _improvement(scores, baseline_of([e for e in entries if e.name in scores.learners]).name, palette)
 
 
-def _steps_to_solve(tasks: list[TaskResults], palette: Palette) -> ReportFigure:
+def _steps_to_solve(tasks: list[Results], palette: Palette) -> ReportFigure:
     figure, axes = stacked_rows([[f"{entry.name} ({entry.knows})" for entry in task.entries] for task in tasks])
     figure.supylabel("learner (what it knew)", fontsize=8.5)
     edge = 3.0 * max(entry.steps[-1] for task in tasks for entry in task.entries)

@@ -13,14 +13,17 @@ from qrl.mdp import MDP
 from qrl.planning.optimum import Optimum
 from qrl.spreadsheet import protect
 from qrl.structure.modify import Structure
-from qrl.study.results import Entry, TaskResults, flatten
+from qrl.study.results import Entry, LiveResults, Results, TaskResults, flatten
 
 Entries = Iterable[tuple[str, Entry]]  # each with its environment's name
 
 _SUMMARY = """environment learner knows seeds solved mean_steps steps_to_solve steps_to_solve_low steps_to_solve_high
 final_score final_score_low final_score_high final_value steps bad_entries never_rewarded never_reached_goal real_return
-tuned median_steps regret"""
-_CURVES = "environment learner seed step value score mean_steps regret"
+tuned median_steps regret final_value_low final_value_high"""
+_ENVIRONMENTS = """environment states discount optimal_value random_value error_bound optimal_steps subgoals bad_states
+optimum real_return scale solver iterations target"""
+_CURVES = "environment learner seed step value score mean_steps regret value_low value_high"
+_INTERVAL = 1.96  # standard errors
 
 
 def write_table(table: pd.DataFrame, path: Path) -> None:
@@ -28,26 +31,40 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
     table.assign(**text).to_csv(path, index=False)
 
 
-def environments(tasks: list[TaskResults]) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "environment": task.name,
-            "states": task.mdp.states,
-            "discount": task.mdp.discount,
-            "optimal_value": task.scale.optimal,
-            "random_value": task.scale.random,
-            "error_bound": task.optimum.error_bound,
-            "optimal_steps": task.scale.optimal_steps,
-            "subgoals": task.structure.subgoal.sum(),
-            "bad_states": task.structure.bad.sum(),
-            "optimum": "estimate" if task.mdp.estimated else "exact",
-            "real_return": task.problem.solution.real_return,
-            "scale": task.scale.size,
-            "solver": task.optimum.method,
-            "iterations": task.optimum.iterations,
-        }
-        for task in tasks
-    )
+def environments(tasks: list[Results]) -> pd.DataFrame:
+    rows = [_live_facts(task) if isinstance(task, LiveResults) else _facts(task) for task in tasks]
+    whole = dict.fromkeys(["states", "subgoals", "bad_states", "iterations"], "Int64")
+    return pd.DataFrame(rows, columns=_ENVIRONMENTS.split()).astype(whole)
+
+
+def _facts(task: TaskResults) -> dict[str, Any]:
+    return {
+        "environment": task.name,
+        "states": task.mdp.states,
+        "discount": task.mdp.discount,
+        "optimal_value": task.scale.optimal,
+        "random_value": task.scale.random,
+        "error_bound": task.optimum.error_bound,
+        "optimal_steps": task.scale.optimal_steps,
+        "subgoals": task.structure.subgoal.sum(),
+        "bad_states": task.structure.bad.sum(),
+        "optimum": "estimate" if task.mdp.estimated else "exact",
+        "real_return": task.problem.solution.real_return,
+        "scale": task.scale.size,
+        "solver": task.optimum.method,
+        "iterations": task.optimum.iterations,
+    }
+
+
+def _live_facts(task: LiveResults) -> dict[str, Any]:
+    return {
+        "environment": task.name,
+        "discount": task.problem.task.discount,
+        "random_value": task.scale.random,
+        "optimum": "unknown",
+        "scale": task.scale.size,
+        "target": task.problem.task.target,
+    }
 
 
 def summary(entries: Entries) -> pd.DataFrame:
@@ -62,10 +79,10 @@ def summary(entries: Entries) -> pd.DataFrame:
             "median_steps": median(np.array([run.curve["mean_steps"][-1] for run in entry.runs])),
             **interval_columns("steps_to_solve", entry.solving_interval),
             **interval_columns("final_score", mean_interval(entry.scores[:, -1])),
-            "final_value": entry.values[:, -1].mean(),
+            **interval_columns("final_value", mean_interval(entry.values[:, -1])),
             "steps": entry.budget,
             "regret": np.nan if np.isnan(entry.regrets[:, -1]).any() else median(entry.regrets[:, -1]),
-            "bad_entries": np.mean([run.statistics.dangers for run in entry.runs]),
+            "bad_entries": np.nan if entry.is_live else np.mean([run.statistics.dangers for run in entry.runs]),
             "never_rewarded": sum(not run.statistics.rewarded for run in entry.runs),
             "never_reached_goal": sum(not run.statistics.wins for run in entry.runs) if entry.has_goal else np.nan,
             "real_return": np.mean(entry.real_returns) if entry.real_returns else np.nan,
@@ -88,6 +105,8 @@ def curves(entries: Entries) -> pd.DataFrame:
                 "score": entry.scores.ravel(),
                 "mean_steps": np.concatenate([run.curve["mean_steps"] for run in entry.runs]),
                 "regret": entry.regrets.ravel(),
+                "value_low": (entry.values - _INTERVAL * entry.standard_errors).ravel(),
+                "value_high": (entry.values + _INTERVAL * entry.standard_errors).ravel(),
             }
         )
         for environment, entry in entries
@@ -128,7 +147,9 @@ def by_state(mdp: MDP, **columns: Any) -> pd.DataFrame:
     table = pd.DataFrame({"state": mdp.state_names, **columns})
     if mdp.layout is not None:
         table[["x", "y"]] = pd.DataFrame(mdp.layout.cells).astype("Int64")
-    return table.assign(**{name: pd.Series(numbers).convert_dtypes() for name, numbers in mdp.variables.items()})
+    for name, numbers in mdp.variables.items():
+        table[f"{name}_variable" if name in ("state", *columns) else name] = pd.Series(numbers).convert_dtypes()
+    return table
 
 
 def action_values(mdp: MDP, q: Floats | None, policy: Floats | None) -> pd.DataFrame:

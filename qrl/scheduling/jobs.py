@@ -19,7 +19,7 @@ from qrl.settings import Settings
 RESULTS = Path("results")
 NUMERICAL = ("numpy", "scipy", "numba")
 DRAWING = ("pandas", "matplotlib", "seaborn", "networkx", "jinja2")
-_SUFFIXES = dict.fromkeys(["export_environment", "draw_environment", "write_report"], ".zip") | {
+_SUFFIXES = dict.fromkeys(["export_environment", "draw_environment", "draw_live", "write_report"], ".zip") | {
     "publish_report": ".done"
 }
 

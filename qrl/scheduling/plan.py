@@ -9,11 +9,13 @@ from qrl.learning.base import Learner
 from qrl.learning.runner import default_budget
 from qrl.scheduling.jobs import DRAWING, NUMERICAL, Job, library_version
 from qrl.scheduling.records import Records
-from qrl.study.experiment import Experimenter
+from qrl.study.experiment import Experiment, Experimenter
+from qrl.study.live import LIVE_LIBRARIES
 from qrl.study.problem import Problem
-from qrl.study.results import TaskResults
+from qrl.study.results import LiveResults, Results, TaskResults
 
 _BATCHES = (30, 10, 5, 2, 1)  # seeds in a job
+_SLOW_BATCH = 5  # where Python takes each step
 _BATCH_SECONDS = 90
 _BASE_MB = 700  # Python and its libraries
 _LEAN_STAGES = ("build_environment", "solve_environment", "modify_environment")
@@ -28,9 +30,14 @@ class Plan:
 
 def plan_study(config: Config) -> Plan:
     records = Records()
-    planners = [_EnvironmentPlanner(config, name, records) for name in config.environments]
+    planners = [
+        (_EnvironmentPlanner if environment.live_task is None else _LivePlanner)(config, name, records)
+        for name, environment in config.environments.items()
+    ]
     contents = {
-        "tasks": [planner.results for planner in planners],
+        "tasks": [planner.results for planner in planners if isinstance(planner.results, TaskResults)],
+        "live_tasks": [planner.results for planner in planners if isinstance(planner.results, LiveResults)],
+        "order": list(config.environments),
         "bundles": [planner.bundles for planner in planners],
         "learners": list(config.learners),
         "seeds": config.study.model_dump(include={"seeds", "tuning_seeds"}),
@@ -52,12 +59,52 @@ def plan_study(config: Config) -> Plan:
     return Plan(jobs, publish)
 
 
-class _EnvironmentPlanner:
-    def __init__(self, config: Config, name: str, records: Records) -> None:
-        environment, submit = config.environments[name], self.submit
-        self.name, self.records, layers = name, records, environment.horizon or 1
-        self.states, self.outcomes = (layers * count for count in environment.size())
+class _Planner:
+    """Of one environment's jobs."""
 
+    results: Results
+    bundles: list[Job]
+
+    def __init__(self, config: Config, name: str, records: Records) -> None:
+        self.config, self.name, self.records, self.environment = config, name, records, config.environments[name]
+        self.states, self.outcomes = ((self.environment.horizon or 1) * count for count in self.environment.size())
+
+    def submit(self, stage: str, label: str, libraries: tuple[str, ...] = (), /, **arguments: Any) -> Any:
+        return Job(stage, label, arguments, self.records, libraries, self.memory_mb(stage))
+
+    def memory_mb(self, stage: str) -> int:
+        each_outcome = 150 if stage in _LEAN_STAGES else 350  # bytes, measured with some room
+        return _BASE_MB + (each_outcome * self.outcomes + 1000 * self.states) // 2**20
+
+    def experiments(self, problem: Any) -> list[Experiment]:
+        experimenter = Experimenter(self.submit, self.name, self.environment, problem, self.config.study)
+        return [
+            experimenter.run(learner, candidates, self._batch_size(candidates[0], experimenter.budget(candidates[0])))
+            for learner, candidates in self.config.learners_on(self.name).items()
+        ]
+
+    def _batch_size(self, learner: Learner, steps: int | None) -> int:
+        """Fixed by the task and not by the number of seeds, so that more seeds reuse the full batches."""
+        if self.environment.live_task is not None or learner.knowledge == "observations":
+            return _SLOW_BATCH
+        seconds = 30e-9 * (steps or default_budget(self.outcomes // 2)) * learner.cost + 10e-6 * self.outcomes
+        return next(size for size in _BATCHES if size * seconds <= _BATCH_SECONDS or size == 1)
+
+
+class _LivePlanner(_Planner):
+    def __init__(self, config: Config, name: str, records: Records) -> None:
+        super().__init__(config, name, records)
+        simulator = self.environment.model_copy(update={"steps": None})
+        problem = self.submit("probe_simulator", name, LIVE_LIBRARIES, simulator=simulator)
+        self.results = LiveResults(name, self.environment.plain(), problem, self.experiments(problem))
+        drawn = {"task": self.results, "learners": list(config.learners)}
+        self.bundles = [self.submit("draw_live", name, DRAWING + LIVE_LIBRARIES, **drawn)]
+
+
+class _EnvironmentPlanner(_Planner):
+    def __init__(self, config: Config, name: str, records: Records) -> None:
+        super().__init__(config, name, records)
+        environment, submit = self.environment, self.submit
         model = submit("build_environment", name, environment.libraries(), environment=environment.bare())
         simulator = environment.bare() if environment.has_simulator else None
         solving = {"discount": environment.discount, "solver": environment.solver, "simulator": simulator}
@@ -67,26 +114,9 @@ class _EnvironmentPlanner:
             model, environment.discount, submit("solve_environment", name, model=model, **solving), structure
         )
 
-        experimenter = Experimenter(submit, name, environment, problem, config.study)
-        experiments = [
-            experimenter.run(learner, candidates, self._batch_size(candidates[0], experimenter.budget(candidates[0])))
-            for learner, candidates in config.learners_on(name).items()
-        ]
-        self.results = TaskResults(name, environment.plain(), problem, environment.subgoals, experiments)
+        self.results = TaskResults(name, environment.plain(), problem, environment.subgoals, self.experiments(problem))
         analysed = TaskResults("", {}, problem, environment.subgoals, [])
         self.bundles = [
             submit("export_environment", name, DRAWING, task=analysed, limit=config.study.export_limit),
             submit("draw_environment", name, DRAWING, task=self.results, learners=list(config.learners)),
         ]
-
-    def submit(self, stage: str, label: str, libraries: tuple[str, ...] = (), /, **arguments: Any) -> Any:
-        return Job(stage, label, arguments, self.records, libraries, self.memory_mb(stage))
-
-    def memory_mb(self, stage: str) -> int:
-        each_outcome = 150 if stage in _LEAN_STAGES else 350  # bytes, measured with some room
-        return _BASE_MB + (each_outcome * self.outcomes + 1000 * self.states) // 2**20
-
-    def _batch_size(self, learner: Learner, steps: int | None) -> int:
-        """Fixed by the task and not by the number of seeds, so that more seeds reuse the full batches."""
-        seconds = 30e-9 * (steps or default_budget(self.outcomes // 2)) * learner.cost + 10e-6 * self.outcomes
-        return next(size for size in _BATCHES if size * seconds <= _BATCH_SECONDS or size == 1)

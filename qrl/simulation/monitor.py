@@ -1,6 +1,6 @@
 """A simulator that records its episodes, begins each next one by itself, and stops where it is told."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +35,16 @@ class EpisodeStatistics:
     def empty(cls, budget: int) -> "EpisodeStatistics":
         window = max(1000, -(-budget // _WINDOWS))
         return cls(0, 0, 0, 0, False, np.zeros((0, 2)), window, np.zeros((-(-budget // window), 4)))
+
+    @classmethod
+    def of(cls, rewards: Floats, ends: Ints) -> "EpisodeStatistics":
+        """From each step's reward, and the steps after which episodes were over. No goals or dangers are known."""
+        earned = np.diff(np.cumsum(rewards)[ends - 1], prepend=0)
+        place = np.searchsorted(EPISODE_BINS, np.arange(1, len(ends) + 1))
+        returns = np.column_stack([np.bincount(place), np.bincount(place, earned)]).astype(float)
+        return replace(
+            cls.empty(0), steps=len(rewards), episodes=len(ends), rewarded=bool(rewards.any()), returns=returns
+        )
 
 
 class Monitor(NamedTuple):

@@ -7,7 +7,7 @@ from qrl.study.tuning import Choice, lightened
 
 
 def learn_primary(setup: Setup, choice: Choice, seeds: list[int]) -> list[Run]:
-    learner = choice.best(setup)
+    learner = choice.best(setup.problem.scale)
     runs = (setup.runner.start(learner, seed) for seed in seeds)
     return [started if learner.later_phases else lightened(started, setup) for started in runs]
 

@@ -9,7 +9,7 @@ from qrl.study.tuning import Choice
 
 
 def merge_states(setup: Setup, choice: Choice, runs: list[Run]) -> list[merging.NewEnvironment]:
-    learner = choice.best(setup)
+    learner = choice.best(setup.problem.scale)
     assert isinstance(learner, TemporalDifference)
     return [merging.merge_states(setup.runner, learner, primary) for primary in runs]
 

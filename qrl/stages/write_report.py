@@ -5,11 +5,13 @@ from pathlib import Path
 from qrl.report.page import write_page
 from qrl.report.style import Palette
 from qrl.stages.script import run
-from qrl.study.results import TaskResults
+from qrl.study.results import LiveResults, Results, TaskResults
 
 
 def write_report(
     tasks: list[TaskResults],
+    live_tasks: list[LiveResults],
+    order: list[str],  # of both kinds' names, and of the bundles
     bundles: list[list[Path]],
     learners: list[str],
     seeds: dict[str, int],
@@ -17,7 +19,10 @@ def write_report(
     templates: str,  # their digest, which only enters the job's key
     folder: Path,
 ) -> None:
-    write_page(tasks, bundles, Palette(learners), seeds, versions, folder)
+    both: list[Results] = [*tasks, *live_tasks]
+    write_page(
+        sorted(both, key=lambda task: order.index(task.name)), bundles, Palette(learners), seeds, versions, folder
+    )
 
 
 if __name__ == "__main__":

@@ -12,7 +12,8 @@ from qrl.environments.base import Environment
 from qrl.learning.base import Learner
 from qrl.learning.runner import Limits
 from qrl.settings import Subgoals
-from qrl.study.problem import Problem, Setup
+from qrl.study.live import LIVE_LIBRARIES, LiveSetup
+from qrl.study.problem import Setup
 from qrl.study.tuning import FIRST_TUNING_SEED, Batches, Choice
 
 
@@ -38,14 +39,14 @@ class Experimenter:
     submit: Submit
     name: str  # of the environment
     environment: Environment
-    problem: Problem
+    problem: Any  # a `Problem`, or for a live task a `LiveProblem`, or their handles
     seeds: Seeds
     keep_arrays: bool = False
 
     def run(self, name: str, candidates: list[Learner], batch_size: int) -> Experiment:
         environment, label, seeds = self.environment, f"{name} on {self.name}", self.seeds
-        limits = Limits(self.budget(candidates[0]), environment.episode_limit, environment.episode_length_matters)
-        setup = Setup(self.problem, limits, self.keep_arrays or environment.has_simulator)
+        setup = self._setup(self.budget(candidates[0]))
+        candidates = [each if environment.live_task is None else each.without_table() for each in candidates]
         learners = [_fitted(candidate, environment.subgoals) for candidate in candidates]
 
         def batches(label: str, choice: Choice, first: int, count: int) -> Batches:
@@ -68,10 +69,20 @@ class Experimenter:
         own = learner.steps
         return (own.get(self.name) if isinstance(own, dict) else own) or self.environment.steps
 
-    def _batch(self, label: str, setup: Setup, choice: Choice, seeds: list[int]) -> Any:
+    def _setup(self, steps: int | None) -> Setup | LiveSetup:
+        environment = self.environment
+        if environment.live_task is not None:
+            return LiveSetup(environment.model_copy(update={"steps": None}), self.problem, steps, self.keep_arrays)
+        limits = Limits(steps, environment.episode_limit, environment.episode_length_matters)
+        return Setup(self.problem, limits, self.keep_arrays or environment.has_simulator)
+
+    def _batch(self, label: str, setup: Setup | LiveSetup, choice: Choice, seeds: list[int]) -> Any:
         label = f"{label}, {len(seeds)} seeds from {seeds[0]}"
+        if isinstance(setup, LiveSetup):
+            return self.submit("learn_live", label, LIVE_LIBRARIES, setup=setup, choice=choice, seeds=seeds)
+        libraries = ("scikit-learn",) * (choice.candidates[0].knowledge == "observations")
         opening = Choice([learner.first_phase() for learner in choice.candidates], choice.trials)
-        runs = self.submit("learn_primary", label, setup=setup, choice=opening, seeds=seeds)
+        runs = self.submit("learn_primary", label, libraries, setup=setup, choice=opening, seeds=seeds)
         for phase in choice.candidates[0].later_phases:
             prepared = self.submit(phase.prepare, label, phase.libraries, setup=setup, choice=choice, runs=runs)
             runs = self.submit(phase.learn, label, setup=setup, choice=choice, runs=runs, prepared=prepared)

@@ -40,6 +40,10 @@ class Problem:
     solution: Solution
     structure: Structure
 
+    @property
+    def scale(self) -> ScoreScale:
+        return self.solution.scale
+
     @cached_property
     def optimum(self) -> Optimum:
         return self.solution.optimum(self.model.with_discount(self.discount))

@@ -16,6 +16,7 @@ from qrl.settings import Subgoals
 from qrl.simulation.rng import Stream, generator
 from qrl.structure.modify import Structure, with_subgoals
 from qrl.study.experiment import Experiment
+from qrl.study.live import LiveProblem
 from qrl.study.problem import Problem
 from qrl.study.tuning import best_candidate, joined
 
@@ -35,16 +36,16 @@ class Entry:
     later_phases: list[str] = field(default_factory=list)
 
     @classmethod
-    def of(cls, experiment: Experiment, problem: Problem) -> "Entry":
+    def of(cls, experiment: Experiment, problem: Problem | LiveProblem) -> "Entry":
         return cls(
             experiment.name,
             experiment.knows,
-            problem.solution.scale,
+            problem.scale,
             joined(experiment.runs),
             experiment.candidates,
             [*map(joined, experiment.trials)],
             [value for batch in experiment.real_returns for value in batch],
-            bool(problem.model.graph.goal.any()),
+            isinstance(problem, Problem) and bool(problem.model.graph.goal.any()),
             experiment.later_phases,
         )
 
@@ -100,6 +101,16 @@ class Entry:
         """Indexed [seed, checkpoint]."""
         return np.array([run.curve["regret"] for run in self.runs])
 
+    @property
+    def standard_errors(self) -> Floats:
+        """Of `values`, where those are estimated from rollouts, and else NaN."""
+        exact = np.full(len(self.steps), np.nan)
+        return np.array([exact if run.standard_errors is None else run.standard_errors for run in self.runs])
+
+    @property
+    def is_live(self) -> bool:
+        return self.runs[0].standard_errors is not None
+
     def reaching(self, phase: str) -> list[tuple[Run, PhaseRecord]]:
         """The runs whose budget lasted until this phase."""
         return [(run, record) for run in self.runs for record in run.later_phases if record.name == phase]
@@ -136,6 +147,25 @@ class TaskResults:
 
 
 @dataclass(frozen=True)
+class LiveResults:
+    name: str
+    settings: dict[str, Any]
+    problem: LiveProblem
+    experiments: list[Experiment]
+
+    @property
+    def scale(self) -> ScoreScale:
+        return self.problem.scale
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        return [Entry.of(experiment, self.problem) for experiment in self.experiments]
+
+
+Results = TaskResults | LiveResults
+
+
+@dataclass(frozen=True)
 class ScoreMatrix:
     """Final scores on the tasks that have scores, of the learners that ran on all of them."""
 
@@ -144,7 +174,7 @@ class ScoreMatrix:
     scores: Floats  # indexed [learner, run, environment]
 
     @classmethod
-    def of(cls, tasks: list[TaskResults]) -> "ScoreMatrix":
+    def of(cls, tasks: list[Results]) -> "ScoreMatrix":
         scored = [task for task in tasks if task.entries and task.scale.has_scores]
         finals = [{entry.name: entry.scores[:, -1] for entry in task.entries} for task in scored]
         learners = [name for name in (finals[0] if finals else []) if all(name in final for final in finals)]

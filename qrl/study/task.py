@@ -21,6 +21,16 @@ class _Given(Environment):
         raise NotImplementedError
 
 
+@dataclass(frozen=True, repr=False)
+class Live:
+    """A simulator with no table."""
+
+    settings: Environment
+
+    def __repr__(self) -> str:
+        return f"Live({self.settings.plain().get('id')})"
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Task(MDP):
     """A model, with the settings that say how to study it: its budget, episode limit, subgoals and solver."""
@@ -31,6 +41,8 @@ class Task(MDP):
     def of(cls, model: object, settings: Environment | None = None) -> "Task":
         if isinstance(model, Task):
             return model
+        if isinstance(model, Live):
+            raise InputError("task: a live task has no table, so it can only be learned. Give bins to estimate one")
         if not isinstance(model, MDP):
             hint = '; for a Gymnasium environment, give its id with kind="gymnasium"' * hasattr(model, "action_space")
             raise InputError(f"task: should come from qrl.environment, but is of type {type(model).__name__}{hint}")

@@ -19,8 +19,8 @@ class Choice:
     candidates: list[Learner]
     trials: list[Batches]  # of each candidate, if there are several
 
-    def best(self, setup: Setup) -> Learner:
-        return self.candidates[best_candidate([*map(joined, self.trials)], setup.problem.solution.scale)]
+    def best(self, scale: ScoreScale) -> Learner:
+        return self.candidates[best_candidate([*map(joined, self.trials)], scale)]
 
 
 def best_candidate(trials: list[list[Run]], scale: ScoreScale) -> int:

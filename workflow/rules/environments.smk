@@ -51,7 +51,22 @@ rule modify_environment:
         RUN
 
 
+rule probe_simulator:
+    output:
+        "results/probe_simulator/{key}.npz",
+    log:
+        "results/probe_simulator/{key}.log",
+    params:
+        about=about,
+    resources:
+        mem_mb=memory,
+    message:
+        "Probing the simulator of {params.about}"
+    shell:
+        RUN
+
+
 rule analysis:
     """A target: stop before any learning."""
     input:
-        results_of("solve_environment", "modify_environment"),
+        results_of("solve_environment", "modify_environment", "probe_simulator"),

@@ -1,4 +1,4 @@
-"""Learning, before and after the merge."""
+"""Learning, before and after the merge, and in live simulators."""
 
 
 rule learn_primary:
@@ -82,7 +82,25 @@ rule run_simulator:
         RUN
 
 
+rule learn_live:
+    input:
+        problem=made_by("probe_simulator"),
+        trials=made_by("learn_live"),
+    output:
+        "results/learn_live/{key}.npz",
+    log:
+        "results/learn_live/{key}.log",
+    params:
+        about=about,
+    resources:
+        mem_mb=memory,
+    message:
+        "Learning live: {params.about}"
+    shell:
+        RUN
+
+
 rule learning:
     """A target: stop before the report."""
     input:
-        results_of("learn_primary", "learn_merged", "run_simulator"),
+        results_of("learn_primary", "learn_merged", "run_simulator", "learn_live"),

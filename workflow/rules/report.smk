@@ -41,6 +41,24 @@ rule draw_environment:
         RUN
 
 
+rule draw_live:
+    input:
+        problem=made_by("probe_simulator"),
+        runs=made_by("learn_live"),
+    output:
+        "results/draw_live/{key}.zip",
+    log:
+        "results/draw_live/{key}.log",
+    params:
+        about=about,
+    resources:
+        mem_mb=memory,
+    message:
+        "Drawing {params.about}"
+    shell:
+        RUN
+
+
 rule write_report:
     input:
         model=made_by("build_environment"),
@@ -48,7 +66,9 @@ rule write_report:
         structure=made_by("modify_environment"),
         runs=made_by("learn_primary", "learn_merged"),
         real_returns=made_by("run_simulator"),
-        figures=made_by("draw_environment"),
+        live_problems=made_by("probe_simulator"),
+        live_runs=made_by("learn_live"),
+        figures=made_by("draw_environment", "draw_live"),
         exports=made_by("export_environment"),
     output:
         "results/write_report/{key}.zip",
@@ -71,7 +91,7 @@ rule publish_report:
     """
     input:
         report=results_of("write_report"),
-        figures=results_of("draw_environment"),
+        figures=results_of("draw_environment", "draw_live"),
         exports=results_of("export_environment"),
     output:
         SCHEDULE.last.output,

@@ -10,60 +10,33 @@ The agent acts on the same equation with a bonus for the posterior's variance (`
 
 from abc import abstractmethod
 from dataclasses import replace
-from typing import ClassVar, Literal
+from typing import NamedTuple
 
 import numpy as np
 
 from qrl.arrays import Bools, Floats, Ints
-from qrl.learning.base import Learner
 from qrl.learning.counts import TransitionCounts
 from qrl.learning.policy import greedy_policy
-from qrl.learning.prior import GraphKnowledge, Knows, PriorKnowledge
+from qrl.learning.prior import GraphKnowledge, PriorKnowledge
 from qrl.learning.q_table import QTable, TableAgent, greedy_table
-from qrl.learning.qualitative.learned_graph import estimate_without_graph
+from qrl.learning.qualitative.learned_graph import estimate_from, guess_outcomes
 from qrl.learning.qualitative.lending import even_weights
 from qrl.learning.qualitative.mixture import UNIFORM
 from qrl.learning.qualitative.posterior import Estimate, Posterior
-from qrl.learning.qualitative.rounds import new_round
+from qrl.learning.qualitative.rounds import met_unknown_pairs, new_round
 from qrl.learning.small_backups import review
 
 
-class Qualitative(Learner):
-    cost: ClassVar[float] = 60
-
-    method: Literal["qualitative"]
-    knows: Literal["graph", "nothing"] = "graph"
-    """With nothing, it builds the graph from its own steps."""
-    pooling: bool | Literal["probabilities", "rewards"] = True
-    """What merged states share: both, neither, or one of the two."""
-    modify: bool = True
-    """Whether it uses Modify's subgoals and bad states."""
-
-    @property
-    def knowledge(self) -> Knows:
-        return self.knows
-
-    @property
-    def uses_subgoals(self) -> bool:
-        return self.knows == "graph" and self.modify
-
-    def unused(self) -> dict[str, str]:
-        return super().unused() | ({} if self.knows == "graph" else {"modify": "knows: graph"})
-
-    def agent(self, prior: PriorKnowledge, rng: np.random.Generator) -> "QualitativeAgent":
-        if isinstance(prior, GraphKnowledge):
-            return GivenGraphAgent(self, prior, rng)
-        return LearnedGraphAgent(self, prior, rng)
-
-    def pools(self, what: str) -> bool:
-        return self.pooling in (True, what)
+class Pools(NamedTuple):
+    probabilities: bool
+    rewards: bool
 
 
 class QualitativeAgent(TableAgent):
     def __init__(self, prior: PriorKnowledge, rng: np.random.Generator) -> None:
         self.prior = prior
         table, counts = greedy_table(prior.first_pair, rng), TransitionCounts.empty(prior.states, prior.pairs)
-        self.core, self.q = new_round(prior, self._estimate(table, counts), table, counts, None)
+        self.core, self.q = new_round(prior, self._estimate(table, counts), table, counts, None, False)
 
     @abstractmethod
     def _estimate(self, table: QTable, counts: TransitionCounts) -> Estimate: ...
@@ -77,14 +50,14 @@ class QualitativeAgent(TableAgent):
     def resume(self) -> None:
         core = self.core = self.core._replace(counts=self.core.counts.with_room())
         if core.paused():
-            estimate = self._estimate(core.table, core.counts)
-            self.core, self.q = new_round(self.prior, estimate, core.table, core.counts, core)
+            estimate, last = self._estimate(core.table, core.counts), (core.posterior.values, met_unknown_pairs(core))
+            self.core, self.q = new_round(self.prior, estimate, core.table, core.counts, *last)
 
 
 class GivenGraphAgent(QualitativeAgent):
-    def __init__(self, settings: Qualitative, prior: GraphKnowledge, rng: np.random.Generator) -> None:
-        self.pooled = settings.pools("probabilities")
-        self.posterior = Posterior(prior, settings.modify, self.pooled, settings.pools("rewards"))
+    def __init__(self, prior: GraphKnowledge, modify: bool, pools: Pools, rng: np.random.Generator) -> None:
+        self.pooled = pools.probabilities
+        self.posterior = Posterior(prior, modify, *pools)
         super().__init__(prior, rng)
 
     def groups(self) -> Ints | None:
@@ -97,10 +70,9 @@ class GivenGraphAgent(QualitativeAgent):
 class LearnedGraphAgent(QualitativeAgent):
     saved = ("core", "q", "weights", "mixture")
 
-    def __init__(self, settings: Qualitative, prior: PriorKnowledge, rng: np.random.Generator) -> None:
-        self.weights = even_weights(prior.actions, settings.pools("probabilities"))
-        self.mixture = UNIFORM.copy()
-        self.pools = settings.pools("probabilities"), settings.pools("rewards")
+    def __init__(self, prior: PriorKnowledge, pools: Pools, rng: np.random.Generator) -> None:
+        self.weights = even_weights(prior.actions, pools.probabilities)
+        self.pools, self.mixture = pools, UNIFORM.copy()
         super().__init__(prior, rng)
 
     def restrict(self, state: int, legal: Bools) -> None:
@@ -111,4 +83,5 @@ class LearnedGraphAgent(QualitativeAgent):
         self.prior = replace(self.prior, reward_bounds=bounds)
 
     def _estimate(self, table: QTable, counts: TransitionCounts) -> Estimate:
-        return estimate_without_graph(self.prior, counts, table.q > -np.inf, self.weights, self.mixture, *self.pools)
+        guess = guess_outcomes(self.prior, counts, self.weights, self.mixture, self.pools.probabilities)
+        return estimate_from(self.prior, counts, table.q > -np.inf, guess, self.pools.rewards)

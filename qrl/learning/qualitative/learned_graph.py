@@ -1,8 +1,10 @@
 """The posterior of a learner that was given no graph. It is made afresh from the counts in each round."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from qrl.arrays import Bools, Floats, offsets, owners, totals
+from qrl.arrays import Bools, Floats, Ints, offsets, owners, totals
 from qrl.graph import Graph
 from qrl.learning.counted_model import shunned_pairs
 from qrl.learning.counts import TransitionCounts
@@ -16,32 +18,40 @@ from qrl.learning.qualitative.rewards import RewardEstimator
 from qrl.mdp import MDP
 
 
-def estimate_without_graph(
-    prior: PriorKnowledge,
-    counts: TransitionCounts,
-    legal: Bools,
-    weights: Floats,
-    mixture: Floats,
-    pool_probabilities: bool,
-    pool_rewards: bool,
-) -> Estimate:
-    """Refits the `weights` of lending and the `mixture` in place.
+class Guess(NamedTuple):
+    pair: Ints  # of each likely outcome
+    code: Ints  # twice its successor, plus 1 if it ends the episode
+    probability: Floats
+    steps: Floats  # for each pair: what its estimate is worth
+    unseen: Floats  # and E[Σ p²] over the outcomes that it has not shown
 
-    The policy may use an untried pair whose outcomes were lent. Exploration does not trust that far: a rare
-    exception, such as the one place where picking up works, is often what a task is about.
-    """
+
+def guess_outcomes(
+    prior: PriorKnowledge, counts: TransitionCounts, weights: Floats, mixture: Floats, pooled: bool
+) -> Guess:
+    """Refits the `weights` of lending and the `mixture` in place."""
     lent = fitted_lending(counts, prior.first_pair, prior.action, weights, fit_novelty(counts))
-    if pool_probabilities:
+    if pooled:
         fit_mixture(counts, mixture)
-    chance, steps, unseen = shrink(lent, counts.tries, mixture)
-    listed = totals(lent.pair, chance, prior.pairs)
+    return Guess(lent.pair, lent.code, *shrink(lent, counts.tries, mixture))
+
+
+def estimate_from(
+    prior: PriorKnowledge, counts: TransitionCounts, legal: Bools, guess: Guess, pool_rewards: bool
+) -> Estimate:
+    """The policy may use an untried pair whose outcomes are guessed.
+
+    Exploration does not trust that far: a rare exception, such as the one place where picking up works, is often
+    what a task is about.
+    """
+    listed = totals(guess.pair, guess.probability, prior.pairs)
     known = ((counts.tries > 0) | (listed > CONSTANTS.believed)) & legal
 
-    kept, unknown = known[lent.pair], np.flatnonzero(~known)  # which stay put
-    pair = np.concatenate([lent.pair[kept], unknown])
+    kept, unknown = known[guess.pair], np.flatnonzero(~known)  # which stay put
+    pair = np.concatenate([guess.pair[kept], unknown])
     order = np.argsort(pair, kind="stable")
-    code = np.concatenate([lent.code[kept], 2 * owners(prior.first_pair)[unknown]])[order]
-    probability = np.concatenate([chance[kept] / listed[lent.pair[kept]], np.ones(len(unknown))])[order]
+    code = np.concatenate([guess.code[kept], 2 * owners(prior.first_pair)[unknown]])[order]
+    probability = np.concatenate([guess.probability[kept] / listed[guess.pair[kept]], np.ones(len(unknown))])[order]
     first_outcome, successor = offsets(np.bincount(pair)), (code >> 1).astype(np.int32)
     graph = Graph.unmarked(prior.first_pair, prior.action, first_outcome, successor, code & 1 > 0)
 
@@ -52,4 +62,4 @@ def estimate_without_graph(
     shunned = shunned_pairs(graph, known, legal)
     reward = np.where(shunned[graph.pair_of_outcome], prior.reward_bounds[0], rewards.mean)
     model = MDP(graph, probability, reward, np.zeros(prior.states), (), discount=prior.planning_discount)
-    return Estimate(model, rewards, steps * known, known & (counts.tries > 0), unseen)
+    return Estimate(model, rewards, guess.steps * known, known & (counts.tries > 0), guess.unseen)

@@ -20,16 +20,21 @@ from qrl.planning.modified_policy_iteration import sweep_in_order
 
 
 def new_round(
-    prior: PriorKnowledge, estimate: Estimate, table: QTable, counts: TransitionCounts, last: Explorer | None
+    prior: PriorKnowledge,
+    estimate: Estimate,
+    table: QTable,
+    counts: TransitionCounts,
+    last: Floats | None,
+    discovering: bool,
 ) -> tuple[Explorer, Floats]:
-    """Its explorer, and the best guess at the action values."""
+    """Its explorer, and the best guess at the action values.
+
+    `last` holds the last round's values, and `discovering` says whether that `met_unknown_pairs`.
+    """
     model, known, steps = estimate.model, estimate.steps > 0, int(counts.steps[0])
     shortest = max(CONSTANTS.fewest_steps, CONSTANTS.shortest_round * model.graph.any_pair(known).sum())
     length = int(max(shortest, CONSTANTS.round_growth * steps))
-    if last is None:
-        values = _plan(model, *order_and_guess(model, None), np.inf)
-    else:
-        values = _plan(model, *order_and_guess(model, last.posterior.values), length)
+    values = _plan(model, *order_and_guess(model, last), np.inf if last is None else length)
 
     deviations = float(np.sqrt(CONSTANTS.deviations_a + CONSTANTS.deviations_b * np.log1p(steps / max(known.sum(), 1))))
     unseen = np.zeros(prior.pairs)
@@ -41,7 +46,7 @@ def new_round(
     mean, variance, plausible = all_moments(posterior, counts.tries)
     weight = counts.tries + estimate.acted_on / prior.pairs  # before any step, all pairs alike
     usual = np.sqrt((weight * variance).sum() / weight.sum()) if weight.any() else np.inf
-    temperature = np.inf if last and _met_unknown_pairs(last) else max(float(usual) / deviations, 1e-300)
+    temperature = np.inf if discovering else max(float(usual) / deviations, 1e-300)
 
     reward = mean + all_bonuses(variance, plausible, temperature)
     sweeping = _plan_optimistically(prior, estimate, reward, table, values, length)
@@ -50,7 +55,7 @@ def new_round(
     return explorer, np.where(known, action_values(model, values), -np.inf)
 
 
-def _met_unknown_pairs(last: Explorer) -> bool:
+def met_unknown_pairs(last: Explorer) -> bool:
     """While it does, nothing is more uncertain than those, and a bonus would only hold it back from them."""
     counts = last.posterior.counts
     return bool(((counts.tries > 0) & (counts.prior_counts == 0)).any())

@@ -1,0 +1,117 @@
+"""The learner for continuous variables. Each round fits the `model` to the steps so far, and plans in it.
+
+An episode either follows the best policy, or explores. All explore until some step has differed from the others in
+its reward, or by ending the episode. After that the k-th one does with chance 1 / √k, so exploring never stops but
+takes an ever smaller share.
+"""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from qrl.arrays import Bools, Floats, Ints
+from qrl.learning.continuous.constants import CONSTANTS
+from qrl.learning.continuous.model import Model, fit_model, mean_changes
+from qrl.learning.continuous.novelty import furthest_actions
+from qrl.learning.continuous.planning import blank_values, improve
+from qrl.learning.continuous.rollouts import Values, action_values
+from qrl.learning.observer import Observer
+from qrl.learning.prior import ObservationKnowledge
+from qrl.learning.snapshot import arrays_of, restored
+from qrl.learning.transitions import StepLog, Transitions
+
+
+class Round(NamedTuple):
+    began: int
+    model: Model
+    values: Values
+    seen: Floats  # the points that it was fitted to
+    informed: bool  # whether any policy is better than another, as far as it knows
+
+
+class Stretch(NamedTuple):
+    """An episode, or a part of a long one."""
+
+    began: int
+    number: int  # of those since it was informed
+    exploring: bool
+    actions: Ints  # the next ones, if it is
+
+
+class ContinuousObserver(Observer):
+    def __init__(self, prior: ObservationKnowledge, rng: np.random.Generator) -> None:
+        self.actions, self.discount = prior.actions, min(prior.discount, 1 - 1 / CONSTANTS.longest_trial)
+        self.seed, self.log = int(rng.integers(2**62)), StepLog.empty(len(prior.variables))
+        self.round: Round | None = None
+        self.stretch = Stretch(0, 0, True, np.zeros(0, int))
+
+    def act(self, point: Floats, legal: Bools | None) -> int:
+        if self.round is None:
+            return int(self._rng("act").choice(self.actions if legal is None else np.flatnonzero(legal)))
+        if self.stretch.exploring or not self.round.informed:
+            actions = self.stretch.actions
+            if len(actions) <= CONSTANTS.reach - CONSTANTS.commitment:
+                seen = np.vstack([self.round.seen, self.log.transitions(self.round.began).after])
+                actions = furthest_actions(self.round.model, self.round.values, point, seen, actions, self._rng("act"))
+                self.stretch = self.stretch._replace(actions=actions)
+            if legal is None or legal[actions[0]]:
+                return int(actions[0])
+        return self.best(point, legal)
+
+    def observe(
+        self, point: Floats, action: int, reward: float, after: Floats, terminated: bool, truncated: bool
+    ) -> None:
+        self.log.add(point, action, reward, after, terminated, truncated)
+        now, began = len(self.log), self.round.began if self.round else 0
+        self.stretch = self.stretch._replace(actions=self.stretch.actions[1:])
+        if terminated or truncated or now - self.stretch.began >= CONSTANTS.stretch:
+            number = self.stretch.number + bool(self.round and self.round.informed)
+            self.stretch = Stretch(now, number, self._rng("stretch").random() < (number + 2) ** -0.5, np.zeros(0, int))
+        if now - began >= max(CONSTANTS.shortest_round, CONSTANTS.round_growth * began):
+            self.round = self._planned(self.log.transitions())
+
+    def action_values(self, points: Floats) -> Floats:
+        if self.round is None or not self.round.informed:
+            return np.zeros((len(points), self.actions))
+        return action_values(self.round.model, self.round.values, np.ascontiguousarray(points))
+
+    def policy_changed_since(self, step: int) -> bool:
+        return self.round is not None and self.round.informed and self.round.began > step
+
+    def visited(self) -> Floats:
+        return self.log.transitions().before
+
+    def effects(self, points: Floats) -> Floats | None:
+        return mean_changes(self.round.model, np.ascontiguousarray(points)) if self.round else None
+
+    def snapshot(self) -> dict[str, np.ndarray]:
+        own = {"seed": np.array(self.seed), "log": self.log.rows} | arrays_of(self.stretch, "stretch")
+        return own | (arrays_of(self.round, "round") if self.round else {})
+
+    def restore(self, arrays: Mapping[str, np.ndarray]) -> None:
+        self.seed, self.log = int(arrays["seed"]), StepLog(arrays["log"])
+        self.stretch = restored(self.stretch, "stretch", arrays)
+        if "round.began" in arrays:
+            self.round = restored(
+                self._unplanned(self.log.transitions().at(slice(2)), self._rng("round")), "round", arrays
+            )
+
+    def _rng(self, purpose: str) -> np.random.Generator:
+        """From the step, so that a saved agent needs no generator's state."""
+        return np.random.default_rng([self.seed, len(self.log), *purpose.encode()])
+
+    def _unplanned(self, steps: Transitions, rng: np.random.Generator) -> Round:
+        informed = bool(steps.terminated.any() or np.ptp(steps.reward) > 0)
+        model, blank = fit_model(steps, self.actions, rng), blank_values(steps, self.discount, rng)
+        return Round(len(self.log), model, blank, steps.after, informed)
+
+    def _planned(self, steps: Transitions) -> Round:
+        rng, starts = self._rng("round"), steps.before[steps.first]
+        if len(self.log) > CONSTANTS.most_steps:
+            steps = steps.at(np.sort(rng.choice(len(self.log), CONSTANTS.most_steps, replace=False)))
+        new = self._unplanned(steps, rng)
+        if not new.informed:
+            return new
+        last = (self.round or new).values
+        return new._replace(values=improve(new.model, new.values, last, steps.before, starts, rng))

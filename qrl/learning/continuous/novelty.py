@@ -1,0 +1,48 @@
+"""Exploring by random shooting: of many sequences of actions, the one that the model takes furthest from all data."""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from qrl.arrays import Floats, Ints
+from qrl.compiled import kernel
+from qrl.learning.continuous.constants import CONSTANTS
+from qrl.learning.continuous.features import fill_features
+from qrl.learning.continuous.model import Model
+from qrl.learning.continuous.rollouts import Values, new_scratch, noisy_step
+from qrl.simulation.rng import new_rng_state, uniform
+
+
+def furthest_actions(
+    model: Model, values: Values, point: Floats, seen: Floats, last: Ints, rng: np.random.Generator
+) -> Ints:
+    """`last` is what remains of the last choice. Half of the candidates begin as it does."""
+    count, reach = CONSTANTS.candidates, CONSTANTS.reach
+    # Each candidate holds its actions for a time of its own, as small pushes must add up.
+    switches = rng.random((count, reach)) < reach ** -rng.random((count, 1))
+    sequences = np.take_along_axis(rng.integers(len(model.weights), size=(count, reach + 1)), switches.cumsum(1), 1)
+    for row, kept in enumerate([len(last), *rng.integers(len(last) + 1, size=count // 2)]):
+        sequences[row, :kept] = last[:kept]
+
+    passed = _follow(model, values, point, sequences, new_rng_state(rng))[
+        :, CONSTANTS.commitment - 1 :: CONSTANTS.commitment
+    ]
+    unit = model.basis.deviation
+    distance = KDTree(seen / unit, balanced_tree=False).query(passed / unit, eps=0.5)[0]
+    return sequences[distance.sum(axis=1).argmax()]
+
+
+@kernel
+def _follow(model: Model, values: Values, point: Floats, sequences: Ints, rng_state: Ints) -> Floats:
+    """Indexed [sequence, time, variable]. One that ends, or is no longer believed, stays where it got to."""
+    scratch = new_scratch(model, values)
+    passed = np.empty((*sequences.shape, len(point)))
+    for row in range(len(sequences)):
+        at, going = point, True
+        for time in range(sequences.shape[1]):
+            if going:
+                fill_features(model.basis, at, scratch.features)
+                _, ending, believed = noisy_step(model, at, sequences[row, time], scratch, rng_state)
+                going = believed and uniform(rng_state) >= ending
+            passed[row, time] = scratch.after
+            at = passed[row, time]
+    return passed

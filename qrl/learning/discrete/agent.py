@@ -1,0 +1,124 @@
+"""The learner for discrete variables: the rounds of `qualitative`, on states that it numbers by itself.
+
+It first takes the untried actions that probably lead somewhere new. Once there are none it tries all the others
+too, as a rare exception is often what a task is about. Its policy trusts the pooled effects all along.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from qrl.arrays import Bools, Floats
+from qrl.learning.counts import NONE
+from qrl.learning.discrete.constants import CONSTANTS
+from qrl.learning.discrete.estimate import estimate_with_effects, number_states
+from qrl.learning.discrete.points import numbers_in
+from qrl.learning.observer import Observer
+from qrl.learning.prior import ObservationKnowledge, PriorKnowledge
+from qrl.learning.q_table import TableAgent, greedy_table
+from qrl.learning.qualitative.agent import LearnedGraphAgent, Pools
+from qrl.learning.qualitative.rounds import met_unknown_pairs, new_round
+from qrl.learning.ridge import deviations
+from qrl.learning.snapshot import arrays_of, restored
+from qrl.learning.transitions import StepLog
+
+
+class _Round(TableAgent):
+    over = False
+
+    def resume(self) -> None:
+        self.over = True
+
+
+class DiscreteObserver(Observer):
+    _SAVED = ("weights", "mixture", "points", "legal", "q", "changes", "seed")
+
+    def __init__(self, prior: ObservationKnowledge, rng: np.random.Generator) -> None:
+        self.prior, self.seed, self.log = prior, int(rng.integers(2**62)), StepLog.empty(len(prior.variables))
+        spare = PriorKnowledge.dense(CONSTANTS.fewest_spare, prior.actions, prior.discount, (0, 1))
+        blank = LearnedGraphAgent(spare, Pools(probabilities=True, rewards=True), rng)
+        self.round, self.weights, self.mixture = _Round(blank.core), blank.weights, blank.mixture
+        self.legal = np.ones((spare.states, prior.actions), bool)  # as last offered
+        self.points = np.zeros((0, len(prior.variables)))  # of the states that have a number
+        self.numbers: dict[bytes, int] = {}
+        self.q, self.changes = np.zeros((0, prior.actions)), np.zeros((0, prior.actions, len(prior.variables)))
+
+    def act(self, point: Floats, legal: Bools | None) -> int:
+        state = self._number(point)
+        if legal is not None and (legal != self.legal[state]).any():
+            self.legal[state] = legal
+            self.round.restrict(state, legal)
+        return self.round.act(state) - state * self.prior.actions
+
+    def observe(
+        self, point: Floats, action: int, reward: float, after: Floats, terminated: bool, truncated: bool
+    ) -> None:
+        state, successor = self._number(point), self._number(after)
+        if not self.legal[state, action]:
+            self.act(point, self.legal[state] | (np.arange(self.prior.actions) == action))
+        self.log.add(point, action, reward, after, terminated, truncated)
+        self.round.observe(state, state * self.prior.actions + action, reward, successor, terminated, truncated)
+        if self.round.over or len(self.points) + 3 >= len(self.legal):
+            self._new_round()
+
+    def action_values(self, points: Floats) -> Floats:
+        return self._looked_up(self.q, points)
+
+    def visited(self) -> Floats:
+        return self.log.transitions().before
+
+    def effects(self, points: Floats) -> Floats:
+        return self._looked_up(self.changes, points)
+
+    def snapshot(self) -> dict[str, np.ndarray]:
+        own = {name: np.asarray(getattr(self, name)) for name in self._SAVED}
+        return own | arrays_of(self.round.core, "core") | {"log": self.log.rows}
+
+    def restore(self, arrays: Mapping[str, np.ndarray]) -> None:
+        for name in self._SAVED:
+            setattr(self, name, restored(getattr(self, name), name, arrays))
+        self.round, self.log = _Round(restored(self.round.core, "core", arrays)), StepLog(arrays["log"])
+        self.numbers = _numbered(self.points)
+
+    def _looked_up(self, table: Floats, points: Floats) -> Floats:
+        """A state that the last round did not even imagine gets the row of the nearest one."""
+        if not len(table):
+            return np.zeros((len(points), *table.shape[1:]))
+        state = np.array([self.numbers.get(_name(point), len(table)) for point in points])
+        if (missing := state >= len(table)).any():
+            unit = deviations(self.points)
+            state[missing] = KDTree(self.points[: len(table)] / unit).query(points[missing] / unit)[1]
+        return table[state]
+
+    def _number(self, point: Floats) -> int:
+        if _name(point) not in self.numbers:
+            if len(self.points) + 2 >= len(self.legal):  # it was asked in many new states, with no step between
+                return len(self.points) + (len(self.points) + 1 < len(self.legal))
+            self.numbers[_name(point)], self.points = len(self.points), np.vstack([self.points, point])
+        return self.numbers[_name(point)]
+
+    def _new_round(self) -> None:
+        task, last = number_states(self.log.transitions(), self.prior), self.round.core
+        states, listed, actions = task.prior.states, len(task.points), self.prior.actions
+        earlier = np.pad(numbers_in(self.points, task.points), (0, states - listed), constant_values=NONE)
+        legal = self.legal[earlier] | (earlier == NONE)[:, None]
+        values = np.where(earlier == NONE, last.posterior.values.min(), last.posterior.values[earlier])
+
+        estimate = estimate_with_effects(task, legal.ravel(), self.weights, self.mixture)
+        table = greedy_table(task.prior.first_pair, np.random.default_rng([self.seed, len(self.log)]))
+        table.q[~legal.ravel()] = -np.inf
+        core, q = new_round(task.prior, estimate, table, task.counts, values, met_unknown_pairs(last))
+        self.round, self.points, self.numbers, self.legal = _Round(core), task.points, _numbered(task.points), legal
+        self.q, self.changes = (
+            q.reshape(states, actions)[:listed],
+            task.predicted.likeliest_changes(task.points, actions),
+        )
+
+
+def _name(point: Floats) -> bytes:
+    return (point + 0.0).tobytes()  # -0 is 0
+
+
+def _numbered(points: Floats) -> dict[bytes, int]:
+    return {_name(point): state for state, point in enumerate(points)}

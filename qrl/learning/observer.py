@@ -1,0 +1,99 @@
+"""An agent that is shown the variables of each state that it reaches, in place of the state's number."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
+
+import numpy as np
+
+from qrl.arrays import Bools, Floats
+from qrl.errors import InputError
+from qrl.learning.agent import Agent
+from qrl.learning.policy import greedy_policy
+from qrl.mdp import MDP
+
+
+class Observer(ABC):
+    """A *point* holds the variables of one state. Actions count from 0."""
+
+    @abstractmethod
+    def act(self, point: Floats, legal: Bools | None) -> int:
+        """With no mask, all actions are legal."""
+
+    @abstractmethod
+    def observe(
+        self, point: Floats, action: int, reward: float, after: Floats, terminated: bool, truncated: bool
+    ) -> None: ...
+
+    @abstractmethod
+    def action_values(self, points: Floats) -> Floats:
+        """Its best guess, indexed [point, action]. Being asked teaches it nothing."""
+
+    def best(self, point: Floats, legal: Bools | None) -> int:
+        q = self.action_values(point[None])[0]
+        choices = np.arange(len(q)) if legal is None else np.flatnonzero(legal)
+        return int(choices[q[choices].argmax()])
+
+    def running(self) -> AbstractContextManager[None]:
+        """What must hold around its steps, as for the user's code."""
+        return nullcontext()
+
+    def policy_changed_since(self, step: int) -> bool:
+        """If not, it need not be scored again."""
+        return True
+
+    def visited(self) -> Floats:
+        """The points at which it has acted, if it keeps them."""
+        raise NotImplementedError
+
+    def effects(self, points: Floats) -> Floats | None:
+        """The change that it expects, indexed [point, action, variable]."""
+        return None
+
+    def snapshot(self) -> dict[str, np.ndarray] | None:
+        """All that it has learned, if it can be saved."""
+        return None
+
+    def restore(self, arrays: Mapping[str, np.ndarray]) -> None:
+        """Into a new agent with the same settings."""
+        raise NotImplementedError
+
+
+class TableObserver(Agent):
+    """Shows an observer the states of a table by their variables, each only once it is reached."""
+
+    def __init__(self, observer: Observer, mdp: MDP, points: Floats) -> None:
+        self.observer, self.graph, self.points = observer, mdp.graph, points
+        self.legal = np.zeros((mdp.states, len(mdp.action_names)), bool)
+        self.legal[self.graph.state_of_pair, self.graph.action] = True
+
+    def act(self, state: int) -> int:
+        legal = self.legal[state]
+        return self.graph.first_pair[state] + np.count_nonzero(legal[: self.observer.act(self.points[state], legal)])
+
+    def observe(self, state: int, pair: int, reward: float, next_state: int, terminated: bool, truncated: bool) -> None:
+        point, after = self.points[state], self.points[next_state]
+        after = point if np.isnan(after[0]) else after  # an ending may have no variables
+        self.observer.observe(point, int(self.graph.action[pair]), reward, after, terminated, truncated)
+
+    def running(self) -> AbstractContextManager[None]:
+        return self.observer.running()
+
+    def policy(self) -> Floats:
+        return greedy_policy(self.action_values(), self.graph.first_pair)
+
+    def action_values(self) -> Floats:
+        acting = ~self.graph.terminal
+        with self.running():
+            return self.observer.action_values(self.points[acting])[self.legal[acting]]
+
+
+def points_of(mdp: MDP) -> Floats:
+    """Indexed [state, variable]."""
+    if not mdp.variables:
+        raise InputError("knows: observations needs a task whose states have variables")
+    points = np.column_stack([*mdp.variables.values()]).astype(float)
+    acting = points[~mdp.graph.terminal]
+    if len(np.unique(acting, axis=0)) < len(acting):
+        raise InputError("knows: observations needs variables that tell all states apart")
+    return points

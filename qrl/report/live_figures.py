@@ -1,0 +1,161 @@
+"""Figures of a live task: return against steps, and what a learner that knows observations has learned."""
+
+import io
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+from matplotlib.patches import Patch
+from scipy.spatial import KDTree
+
+from qrl.analysis.statistics import mean_interval
+from qrl.arrays import Floats, Ints
+from qrl.learning.observer import Observer
+from qrl.learning.online import OnlineAgent
+from qrl.learning.ridge import deviations
+from qrl.report.figure import ReportFigure
+from qrl.report.learning_figures import band, sensitivity
+from qrl.report.style import Palette, legend, panels, step_axis, wrapped
+from qrl.report.tables import interval_columns
+from qrl.study.results import LiveResults
+
+_SIDE = 60  # cells along a continuous variable
+_MOST_GROUPS = 6
+_NEAR = 0.4  # deviations from a step, within which a cell is drawn
+
+
+class Plane(NamedTuple):
+    """A grid over two variables. Each cell has the other variables of the nearest step."""
+
+    names: list[str]  # of all variables
+    shown: list[int]
+    marks: list[Floats]  # along each axis
+    points: Floats  # of the cells near some step
+    cells: Ints  # where those lie, row by row
+
+    @classmethod
+    def of(cls, observer: Observer, seen: Floats, names: list[str], sizes: list[int]) -> "Plane":
+        """The two variables are those that say most about the value."""
+        from sklearn.ensemble import ExtraTreesRegressor
+
+        sample = seen[:: len(seen) // 2000 + 1]
+        values = np.nan_to_num(observer.action_values(sample).max(axis=1), neginf=0)
+        weight = ExtraTreesRegressor(20, random_state=0).fit(sample, values).feature_importances_
+        shown = sorted(np.argsort(-weight, kind="stable")[:2].tolist())
+        marks = [_marks(seen[:, variable], whole=sizes[variable] > 0) for variable in shown]
+        grid, unit = np.column_stack([part.ravel() for part in np.meshgrid(*marks)]), deviations(seen)[shown]
+        distance, nearest = KDTree(seen[:, shown] / unit).query(grid / unit)
+        points = seen[nearest]
+        points[:, shown] = grid
+        near = distance < (_NEAR if 0 in sizes else 1e-9)
+        return cls(names, shown, marks, points[near], np.flatnonzero(near))
+
+    def draw(self, ax: Axes, numbers: Floats, **look: Any) -> Any:
+        x, y = [*self.marks, np.zeros(1)][:2]
+        picture = np.full(len(x) * len(y), np.nan)
+        picture[self.cells] = numbers
+        ax.set(xlabel=self.names[self.shown[0]], ylabel=self.names[self.shown[1]] if self.shown[1:] else "")
+        if not self.shown[1:]:
+            ax.set_yticks([])
+        return ax.pcolormesh(_edges(x), _edges(y), picture.reshape(len(y), len(x)), rasterized=True, **look)
+
+    def table(self, **columns: Any) -> pd.DataFrame:
+        return pd.DataFrame(self.points, columns=self.names).assign(**columns)
+
+    @property
+    def note(self) -> str:
+        others = " The other variables are those of the nearest step." if self.names[2:] else ""
+        return f"Of the first seed, where it has been.{others}"
+
+
+def live_figures(task: LiveResults, palette: Palette) -> Iterator[ReportFigure | None]:
+    if not task.entries:
+        return
+    yield _returns(task, palette)
+    states, first_action = task.problem.task.states, task.problem.task.actions.starts[0]
+    for entry in task.entries:
+        if entry.knows == "observations" and (saved := entry.runs[0].agent) is not None and len(saved):
+            observer = OnlineAgent.load(io.BytesIO(saved.tobytes()), entry.name).observer
+            plane = Plane.of(observer, observer.visited(), states.names, states.sizes)
+            yield _groups(observer, plane, entry.name, first_action)
+            yield _value_and_policy(observer, plane, entry.name, first_action)
+            break
+    yield sensitivity(task, palette)
+
+
+def _returns(task: LiveResults, palette: Palette) -> ReportFigure:
+    figure, (ax,) = panels()
+    parts, live = [], task.problem.task
+    for entry in task.entries:
+        estimate = mean_interval(entry.values)
+        band(ax, entry.steps, estimate, entry.name, palette)
+        parts.append(pd.DataFrame({"learner": entry.name, "step": entry.steps, **interval_columns("return", estimate)}))
+    if live.target is not None:
+        ax.axhline(live.target, color="0.4", linewidth=0.8, linestyle="--", zorder=0)
+    step_axis(ax, max(entry.budget for entry in task.entries), "steps in the simulator")
+    ax.set_ylabel("mean return of the policy")
+    palette.legend(figure, [entry.name for entry in task.entries])
+    caption = (
+        f"Each learner's best guess, estimated from {live.episodes} episodes in a separate copy of the "
+        "simulator, as a mean over the seeds with its 95% bootstrap interval."
+    ) + ("" if live.target is None else " The dashed line is the target.")
+    return ReportFigure("returns", "Return against steps", caption, figure, pd.concat(parts))
+
+
+def _groups(observer: Observer, plane: Plane, learner: str, first_action: int) -> ReportFigure | None:
+    from sklearn.cluster import KMeans
+
+    if (effects := observer.effects(plane.points)) is None:
+        return None
+    flat = effects.reshape(len(effects), -1)
+    scaled = (effects / deviations(effects.reshape(-1, len(plane.names)))).reshape(flat.shape).round(6)
+    count = min(_MOST_GROUPS, len(np.unique(scaled, axis=0)))
+    group = KMeans(count, n_init=3, random_state=0).fit_predict(scaled)
+    figure, (ax,) = panels(aspect=0.5)
+    ax.set_title(wrapped(learner, 60))
+    colours = sns.color_palette("colorblind", count)
+    plane.draw(ax, group, cmap=ListedColormap(colours), vmin=-0.5, vmax=count - 0.5)
+    means = [effects[group == number].mean(axis=(0, 1))[plane.shown] for number in range(count)]
+    labels = [f"{number + 1}: change {', '.join(f'{part:+.2g}' for part in mean)}" for number, mean in enumerate(means)]
+    legend(figure, [Patch(color=colour) for colour in colours], labels)
+    actions = range(first_action, first_action + effects.shape[1])
+    columns = [f"action {action} changes {name} by" for action in actions for name in plane.names]
+    caption = (
+        f"The states, cut by k-means into at most {_MOST_GROUPS} groups in which the learner expects each action to "
+        f"change the variables alike. The key gives a group's mean change along the axes. {plane.note}"
+    )
+    data = plane.table(group=group + 1, **dict(zip(columns, flat.T, strict=True)))
+    return ReportFigure("groups", "States with the same effect", caption, figure, data)
+
+
+def _value_and_policy(observer: Observer, plane: Plane, learner: str, first_action: int) -> ReportFigure:
+    q = observer.action_values(plane.points)
+    value, action = np.where(np.isfinite(q.max(axis=1)), q.max(axis=1), np.nan), q.argmax(axis=1)
+    figure, (left, right) = panels(2, 0.8)
+    figure.suptitle(wrapped(learner, 60), fontsize=9)
+    figure.colorbar(plane.draw(left, value, cmap="viridis"), label="value")
+    colours = sns.color_palette("colorblind" if q.shape[1] <= 10 else "husl", q.shape[1])
+    plane.draw(right, action, cmap=ListedColormap(colours), vmin=-0.5, vmax=q.shape[1] - 0.5)
+    used = np.unique(action)
+    legend(figure, [Patch(color=colours[each]) for each in used], [f"action {first_action + each}" for each in used])
+    caption = f"Left: the learner's own estimate of the discounted return. Right: its best action. {plane.note}"
+    data = plane.table(value=value, action=first_action + action)
+    return ReportFigure("value_and_policy", "Value and policy", caption, figure, data)
+
+
+def _marks(values: Floats, whole: bool) -> Floats:
+    distinct = np.unique(values)
+    return (
+        distinct[:: len(distinct) // 300 + 1]
+        if whole or len(distinct) < 2
+        else np.linspace(distinct[0], distinct[-1], _SIDE)
+    )
+
+
+def _edges(marks: Floats) -> Floats:
+    half = np.diff(marks).min() / 2 if len(marks) > 1 else 0.5
+    return np.concatenate([[marks[0] - half], (marks[1:] + marks[:-1]) / 2, [marks[-1] + half]])
