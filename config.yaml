@@ -16,6 +16,8 @@ environments:
   maze: {kind: maze, width: 15, height: 15, start: [0, 0], slip: 0.2, steps: 400_000}
   pursuit: {kind: pursuit, predators: 1, discount: 0.9, steps: 300_000}
   taxi: {kind: gymnasium, id: Taxi-v4, options: {is_rainy: true}, steps: 500_000}
+  # No table: learners step the simulator itself, and those that need bins or a graph sit it out.
+  mountain_car: {kind: gymnasium, id: MountainCar-v0, episodes: 20}
   # office: {kind: map, path: room-64-64-8.map, start: [57, 57], goal: [6, 29]}
   # mine: {kind: table, path: outcomes.csv}
 
@@ -49,4 +51,7 @@ learners:
   # A strong baseline and our learner on equal knowledge, and ours when it is told what can lead where.
   prioritized_sweeping: {method: prioritized_sweeping, initial_value: optimistic, known_after: [3, 10], steps: 50_000}
   knows_nothing: {method: qualitative, knows: nothing, steps: 50_000}
-  qualitative: {method: qualitative, steps: 50_000}
+  # On the live task it knows its observations instead.
+  qualitative:
+    method: qualitative
+    steps: {six_rooms: 50_000, maze: 50_000, pursuit: 50_000, taxi: 50_000, mountain_car: 1_500}

@@ -47,6 +47,20 @@ def main(reports: Path) -> None:
             "",
         )
 
+    observations(summary)
+
+
+def observations(summary: pd.DataFrame) -> None:
+    """Against the baselines that know nothing."""
+    heading("knows: observations", "Task", "Steps", "Seeds solved", "Times fewer")
+    blind = summary[(summary["knows"] == "nothing") & (summary["learner"] != "qualitative")]
+    best, fewer = blind.groupby("environment")["needed"].min(), []
+    for ours in summary[summary["knows"] == "observations"].itertuples():
+        fewer.append(best[ours.environment] / ours.needed)
+        steps = f"{ours.steps_to_solve:,.0f}".replace("inf", "never")
+        row(ours.environment, steps, f"{ours.solved} of {ours.seeds}", f"{fewer[-1]:.2g}")
+    row("**Geometric mean**", "", "", f"**{geometric_mean(fewer)}**")
+
 
 if __name__ == "__main__":
     main(Path(sys.argv[1]))

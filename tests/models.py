@@ -1,6 +1,7 @@
 """Small tasks built by hand, for the tests."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -85,3 +86,13 @@ def costly_shortcut():
 
 def runner_for(task, steps, episode_limit=None):
     return Runner(qrl.solve(task), qrl.modify(task), Limits(steps, episode_limit))
+
+
+def blackjack():
+    return qrl.environment(kind="python", path=Path(__file__).with_name("blackjack.py"), discount=1)
+
+
+def blackjack_value(task, agent):
+    """The exact mean return of an agent that has played Blackjack-v1."""
+    hands = np.column_stack([*task.variables.values()])[:, :3].astype(int).tolist()
+    return task.start_value(qrl.evaluate(task, [agent.act(hand, explore=False) for hand in hands]))

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, nullcontext
 
 import numpy as np
 
-from qrl.arrays import Bools, Floats
+from qrl.arrays import Bools, Floats, Ints
 from qrl.errors import InputError
 from qrl.learning.agent import Agent
 from qrl.learning.policy import greedy_policy
@@ -47,7 +47,7 @@ class Observer(ABC):
         raise NotImplementedError
 
     def effects(self, points: Floats) -> Floats | None:
-        """The change that it expects, indexed [point, action, variable]."""
+        """The mean change that it expects, indexed [point, action, variable]."""
         return None
 
     def snapshot(self) -> dict[str, np.ndarray] | None:
@@ -78,6 +78,15 @@ class TableObserver(Agent):
 
     def running(self) -> AbstractContextManager[None]:
         return self.observer.running()
+
+    def groups(self) -> Ints | None:
+        """The states in which it expects each action to do the same, to a tenth of a unit."""
+        acting = ~self.graph.terminal
+        if (effects := self.observer.effects(self.points[acting])) is None:
+            return None
+        described = np.full((self.graph.states, effects[0].size), np.inf)
+        described[acting] = effects.reshape(len(effects), -1).round(1)
+        return np.unique(described, axis=0, return_inverse=True)[1]
 
     def policy(self) -> Floats:
         return greedy_policy(self.action_values(), self.graph.first_pair)

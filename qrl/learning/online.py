@@ -71,7 +71,8 @@ class OnlineAgent:
         settings = {name: asdict(part) for name, part in parts.items() if part is not None}
         text = json.dumps({"learner": self._learner.plain(), "discount": self._discount, **settings})
         arrays: dict[str, Any] = {"qrl_agent_format": AGENT_FORMAT, "settings": np.frombuffer(text.encode(), np.uint8)}
-        np.savez_compressed(file := io.BytesIO(), **(arrays | learned))
+        arrays |= learned
+        np.savez_compressed(file := io.BytesIO(), **arrays)
         return file.getvalue()
 
     @classmethod

@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 from scipy.spatial import KDTree
+from scipy.stats import binned_statistic_dd
 
 from qrl.analysis.statistics import mean_interval
 from qrl.arrays import Floats, Ints
@@ -21,54 +22,58 @@ from qrl.report.figure import ReportFigure
 from qrl.report.learning_figures import band, sensitivity
 from qrl.report.style import Palette, legend, panels, step_axis, wrapped
 from qrl.report.tables import interval_columns
+from qrl.spaces import Space
 from qrl.study.results import LiveResults
 
-_SIDE = 60  # cells along a continuous variable
+_FINE, _COARSE = 60, 20  # cells along a continuous variable: where there are at most two, and where there are more
 _MOST_GROUPS = 6
-_NEAR = 0.4  # deviations from a step, within which a cell is drawn
+_NEAR = 0.2  # deviations from a step, within which a cell is drawn
 
 
 class Plane(NamedTuple):
-    """A grid over two variables. Each cell has the other variables of the nearest step."""
+    """A grid over two variables, and the points that stand for its cells."""
 
     names: list[str]  # of all variables
     shown: list[int]
-    marks: list[Floats]  # along each axis
-    points: Floats  # of the cells near some step
-    cells: Ints  # where those lie, row by row
+    marks: list[Floats]  # the cells' centres along each axis
+    points: Floats
 
     @classmethod
-    def of(cls, observer: Observer, seen: Floats, names: list[str], sizes: list[int]) -> "Plane":
+    def of(cls, observer: Observer, space: Space) -> "Plane":
         """The two variables are those that say most about the value."""
         from sklearn.ensemble import ExtraTreesRegressor
 
-        sample = seen[:: len(seen) // 2000 + 1]
-        values = np.nan_to_num(observer.action_values(sample).max(axis=1), neginf=0)
-        weight = ExtraTreesRegressor(20, random_state=0).fit(sample, values).feature_importances_
-        shown = sorted(np.argsort(-weight, kind="stable")[:2].tolist())
-        marks = [_marks(seen[:, variable], whole=sizes[variable] > 0) for variable in shown]
-        grid, unit = np.column_stack([part.ravel() for part in np.meshgrid(*marks)]), deviations(seen)[shown]
-        distance, nearest = KDTree(seen[:, shown] / unit).query(grid / unit)
-        points = seen[nearest]
-        points[:, shown] = grid
-        near = distance < (_NEAR if 0 in sizes else 1e-9)
-        return cls(names, shown, marks, points[near], np.flatnonzero(near))
+        seen = np.unique(observer.visited(), axis=0)
+        seen, unit = seen[:: len(seen) // 20_000 + 1], deviations(seen)
+        values = np.nan_to_num(observer.action_values(seen).max(axis=1), neginf=0)
+        weight = ExtraTreesRegressor(10, max_depth=8, random_state=0).fit(seen, values).feature_importances_
+        shown, side = sorted(np.argsort(-weight, kind="stable")[:2].tolist()), _COARSE if space.sizes[2:] else _FINE
+        marks = [_marks(seen[:, variable], side, whole=space.sizes[variable] > 0) for variable in shown]
+        if space.sizes[2:] or not space.continuous:
+            return cls(space.names, shown, marks, seen)
+        grid = np.column_stack([part.ravel() for part in np.meshgrid(*marks)])
+        return cls(space.names, shown, marks, grid[KDTree(seen / unit).query(grid / unit)[0] < _NEAR])
 
-    def draw(self, ax: Axes, numbers: Floats, **look: Any) -> Any:
-        x, y = [*self.marks, np.zeros(1)][:2]
-        picture = np.full(len(x) * len(y), np.nan)
-        picture[self.cells] = numbers
+    def draw(self, ax: Axes, numbers: Floats | Ints, **look: Any) -> Any:
+        """Each cell's mean, or of whole numbers its commonest."""
+        edges = [*map(_edges, self.marks), _edges(np.zeros(1))][:2]
+        places = [*self.points[:, self.shown].T, np.zeros(len(numbers))][:2]
+        summary = (
+            "mean"
+            if numbers.dtype.kind == "f"
+            else lambda each: np.bincount(each.astype(int)).argmax() if len(each) else np.nan
+        )
         ax.set(xlabel=self.names[self.shown[0]], ylabel=self.names[self.shown[1]] if self.shown[1:] else "")
         if not self.shown[1:]:
             ax.set_yticks([])
-        return ax.pcolormesh(_edges(x), _edges(y), picture.reshape(len(y), len(x)), rasterized=True, **look)
+        return ax.pcolormesh(*edges, binned_statistic_dd(places, numbers, summary, edges)[0].T, rasterized=True, **look)
 
     def table(self, **columns: Any) -> pd.DataFrame:
         return pd.DataFrame(self.points, columns=self.names).assign(**columns)
 
     @property
     def note(self) -> str:
-        others = " The other variables are those of the nearest step." if self.names[2:] else ""
+        others = " A cell sums up the visited states in it, whatever their other variables." if self.names[2:] else ""
         return f"Of the first seed, where it has been.{others}"
 
 
@@ -80,7 +85,7 @@ def live_figures(task: LiveResults, palette: Palette) -> Iterator[ReportFigure |
     for entry in task.entries:
         if entry.knows == "observations" and (saved := entry.runs[0].agent) is not None and len(saved):
             observer = OnlineAgent.load(io.BytesIO(saved.tobytes()), entry.name).observer
-            plane = Plane.of(observer, observer.visited(), states.names, states.sizes)
+            plane = Plane.of(observer, states)
             yield _groups(observer, plane, entry.name, first_action)
             yield _value_and_policy(observer, plane, entry.name, first_action)
             break
@@ -137,7 +142,8 @@ def _value_and_policy(observer: Observer, plane: Plane, learner: str, first_acti
     value, action = np.where(np.isfinite(q.max(axis=1)), q.max(axis=1), np.nan), q.argmax(axis=1)
     figure, (left, right) = panels(2, 0.8)
     figure.suptitle(wrapped(learner, 60), fontsize=9)
-    figure.colorbar(plane.draw(left, value, cmap="viridis"), label="value")
+    low, high = np.percentile(np.nan_to_num(value), [1, 99])  # a fit strays at the rim of its data
+    figure.colorbar(plane.draw(left, value, cmap="viridis", vmin=low, vmax=high), label="value", extend="both")
     colours = sns.color_palette("colorblind" if q.shape[1] <= 10 else "husl", q.shape[1])
     plane.draw(right, action, cmap=ListedColormap(colours), vmin=-0.5, vmax=q.shape[1] - 0.5)
     used = np.unique(action)
@@ -147,13 +153,9 @@ def _value_and_policy(observer: Observer, plane: Plane, learner: str, first_acti
     return ReportFigure("value_and_policy", "Value and policy", caption, figure, data)
 
 
-def _marks(values: Floats, whole: bool) -> Floats:
+def _marks(values: Floats, side: int, whole: bool) -> Floats:
     distinct = np.unique(values)
-    return (
-        distinct[:: len(distinct) // 300 + 1]
-        if whole or len(distinct) < 2
-        else np.linspace(distinct[0], distinct[-1], _SIDE)
-    )
+    return distinct if len(distinct) <= (5 * side if whole else 1) else np.linspace(distinct[0], distinct[-1], side)
 
 
 def _edges(marks: Floats) -> Floats:

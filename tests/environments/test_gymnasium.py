@@ -42,7 +42,7 @@ def test_frozen_lake_within_its_step_limit():
         ("Taxi-v3", {}, "v4"),
         ("Taxi-v4", {"options": {"fickle_passenger": True}}, "leaves out fickle_passenger"),
         ("Taxi-v4", {"options": {"rainy": True}}, "options: .*rainy"),
-        ("Blackjack-v1", {}, "no transition table"),
+        ("Blackjack-v1", {"live": False}, "no transition table"),
         ("CartPole-v1", {"bins": 3}, "bounds: give a finite"),
         ("MountainCar-v0", {"bins": [3, 3, 3]}, "bins: the observation has 2 dimensions"),
         ("Pendulum-v1", {"bins": 3}, "must be discrete"),

@@ -24,7 +24,7 @@ learners:
   knows_nothing:
     method: qualitative
     knows: nothing
-    steps: {rooms_2x3: 40_000, rooms_5x5: 180_000, rooms_10x10: 660_000}
+    steps: {rooms_2x3: 40_000, rooms_5x5: 180_000, rooms_10x10: 400_000}
 
   # The ablation: one part taken away at a time.
   no_pooling: {method: qualitative, pooling: false, steps: &ablation {rooms_2x3: 30_000, rooms_5x5: 110_000}, only: &smaller [rooms_2x3, rooms_5x5]}
@@ -36,7 +36,7 @@ learners:
     knows: nothing
     pooling: false
     only: *smaller
-    steps: {rooms_2x3: 110_000, rooms_5x5: 520_000}
+    steps: {rooms_2x3: 110_000, rooms_5x5: 220_000}
   graph_alone: {method: q_learning, shaping: potential, alpha: [0.5, 1.0], alpha_decay: [0.001, 0.003, 0.01], only: *smaller}
 
   q_lambda: {method: q_lambda, alpha: [0.5, 1.0], lambda: [0.4, 0.7, 0.9], alpha_decay: 0.01, only: [rooms_2x3]}

@@ -5,5 +5,5 @@ environments:
 
 learners:
   prioritized_sweeping: {steps: {office: 1_900_000}}
-  knows_nothing: {steps: {office: 400_000}}
+  knows_nothing: {steps: {office: 300_000}}
   qualitative: {steps: {office: 60_000}}

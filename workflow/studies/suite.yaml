@@ -25,6 +25,11 @@ learners:
   psrl: &psrl {method: psrl, prior_count: [0.003, 0.03, 0.3, 1.5]}
   mbie_eb: &mbie {method: mbie_eb, beta: [0.003, 0.03, 0.1, 0.3, 1, 3]}
   qualitative: {method: qualitative, knows: nothing}
+  qualitative_observations:  # on a smaller budget, as Python takes each of its steps
+    method: qualitative
+    knows: observations
+    steps: {river_swim: 2_500, deep_sea: 2_000, garnet: 6_000, inventory: 15_000, queues: 15_000, racetrack: 15_000, windy: 3_000,
+            taxi: 15_000, frozen_lake: 30_000, cliff: 30_000, pursuit: 10_000, rooms: 8_000, corridor: 1_000, noisy_chain: 15_000}
   psrl_graph: {<<: *psrl, knows: graph}
   mbie_eb_graph: {<<: *mbie, knows: graph}
   qualitative_graph: {method: qualitative}

@@ -36,6 +36,7 @@ class Stretch(NamedTuple):
     began: int
     number: int  # of those since it was informed
     exploring: bool
+    outward: bool  # or filling gaps
     actions: Ints  # the next ones, if it is
 
 
@@ -44,7 +45,7 @@ class ContinuousObserver(Observer):
         self.actions, self.discount = prior.actions, min(prior.discount, 1 - 1 / CONSTANTS.longest_trial)
         self.seed, self.log = int(rng.integers(2**62)), StepLog.empty(len(prior.variables))
         self.round: Round | None = None
-        self.stretch = Stretch(0, 0, True, np.zeros(0, int))
+        self.stretch = Stretch(0, 0, True, True, np.zeros(0, int))
 
     def act(self, point: Floats, legal: Bools | None) -> int:
         if self.round is None:
@@ -53,7 +54,8 @@ class ContinuousObserver(Observer):
             actions = self.stretch.actions
             if len(actions) <= CONSTANTS.reach - CONSTANTS.commitment:
                 seen = np.vstack([self.round.seen, self.log.transitions(self.round.began).after])
-                actions = furthest_actions(self.round.model, self.round.values, point, seen, actions, self._rng("act"))
+                model, values, outward = self.round.model, self.round.values, self.stretch.outward
+                actions = furthest_actions(model, values, point, seen, actions, outward, self._rng("act"))
                 self.stretch = self.stretch._replace(actions=actions)
             if legal is None or legal[actions[0]]:
                 return int(actions[0])
@@ -67,7 +69,8 @@ class ContinuousObserver(Observer):
         self.stretch = self.stretch._replace(actions=self.stretch.actions[1:])
         if terminated or truncated or now - self.stretch.began >= CONSTANTS.stretch:
             number = self.stretch.number + bool(self.round and self.round.informed)
-            self.stretch = Stretch(now, number, self._rng("stretch").random() < (number + 2) ** -0.5, np.zeros(0, int))
+            exploring = self._rng("stretch").random() < (number + 2) ** -0.5
+            self.stretch = Stretch(now, number, exploring, not self.stretch.outward, np.zeros(0, int))
         if now - began >= max(CONSTANTS.shortest_round, CONSTANTS.round_growth * began):
             self.round = self._planned(self.log.transitions())
 

@@ -35,6 +35,7 @@ class Constants(NamedTuple):
     # Exploring
     candidates: int = 150  # sequences of actions
     reach: int = 60  # steps in each
+    stride: int = 10  # steps between the points at which its distance from the data is taken
     commitment: int = 12  # steps of the best one that are taken before choosing again
     stretch: int = 250  # steps, after which exploring or not is drawn again in a long episode
 

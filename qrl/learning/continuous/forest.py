@@ -24,8 +24,12 @@ class Forest(NamedTuple):
             root + np.column_stack([tree.children_left, tree.children_right])
             for root, tree in zip(roots, trees, strict=True)
         ]
-        parts = ([tree.feature for tree in trees], [tree.threshold for tree in trees], children)
-        return cls(roots, *map(np.concatenate, parts), np.concatenate([tree.value[:, :, 0] for tree in trees]))
+        feature, threshold = (
+            np.concatenate([getattr(tree, part) for tree in trees]) for part in ("feature", "threshold")
+        )
+        return cls(
+            roots, feature, threshold, np.concatenate(children), np.vstack([tree.value[:, :, 0] for tree in trees])
+        )
 
 
 @inline

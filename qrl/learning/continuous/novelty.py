@@ -1,4 +1,9 @@
-"""Exploring by random shooting: of many sequences of actions, the one that the model takes furthest from all data."""
+"""Exploring by random shooting: of many sequences of actions, the one that the model takes furthest from all data.
+
+Distance in standard deviations drives it outward, which finds a goal at the rim. Where there is no rim it would go
+on for ever, so it takes turns with distance in quantiles. By that measure nothing lies beyond the extremes so far,
+and it fills the gaps within them.
+"""
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -13,7 +18,7 @@ from qrl.simulation.rng import new_rng_state, uniform
 
 
 def furthest_actions(
-    model: Model, values: Values, point: Floats, seen: Floats, last: Ints, rng: np.random.Generator
+    model: Model, values: Values, point: Floats, seen: Floats, last: Ints, outward: bool, rng: np.random.Generator
 ) -> Ints:
     """`last` is what remains of the last choice. Half of the candidates begin as it does."""
     count, reach = CONSTANTS.candidates, CONSTANTS.reach
@@ -23,12 +28,15 @@ def furthest_actions(
     for row, kept in enumerate([len(last), *rng.integers(len(last) + 1, size=count // 2)]):
         sequences[row, :kept] = last[:kept]
 
-    passed = _follow(model, values, point, sequences, new_rng_state(rng))[
-        :, CONSTANTS.commitment - 1 :: CONSTANTS.commitment
-    ]
-    unit = model.basis.deviation
-    distance = KDTree(seen / unit, balanced_tree=False).query(passed / unit, eps=0.5)[0]
+    passed = _follow(model, values, point, sequences, new_rng_state(rng))[:, CONSTANTS.stride - 1 :: CONSTANTS.stride]
+    seen, passed = (part / model.basis.deviation if outward else _quantiles(part, seen) for part in (seen, passed))
+    distance = KDTree(seen, balanced_tree=False).query(passed, eps=0.5)[0]
     return sequences[distance.sum(axis=1).argmax()]
+
+
+def _quantiles(points: Floats, seen: Floats) -> Floats:
+    columns = [np.searchsorted(np.sort(column), points[..., variable]) for variable, column in enumerate(seen.T)]
+    return np.stack(columns, axis=-1) / len(seen)
 
 
 @kernel

@@ -112,7 +112,7 @@ class DiscreteObserver(Observer):
         self.round, self.points, self.numbers, self.legal = _Round(core), task.points, _numbered(task.points), legal
         self.q, self.changes = (
             q.reshape(states, actions)[:listed],
-            task.predicted.likeliest_changes(task.points, actions),
+            task.predicted.mean_changes(task.points, actions),
         )
 
 

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from qrl.arrays import Bools, Floats, Ints
+from qrl.arrays import Bools, Floats, Ints, totals
 from qrl.learning.discrete.constants import CONSTANTS
 from qrl.learning.discrete.points import keys_of
 from qrl.learning.transitions import Transitions
@@ -31,10 +31,11 @@ class Predicted(NamedTuple):
     probability: Floats
     steps: Floats  # that the prediction rests on
 
-    def likeliest_changes(self, points: Floats, actions: int) -> Floats:
+    def mean_changes(self, points: Floats, actions: int) -> Floats:
         """Indexed [point, action, variable]."""
-        changes, order = np.zeros((len(points) * actions, points.shape[1])), np.argsort(self.probability)
-        changes[self.pair[order]] = (self.after - points[self.pair // actions])[order]
+        changes, listed = np.zeros((len(points) * actions, points.shape[1])), totals(self.pair, self.probability)
+        share = self.probability / listed[self.pair]
+        np.add.at(changes, self.pair, share[:, None] * (self.after - points[self.pair // actions]))
         return changes.reshape(len(points), actions, -1)
 
 

@@ -43,7 +43,7 @@ def pooled_guess(
     q = np.minimum(np.maximum(strength[pair] * pooled - n, 0) / others[pair], 1)
     worth = np.array([others, np.minimum(others, CONSTANTS.loose_strength)])  # κ, indexed [sort, pair]
     chance = sorts(pair, n, q, tries, worth, visited)[:2] * (covered > 0.5)
-    # An estimate with no variables can be sharp too, and then weighs in by the steps that it is worth.
+    # The estimate with no variables can be sharp too, and then weighs in by the steps that it is worth.
     chance *= (worth + tries) / (worth + tries + np.maximum(alone.steps - tries, 0) * (tries > 0))
     odd = 1 - chance.sum(axis=0)
 

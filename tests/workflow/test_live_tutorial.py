@@ -1,0 +1,26 @@
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+
+from tests.workflow.driver import ROOT
+
+
+def test_the_live_tutorial(tmp_path):
+    commands = "".join(re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / "live.md").read_text("utf-8"), re.DOTALL))
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    again = "qrl run config.yaml --dry-run"
+    done = subprocess.run(
+        ["bash", "-ec", commands + again], cwd=tmp_path, env=environment, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    assert "far from the jetty: 1" in done.stdout
+    assert "Nothing to be done" in done.stdout + done.stderr
+
+    reports = tmp_path / "reports"
+    assert pd.read_csv(reports / "summary.csv").loc[0, ["knows", "solved"]].tolist() == ["observations", 2]
+    assert "all figures are estimates" in (reports / "index.html").read_text("utf-8")
+    assert all((reports / "harbour" / f"{name}.pdf").is_file() for name in ("returns", "groups", "value_and_policy"))
