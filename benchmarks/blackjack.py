@@ -15,7 +15,7 @@ from qrl.learning.runner import checkpoints
 from qrl.mdp import MDP
 from tests import models
 
-SEEDS, TOLERANCE, LIVE_STEPS, TABLE_STEPS = 10, 0.01, 100_000, 2_000_000
+SEEDS, TOLERANCE, LIVE_STEPS, TABLE_STEPS = 10, 0.01, 60_000, 2_000_000
 
 
 def staying_from(steps: np.ndarray, close: np.ndarray) -> float:

@@ -134,13 +134,13 @@ def test_it_solves_mountain_car_whatever_the_order_and_units_of_variables_and_ac
     assert mean_return(agent, car) > -115
 
 
-def test_blackjacks_exact_optimum_is_the_simulators_and_it_gets_close():
+def test_blackjacks_exact_optimum_is_the_simulators_and_it_comes_within_a_hundredth():
     task, game = models.blackjack(), gymnasium.make("Blackjack-v1")
     agent = agent_for(game, discount=1)
-    train(agent, game, 15_000)
+    train(agent, game, 25_000)
     value = models.blackjack_value(task, agent)
     assert mean_return(agent, game, 10_000) == pytest.approx(value, abs=0.03)
-    assert 0 <= qrl.solve(task).start_value - value < 0.05  # a random policy loses 0.35 more
+    assert 0 <= qrl.solve(task).start_value - value < 0.01
 
 
 @pytest.mark.parametrize(

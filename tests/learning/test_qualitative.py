@@ -146,3 +146,11 @@ def test_it_keeps_catching_the_prey_while_it_learns():
     task = qrl.environment(kind="pursuit", discount=0.9)
     captures = qrl.learn(task, steps=25_000, seeds=1).entry.runs[0].statistics.lengths[:, 0]
     assert captures.min() > 20  # in each 1,000 cycles; the optimum makes 116
+
+
+@pytest.mark.parametrize("knows", ["graph", "nothing"])
+def test_many_quiet_outcomes_do_not_hide_that_an_unlucky_one_is_noisy(knows):
+    """In Blackjack a card's reward is certain, and sticking's is not."""
+    task = models.blackjack()
+    values = qrl.learn(task, knows=knows, steps=60_000, seeds=2).entry.values[:, -1]
+    assert values.min() > qrl.solve(task).start_value - 0.01

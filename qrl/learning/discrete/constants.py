@@ -17,6 +17,12 @@ class Constants(NamedTuple):
     fewest_spare: int = 16  # numbers for states that nothing foresaw; using them up ends a round
     spare_share: float = 0.125  # of the visited states, on top
 
+    # Noisy rewards
+    fewest_noisy: int = 20  # outcomes of one action, before a fit over them can say much
+    reward_features: int = 96
+    finest_reward: float = 0.3  # their shortest scale, in standard deviations
+    fit_worth: float = 4  # times the usual outcome's steps, at most, so that own steps win in the end
+
     # Pooled against own counts
     shares: tuple[float, ...] = (0.6, 0.2, 0.2)  # of typical, loosely typical and odd pairs, before any evidence
     loose_strength: float = 5  # the steps that the pool is worth to a loosely typical pair

@@ -14,10 +14,10 @@ from qrl.learning.discrete.constants import CONSTANTS
 from qrl.learning.discrete.effects import Effects, Predicted
 from qrl.learning.discrete.points import distinct, keys_of, numbers_in
 from qrl.learning.discrete.pooling import pooled_guess
+from qrl.learning.discrete.rewards import smooth_noisy_rewards, try_linear_rewards
 from qrl.learning.prior import ObservationKnowledge, PriorKnowledge, bounds_so_far
 from qrl.learning.qualitative.learned_graph import estimate_from, guess_outcomes
 from qrl.learning.qualitative.posterior import Estimate
-from qrl.learning.ridge import deviations, ridge
 from qrl.learning.transitions import Transitions
 
 
@@ -66,24 +66,8 @@ def estimate_with_effects(task: Numbered, legal: Bools, weights: Floats, mixture
     successor = numbers_in(task.points, task.predicted.after)
     guess, frontier = pooled_guess(alone, task.predicted, successor, task.counts, task.visited)
     estimate = estimate_from(task.prior, task.counts, legal, guess, pool_rewards=True)
-    _try_linear_rewards(estimate, task.points, task.prior.actions)
+    try_linear_rewards(estimate, task.points, task.prior.actions)
+    smooth_noisy_rewards(estimate, task.points, task.counts)
     if (frontier & legal & task.standing.repeat(task.prior.actions)).any():
         return estimate._replace(acted_on=(estimate.steps > 0) & ~frontier)
     return estimate
-
-
-def _try_linear_rewards(estimate: Estimate, points: Floats, actions: int) -> None:
-    """One more hypothesis for the rewards of unseen outcomes, which they follow if it predicts the seen ones best."""
-    graph, rewards = estimate.model.graph, estimate.rewards
-    rows = np.flatnonzero((estimate.steps > 0)[graph.pair_of_outcome] & ~graph.ends)
-    seen = rewards.seen[rows]
-    if seen.sum() < 2:
-        return
-    scaled, paid = (points - points.mean(axis=0)) / deviations(points), rewards.mean[rows[seen]]
-    action = graph.action[graph.pair_of_outcome[rows]]
-    inputs = np.column_stack([scaled[graph.origin[rows]], scaled[graph.successor[rows]], np.eye(actions)[action]])
-    weights, errors = ridge(inputs[seen], paid[:, None] - paid.mean(), np.ones(len(paid)))
-    error = (errors**2).mean() + paid.var() / len(paid)
-    better = ~seen & (error < rewards.variance[rows])
-    estimate.model.reward[rows[better]] = rewards.mean[rows[better]] = inputs[better] @ weights[:, 0] + paid.mean()
-    rewards.variance[rows[better]] = error

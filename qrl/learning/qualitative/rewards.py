@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qrl.arrays import Bools, Floats, Ints
+from qrl.arrays import Bools, Floats, Ints, renumber, totals
 from qrl.compiled import kernel, unsigned
 from qrl.graph import REDRAW, Graph
 from qrl.learning.qualitative.constants import CONSTANTS
@@ -43,6 +43,7 @@ class RewardEstimator:
         self.sort = np.select(kinds, [WIN, LOSS, SETBACK], ORDINARY).astype(np.int32)
         worst, best = bounds
         self.ignorance = (best - worst) ** 2 / 4
+        self.kind = renumber(_SORTS * role + self.sort)
         # Before any evidence: goals are good, what Modify found bad is bad, and steps cost a little.
         stepping = np.clip(-CONSTANTS.step_cost * (best - worst), worst, best)
         self.prior = np.select([graph.wins, bad], [best, worst], stepping)
@@ -61,19 +62,21 @@ class RewardEstimator:
         reward, variance = self._predict(seen, own)
         scatter = np.maximum(evidence.squares[seen] - times * own**2, 0)
         own_noise, repeated = scatter / np.maximum(times - 1, 1), (times > 1).sum()
-        shown = own_noise.sum() / (repeated + 1)
+        shown, kind, kinds = own_noise.sum() / (repeated + 1), self.kind[seen], self.kind.max() + 1
+        # Many quiet outcomes must not hide that those of one role are noisy.
+        alike = np.maximum(totals(kind, own_noise, kinds) / (totals(kind, times > 1, kinds) + 1), shown)[self.kind]
 
-        error = (scatter + shown) / times**2
+        error = (scatter + alike[seen]) / times**2
         lent = np.divide(error, error + variance[seen], out=np.zeros_like(error), where=error > 0)
         reward[seen] = own + lent * (reward[seen] - own)
         # By Laplace's rule, an unseen outcome may be the first of its sort to break the pattern, by the whole range.
         variance += 4 * self.ignorance / (np.bincount(self.sort[seen], minlength=_SORTS) + 1)[self.sort]
         # A few equal rewards prove little, so no outcome is taken for quieter than the usual one.
-        usual = float(shown + self.ignorance / (repeated + 1) + 1e-200)
-        noise = np.full(len(reward), usual)
-        noise[seen] = np.maximum(own_noise, usual)
+        least = self.ignorance / (repeated + 1) + 1e-200
+        noise = alike + least
+        noise[seen] = np.maximum(own_noise, noise[seen])
         variance[seen] = noise[seen] / times
-        return RewardPosterior(reward, variance, noise, evidence.times > 0, usual)
+        return RewardPosterior(reward, variance, noise, evidence.times > 0, float(shown + least))
 
     def _predict(self, seen: Ints, own: Floats) -> tuple[Floats, Floats]:
         """Each outcome's reward by the best hypothesis that has something to say, else by its prior."""
