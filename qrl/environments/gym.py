@@ -69,6 +69,10 @@ class Gymnasium(Environment):
             unused |= dict.fromkeys(["target", "episodes"], "live: true")
         return unused | ({} if ":" in self.id else dict.fromkeys(["folder", "reads"], "an id such as module:Name-v0"))
 
+    def plain(self, local: bool = False) -> dict[str, Any]:
+        """A job is told whether the task is live, so that it runs the user's code only while that is recorded."""
+        return super().plain(local) | ({"live": self.is_live} if local else {})
+
     def libraries(self) -> tuple[str, ...]:
         return ("gymnasium",)
 
@@ -90,7 +94,12 @@ class Gymnasium(Environment):
             bins, spec = None if self.bins is None else self._cells(simulator), simulator.spec
         refuse_oversize(bins.cells if bins else 0, 0)
         target = spec.reward_threshold if self.target is None else self.target
-        limit = min(filter(None, [self.episode_limit, spec.max_episode_steps]), default=DEFAULT_EPISODE_LIMIT)
+        limit = self.episode_limit or spec.max_episode_steps or DEFAULT_EPISODE_LIMIT
+        if limit > (spec.max_episode_steps or limit):
+            raise InputError(
+                f"episode_limit: {self.id} itself stops after {spec.max_episode_steps:,} steps. "
+                "Give max_episode_steps under options"
+            )
         discount = DEFAULT_DISCOUNT if self.discount is None else self.discount
         return LiveTask(
             states, actions, bins, discount, None if target is None else float(target), self.episodes, limit

@@ -1,9 +1,9 @@
 """A Gymnasium environment that is only stepped, through all its wrappers."""
 
-import copy
 import random
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
@@ -38,7 +38,7 @@ class LiveSimulator:
             seed_global_generators(seed)
         observation, info = self.environment.reset(seed=seed)
         self._left = self.task.episode_limit
-        return copy.copy(observation), info.get("action_mask")
+        return deepcopy(observation), info.get("action_mask")
 
     def step(self, action: int) -> tuple[Any, Any, float, bool, bool]:
         """As `reset`, and then the reward, `terminated` and `truncated`."""
@@ -47,7 +47,7 @@ class LiveSimulator:
         if not np.isfinite(reward := float(reward)):
             raise InputError(f"the simulator paid a reward of {reward}")
         # A copy, as some simulators change their one array in place.
-        return copy.copy(observation), info.get("action_mask"), reward, bool(terminated), truncated or not self._left
+        return deepcopy(observation), info.get("action_mask"), reward, bool(terminated), truncated or not self._left
 
 
 def seed_global_generators(seed: int) -> None:

@@ -102,7 +102,7 @@ def bounds_so_far(least: float, greatest: float) -> tuple[float, float]:
 
 def prior_knowledge(knows: Knows, mdp: MDP, structure: Structure) -> PriorKnowledge:
     basics = mdp.graph.first_pair, mdp.graph.action, mdp.discount, mdp.reward_bounds
-    if knows == "nothing":
+    if knows in ("nothing", "observations"):
         return PriorKnowledge(*basics)
     if knows == "graph":
         return GraphKnowledge(*basics, mdp.graph.without_repeats(), structure)

@@ -3,11 +3,22 @@
 left-out error = (y - ŷ) / (1 - leverage)
 """
 
+from contextlib import AbstractContextManager
+from functools import cache
+from typing import Any
+
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from qrl.arrays import Floats
 
 _PENALTIES = 10.0 ** np.arange(-5, 3)  # for features and targets of about unit size
+_thread_pools = cache(ThreadpoolController)
+
+
+def one_thread() -> AbstractContextManager[Any]:
+    """For linear algebra, whose rounding would otherwise depend on the number of cores, and a run with it."""
+    return _thread_pools().limit(limits=1)
 
 
 def ridge(features: Floats, targets: Floats, weight: Floats) -> tuple[Floats, Floats]:

@@ -103,6 +103,8 @@ def test_continuous_actions_and_calls_that_need_a_table_are_refused(walk):
         qrl.environment(kind="gymnasium", id="Pendulum-v1")
     with pytest.raises(qrl.InputError, match="target: has no effect without live"):
         qrl.environment(kind="gymnasium", id="Taxi-v4", target=5)
+    with pytest.raises(qrl.InputError, match="itself stops after 200 steps"):
+        qrl.environment(kind="gymnasium", id="MountainCar-v0", episode_limit=300)
     with pytest.raises(qrl.InputError, match="has no table"):
         qrl.solve(walk())
 

@@ -24,3 +24,9 @@ def test_the_live_tutorial(tmp_path):
     assert pd.read_csv(reports / "summary.csv").loc[0, ["knows", "solved"]].tolist() == ["observations", 2]
     assert "all figures are estimates" in (reports / "index.html").read_text("utf-8")
     assert all((reports / "harbour" / f"{name}.pdf").is_file() for name in ("returns", "groups", "value_and_policy"))
+
+    simulator = tmp_path / "harbour.py"
+    simulator.write_text(simulator.read_text().replace("-1.0, moored", "-2.0, moored"))
+    assert "learn_live" in subprocess.check_output(
+        again.split(), cwd=tmp_path, env=environment, text=True, stderr=subprocess.STDOUT
+    )

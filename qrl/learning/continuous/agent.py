@@ -18,6 +18,7 @@ from qrl.learning.continuous.planning import blank_values, improve
 from qrl.learning.continuous.rollouts import Values, action_values
 from qrl.learning.observer import Observer
 from qrl.learning.prior import ObservationKnowledge
+from qrl.learning.ridge import one_thread
 from qrl.learning.snapshot import arrays_of, restored
 from qrl.learning.transitions import StepLog, Transitions
 
@@ -72,7 +73,8 @@ class ContinuousObserver(Observer):
             exploring = self._rng("stretch").random() < (number + 2) ** -0.5
             self.stretch = Stretch(now, number, exploring, not self.stretch.outward, np.zeros(0, int))
         if now - began >= max(CONSTANTS.shortest_round, CONSTANTS.round_growth * began):
-            self.round = self._planned(self.log.transitions())
+            with one_thread():
+                self.round = self._planned(self.log.transitions())
 
     def action_values(self, points: Floats) -> Floats:
         if self.round is None or not self.round.informed:

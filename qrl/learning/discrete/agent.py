@@ -19,7 +19,7 @@ from qrl.learning.prior import ObservationKnowledge, PriorKnowledge
 from qrl.learning.q_table import TableAgent, greedy_table
 from qrl.learning.qualitative.agent import LearnedGraphAgent, Pools
 from qrl.learning.qualitative.rounds import met_unknown_pairs, new_round
-from qrl.learning.ridge import deviations
+from qrl.learning.ridge import deviations, one_thread
 from qrl.learning.snapshot import arrays_of, restored
 from qrl.learning.transitions import StepLog
 
@@ -60,7 +60,8 @@ class DiscreteObserver(Observer):
         self.log.add(point, action, reward, after, terminated, truncated)
         self.round.observe(state, state * self.prior.actions + action, reward, successor, terminated, truncated)
         if self.round.over or len(self.points) + 3 >= len(self.legal):
-            self._new_round()
+            with one_thread():
+                self._new_round()
 
     def action_values(self, points: Floats) -> Floats:
         return self._looked_up(self.q, points)

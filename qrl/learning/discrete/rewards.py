@@ -1,4 +1,4 @@
-"""What a task's variables say about its rewards, beyond the hypotheses that need none. Both change an estimate in place."""
+"""What a task's variables say about its rewards. Both functions change an estimate in place."""
 
 import numpy as np
 
