@@ -74,6 +74,15 @@ def test_a_prediction_is_put_back_on_the_circle_that_all_observations_lie_on():
     assert len(fit_constraints(np.column_stack([angle, speed]))) == 0
 
 
+def test_two_circles_of_unlike_spread_are_kept_at_once():
+    narrow, wide = np.random.default_rng(0).uniform(-1, 1, (2, 500)) * [[0.6], [3]]
+    points = np.column_stack([np.cos(narrow), np.sin(narrow), np.cos(wide), np.sin(wide)])
+    mean, unit = points.mean(axis=0), points.std(axis=0)
+    point = (np.array([0.9, 0.3, 0.7, 0.9]) - mean) / unit
+    project(fit_constraints((points - mean) / unit), point, np.empty(4))
+    assert np.hypot(*(mean + unit * point).reshape(2, 2).T) == pytest.approx(1, abs=1e-3)
+
+
 def test_a_regions_own_steps_overrule_the_pooled_effect():
     rng = np.random.default_rng(0)
     before = rng.random((600, 2))

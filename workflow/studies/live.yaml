@@ -6,7 +6,7 @@ tuning_seeds: 2
 environments:
   mountain_car: {kind: gymnasium, id: MountainCar-v0, steps: 4_000}
   cart_pole: {kind: gymnasium, id: CartPole-v1, steps: 3_000}
-  acrobot: {kind: gymnasium, id: Acrobot-v1, steps: 15_000}
+  acrobot: {kind: gymnasium, id: Acrobot-v1, steps: 10_000}
   puddles: &puddles
     kind: gymnasium
     id: puddles:Puddles-v0

@@ -2,7 +2,7 @@
 
 An episode either follows the best policy, or explores. All explore until some step has differed from the others in
 its reward, or by ending the episode. After that the k-th one does with chance 1 / √k, so exploring never stops but
-takes an ever smaller share.
+takes an ever smaller share. While all it has found is rewards below the usual one, k grows slowly.
 """
 
 from collections.abc import Mapping
@@ -28,14 +28,19 @@ class Round(NamedTuple):
     model: Model
     values: Values
     seen: Floats  # the points that it was fitted to
-    informed: bool  # whether any policy is better than another, as far as it knows
+    pace: float  # what an episode adds to k
+
+    @property
+    def informed(self) -> bool:
+        """Whether any policy is better than another, as far as it knows."""
+        return self.pace > 0
 
 
 class Stretch(NamedTuple):
     """An episode, or a part of a long one."""
 
     began: int
-    number: int  # of those since it was informed
+    number: float  # k
     exploring: bool
     outward: bool  # or filling gaps
     actions: Ints  # the next ones, if it is
@@ -46,7 +51,7 @@ class ContinuousObserver(Observer):
         self.actions, self.discount = prior.actions, min(prior.discount, 1 - 1 / CONSTANTS.longest_trial)
         self.seed, self.log = int(rng.integers(2**62)), StepLog.empty(len(prior.variables))
         self.round: Round | None = None
-        self.stretch = Stretch(0, 0, True, True, np.zeros(0, int))
+        self.stretch = Stretch(0, 0.0, True, True, np.zeros(0, int))
 
     def act(self, point: Floats, legal: Bools | None) -> int:
         if self.round is None:
@@ -69,8 +74,8 @@ class ContinuousObserver(Observer):
         now, began = len(self.log), self.round.began if self.round else 0
         self.stretch = self.stretch._replace(actions=self.stretch.actions[1:])
         if terminated or truncated or now - self.stretch.began >= CONSTANTS.stretch:
-            number = self.stretch.number + bool(self.round and self.round.informed)
-            exploring = self._rng("stretch").random() < (number + 2) ** -0.5
+            number = self.stretch.number + (self.round.pace if self.round else 0.0)
+            exploring = self._rng("stretch").random() < (number + 1) ** -0.5
             self.stretch = Stretch(now, number, exploring, not self.stretch.outward, np.zeros(0, int))
         if now - began >= max(CONSTANTS.shortest_round, CONSTANTS.round_growth * began):
             with one_thread():
@@ -107,9 +112,10 @@ class ContinuousObserver(Observer):
         return np.random.default_rng([self.seed, len(self.log), *purpose.encode()])
 
     def _unplanned(self, steps: Transitions, rng: np.random.Generator) -> Round:
-        informed = bool(steps.terminated.any() or np.ptp(steps.reward) > 0)
+        good_news = steps.terminated.any() or steps.reward.max() > np.median(steps.reward)
+        pace = 1.0 if good_news else CONSTANTS.idle_stretch * float(np.ptp(steps.reward) > 0)
         model, blank = fit_model(steps, self.actions, rng), blank_values(steps, self.discount, rng)
-        return Round(len(self.log), model, blank, steps.after, informed)
+        return Round(len(self.log), model, blank, steps.after, pace)
 
     def _planned(self, steps: Transitions) -> Round:
         rng, starts = self._rng("round"), steps.before[steps.first]

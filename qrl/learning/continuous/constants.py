@@ -15,6 +15,7 @@ class Constants(NamedTuple):
     finest_effect: float = 0.25  # the shortest scale among them
     least_noise: float = 0.03  # of a variable's usual change
     outlier: float = 4.0  # times the median error, from which a step is left to the tree of exceptions
+    exception_steps: int = 10  # that a region needs to overrule the regression
     trees: int = 6  # for rewards, and for endings
     wall_hits: int = 3  # of a variable's extreme, before it is taken for a wall
     margin: float = 0.2  # of a variable's range so far; beyond that the model is not believed
@@ -29,7 +30,7 @@ class Constants(NamedTuple):
     trace: float = 0.9  # λ
     fitted_states: int = 3000  # an iteration; several for each feature
     memory: float = 0.6  # the weight of earlier iterations in a fit, which damps oscillation
-    trials: int = 48  # whole episodes, on which policies are compared
+    trials: int = 24  # whole episodes with noise, and as many without, on which policies are compared
     longest_trial: int = 1000  # steps
 
     # Exploring
@@ -37,6 +38,7 @@ class Constants(NamedTuple):
     reach: int = 60  # steps in each
     stride: int = 10  # steps between the points at which its distance from the data is taken
     commitment: int = 12  # steps of the best one that are taken before choosing again
+    idle_stretch: float = 0.1  # what one counts for before any good news
     stretch: int = 250  # steps, after which exploring or not is drawn again in a long episode
 
 

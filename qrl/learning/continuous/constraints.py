@@ -1,7 +1,7 @@
 """Quadratic equations that every observation satisfies, such as cos² + sin² = 1.
 
 A model knows nothing off the surface that they define, and its small errors would soon carry a rollout there. So
-each prediction is put back by a Newton step for each equation c(z) = [z, 1]ᵀ C [z, 1] = 0:
+each prediction is put back by Newton steps for each equation c(z) = [z, 1]ᵀ C [z, 1] = 0:
 
     z ← z - c(z) ∇c(z) / |∇c(z)|²
 
@@ -9,11 +9,13 @@ The equations are the null space of the products of the variables (approximate v
 """
 
 import numpy as np
+from scipy.linalg import eigh
 
 from qrl.arrays import Floats
 from qrl.compiled import inline
 
 _ZERO = 1e-5  # above the rounding of single precision
+_PASSES = 2
 
 
 def fit_constraints(scaled: Floats) -> Floats:
@@ -27,14 +29,22 @@ def fit_constraints(scaled: Floats) -> Floats:
     null = null if len(null) < scaled.shape[1] and len(scaled) > 5 * len(rows) else null[:0]
     halves = np.zeros((len(null), len(varying), len(varying)))
     halves[:, rows, columns] = null / 2
-    return halves + halves.transpose(0, 2, 1)
+    return _separated(halves + halves.transpose(0, 2, 1), lifted) if len(null) else halves
+
+
+def _separated(forms: Floats, lifted: Floats) -> Floats:
+    """The combinations whose gradients are at right angles on average, so that one's step does not undo another's."""
+    terms = forms[:, :-1].reshape(len(forms), -1)
+    slopes = (forms[:, :-1] @ lifted.T).reshape(len(forms), -1)
+    return np.ascontiguousarray(np.tensordot(eigh(slopes @ slopes.T, terms @ terms.T)[1].T, forms, 1))
 
 
 @inline
 def project(constraints: Floats, scaled: Floats, slope: Floats) -> None:
     """In place. `slope` is only room to work in."""
     last = len(scaled)
-    for form in constraints:
+    for turn in range(_PASSES * len(constraints)):
+        form = constraints[turn % len(constraints)]
         value, steepness = form[last, last], 1e-9
         for row in range(last):
             slope[row] = form[row, last]

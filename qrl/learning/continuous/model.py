@@ -70,6 +70,12 @@ def fit_model(steps: Transitions, actions: int, rng: np.random.Generator) -> Mod
     )
 
 
+def without_chance(model: Model) -> Model:
+    """With no noise, and only the endings that its first tree predicts."""
+    noise = model.noise._replace(draws=np.zeros_like(model.noise.draws))
+    return model._replace(noise=noise, ending=model.ending._replace(roots=model.ending.roots[:1]))
+
+
 def _fit_effects(features: Singles, action: Ints, actions: int, change: Floats) -> tuple[Floats, Floats]:
     """The weights, and each step's error when it is left out."""
     width, trust = features.shape[1], np.ones(len(change))
@@ -91,14 +97,20 @@ def _fit_effects(features: Singles, action: Ints, actions: int, change: Floats) 
 
 
 def _fit_exceptions(situation: Floats, error: Floats) -> tuple[Forest, Floats]:
-    """Also the errors that remain. A split must pay for itself, as by the Bayesian information criterion."""
+    """Also the errors that remain. A split must pay for itself, as by the Bayesian information criterion.
+
+    A leaf holds the median of several steps. The mean of a few outliers would be a short cut that plans would take.
+    """
     from sklearn.tree import DecisionTreeRegressor
 
-    unit, pruning = deviations(error), 3 * np.log(len(error) + 1) / len(error)
-    tree = DecisionTreeRegressor(min_samples_leaf=2, max_leaf_nodes=64, ccp_alpha=pruning, random_state=0)
-    predicted = tree.fit(situation, error / unit).predict(situation).reshape(error.shape)
-    forest = Forest.of([tree])
-    return forest._replace(value=forest.value * unit), error - predicted * unit
+    pruning = 3 * np.log(len(error) + 1) / len(error)
+    tree = DecisionTreeRegressor(
+        min_samples_leaf=CONSTANTS.exception_steps, max_leaf_nodes=64, ccp_alpha=pruning, random_state=0
+    )
+    leaves, forest = tree.fit(situation, error / deviations(error)).apply(situation), Forest.of([tree])
+    for node in np.unique(leaves):
+        forest.value[node] = np.median(error[leaves == node], axis=0)
+    return forest, error - forest.value[leaves]
 
 
 def _fit_noise(situation: Floats, action: Ints, actions: int, error: Floats, rng: np.random.Generator) -> Noise:

@@ -2,7 +2,8 @@
 
 Each iteration follows the greedy policy from states that were seen and from the starts, and fits V to the λ-returns
 by least squares. Such iterations need not improve. So each policy is also tried for whole episodes in the model,
-on the same random numbers, and the best so far is the one that acts.
+on the same random numbers, and the best so far is the one that acts. Half of those trials have no noise: much of
+that is only the model's error, and must not be what frees a policy that is stuck.
 """
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from qrl.arrays import Floats
 from qrl.learning.continuous.constants import CONSTANTS
 from qrl.learning.continuous.features import Basis, features_of
-from qrl.learning.continuous.model import Model
+from qrl.learning.continuous.model import Model, without_chance
 from qrl.learning.continuous.rollouts import Rollouts, Values, roll_out
 from qrl.learning.transitions import Transitions
 from qrl.simulation.rng import new_rng_state
@@ -34,7 +35,11 @@ def improve(
     trial_steps = int(min(CONSTANTS.longest_trial, 5 / (1 - blank.discount)))
 
     def on_trial(values: Values) -> Rollouts:
-        return roll_out(model, values, trial_starts, trial_steps, CONSTANTS.trace, trial_rng_state.copy())
+        parts = (
+            roll_out(each, values, trial_starts, trial_steps, CONSTANTS.trace, trial_rng_state.copy())
+            for each in (model, without_chance(model))
+        )
+        return Rollouts._make(map(np.concatenate, zip(*parts, strict=True)))
 
     values = last._replace(worst=blank.worst, best=blank.best)
     trial, size = on_trial(values), blank.basis.size
