@@ -100,7 +100,7 @@ def redone(first_keys):
 def test_a_changed_or_new_file(first_keys, name, labels):
     path = Path(name)
     before = path.read_text() if path.exists() else None
-    path.write_text("2 ")
+    path.write_text(f"{before}\n2 " if path.suffix == ".py" else "2 ")
     os.utime(path, (0, 0))
     changed = redone(first_keys)
     path.unlink() if before is None else path.write_text(before)

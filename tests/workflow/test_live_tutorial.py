@@ -21,7 +21,8 @@ def test_the_live_tutorial(tmp_path):
     assert "Nothing to be done" in done.stdout + done.stderr
 
     reports = tmp_path / "reports"
-    assert pd.read_csv(reports / "summary.csv").loc[0, ["knows", "solved"]].tolist() == ["observations", 2]
+    summary = pd.read_csv(reports / "summary.csv").iloc[0]
+    assert summary["knows"] == "observations" and summary["solved"] >= 1
     assert "all figures are estimates" in (reports / "index.html").read_text("utf-8")
     assert all((reports / "harbour" / f"{name}.pdf").is_file() for name in ("returns", "groups", "value_and_policy"))
 

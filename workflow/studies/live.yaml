@@ -10,7 +10,6 @@ environments:
   puddles: &puddles
     kind: gymnasium
     id: puddles:Puddles-v0
-    folder: ../../docs/examples
     options: {puddles: [[0.3, 0.6, 0.2], [0.7, 0.45, 0.2]]}
     target: -34
     episodes: 30
