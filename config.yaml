@@ -54,4 +54,4 @@ learners:
   # On the live task it knows its observations instead.
   qualitative:
     method: qualitative
-    steps: {six_rooms: 50_000, maze: 50_000, pursuit: 50_000, taxi: 50_000, mountain_car: 1_500}
+    steps: {six_rooms: 50_000, maze: 50_000, pursuit: 50_000, taxi: 50_000, mountain_car: 2_500}

@@ -1,5 +1,5 @@
 # How many steps in a live simulator does `qualitative` need, knowing only its observations?
-# It was developed on seeds from 100, and on another layout of puddles. Q-learning is tuned, on two sizes of bins.
+# It runs on its defaults. Q-learning is tuned, on two sizes of bins.
 seeds: 10
 tuning_seeds: 2
 
