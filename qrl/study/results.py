@@ -167,7 +167,10 @@ Results = TaskResults | LiveResults
 
 @dataclass(frozen=True)
 class ScoreMatrix:
-    """Final scores on the tasks that have scores, of the learners that ran on all of them."""
+    """Final scores on the tasks that have scores, of the learners that ran on all of them.
+
+    Scores against a target are not mixed with those against an optimum.
+    """
 
     learners: list[str]
     environments: list[str]
@@ -176,6 +179,7 @@ class ScoreMatrix:
     @classmethod
     def of(cls, tasks: list[Results]) -> "ScoreMatrix":
         scored = [task for task in tasks if task.entries and task.scale.has_scores]
+        scored = [task for task in scored if isinstance(task, TaskResults)] or scored
         finals = [{entry.name: entry.scores[:, -1] for entry in task.entries} for task in scored]
         learners = [name for name in (finals[0] if finals else []) if all(name in final for final in finals)]
         scores = np.array([np.column_stack([final[name] for final in finals]) for name in learners])

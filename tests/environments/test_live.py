@@ -1,7 +1,11 @@
+from dataclasses import fields
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
 import qrl
+from qrl.study.results import LiveResults, ScoreMatrix, TaskResults
 
 WALK = """
 import random
@@ -127,3 +131,16 @@ def test_a_python_states_items_are_its_variables(write):
     rules = "STARTS = [((1, 2), 'red')]\ndef outcomes(s): return {} if s == 'end' else {'go': [(1, 'end', 1)]}"
     variables = qrl.environment(kind="python", path=write("rules.py", rules)).variables
     assert {name: numbers[0] for name, numbers in variables.items()} == {"item_0_0": 1, "item_0_1": 2, "item_1": 0}
+
+
+def test_a_live_task_does_not_crowd_learners_out_of_the_comparison_across_tasks():
+    def results(kind, name, learners):
+        task = kind(name, *[None] * (len(fields(kind)) - 1))
+        vars(task)["entries"] = [SimpleNamespace(name=learner, scores=np.ones((2, 3))) for learner in learners]
+        scale = SimpleNamespace(has_scores=True)
+        vars(task)["problem"] = SimpleNamespace(scale=scale, solution=SimpleNamespace(scale=scale))
+        return task
+
+    live, table = results(LiveResults, "live", ["a"]), results(TaskResults, "table", ["a", "b"])
+    assert ScoreMatrix.of([live, table]).learners == ["a", "b"]
+    assert ScoreMatrix.of([live]).environments == ["live"]
