@@ -129,7 +129,7 @@ class Runs:
 
     def agent(self, seed: int = 0) -> OnlineAgent:
         """A live run's final agent, which can act, learn on and be saved."""
-        if (saved := self._run(seed).agent) is None or not len(saved):
+        if (saved := self._run(seed).agent) is None:
             raise InputError("only a built-in learner on a live task leaves an agent")
         return OnlineAgent.load(io.BytesIO(saved.tobytes()), "the run's agent")
 

@@ -74,6 +74,6 @@ def run_live(
                 returns, lengths = roll_out(copy, lambda seen, mask: agent.act(seen, explore=False, legal=mask))
             points.append((checkpoint, returns.mean(), lengths.mean(), 0, np.nan, seconds))
             errors.append(returns.std(ddof=1) / np.sqrt(len(returns)))
-    saved = np.frombuffer(agent.saved(), np.uint8) if keep_agent else None
+    saved = np.frombuffer(file, np.uint8) if keep_agent and (file := agent.saved()) else None
     statistics = EpisodeStatistics.of(rewards, np.array(ends, int))
     return Run(seed, np.array(points, CURVE), statistics, standard_errors=np.array(errors), agent=saved)

@@ -5,24 +5,27 @@ one therefore needs a new agent format, with a migration.
 """
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
-from qrl.learning.agent import CompiledAgent
 from qrl.learning.qualitative.mixture import UNIFORM
 
 AGENT_FORMAT = 2
 
 
-def snapshot(agent: CompiledAgent[Any]) -> dict[str, np.ndarray]:
+class Savable(Protocol):
+    saved: ClassVar[tuple[str, ...]]  # the attributes to store
+
+
+def snapshot(agent: Savable) -> dict[str, np.ndarray]:
     arrays: dict[str, np.ndarray] = {}
     for name in agent.saved:
         arrays |= arrays_of(getattr(agent, name), name)
     return arrays
 
 
-def restore(agent: CompiledAgent[Any], arrays: Mapping[str, np.ndarray]) -> None:
+def restore(agent: Savable, arrays: Mapping[str, np.ndarray]) -> None:
     """Into a new agent with the same settings."""
     for name in agent.saved:
         setattr(agent, name, restored(getattr(agent, name), name, arrays))

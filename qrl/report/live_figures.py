@@ -83,7 +83,7 @@ def live_figures(task: LiveResults, palette: Palette) -> Iterator[ReportFigure |
     yield _returns(task, palette)
     states, first_action = task.problem.task.states, task.problem.task.actions.starts[0]
     for entry in task.entries:
-        if entry.knows == "observations" and (saved := entry.runs[0].agent) is not None and len(saved):
+        if entry.knows == "observations" and (saved := entry.runs[0].agent) is not None:
             observer = OnlineAgent.load(io.BytesIO(saved.tobytes()), entry.name).observer
             plane = Plane.of(observer, states)
             yield _groups(observer, plane, entry.name, first_action)

@@ -18,7 +18,7 @@ def draw_live(task: LiveResults, learners: list[str], folder: Path) -> None:
         while name.casefold() in taken:
             name += "_"
         taken.add(name.casefold())
-        if (saved := entry.runs[0].agent) is not None and len(saved):
+        if (saved := entry.runs[0].agent) is not None:
             (folder / f"{name}.npz").write_bytes(saved.tobytes())
 
 

@@ -33,11 +33,12 @@ def improve(
     """The values with the best policy, which may still be the `last` round's."""
     trial_starts, trial_rng_state = rng.choice(starts, CONSTANTS.trials), new_rng_state(rng)
     trial_steps = int(min(CONSTANTS.longest_trial, 5 / (1 - blank.discount)))
+    trial_models = model, without_chance(model)
 
     def on_trial(values: Values) -> Rollouts:
         parts = (
             roll_out(each, values, trial_starts, trial_steps, CONSTANTS.trace, trial_rng_state.copy())
-            for each in (model, without_chance(model))
+            for each in trial_models
         )
         return Rollouts._make(map(np.concatenate, zip(*parts, strict=True)))
 

@@ -5,6 +5,7 @@ too, as a rare exception is often what a task is about. Its policy trusts the po
 """
 
 from collections.abc import Mapping
+from typing import ClassVar
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -20,7 +21,7 @@ from qrl.learning.q_table import TableAgent, greedy_table
 from qrl.learning.qualitative.agent import LearnedGraphAgent, Pools
 from qrl.learning.qualitative.rounds import met_unknown_pairs, new_round
 from qrl.learning.ridge import deviations, one_thread
-from qrl.learning.snapshot import arrays_of, restored
+from qrl.learning.snapshot import restore, snapshot
 from qrl.learning.transitions import StepLog
 
 
@@ -32,7 +33,7 @@ class _Round(TableAgent):
 
 
 class DiscreteObserver(Observer):
-    _SAVED = ("weights", "mixture", "points", "legal", "q", "changes", "seed")
+    saved: ClassVar[tuple[str, ...]] = ("weights", "mixture", "points", "legal", "q", "changes", "seed")
 
     def __init__(self, prior: ObservationKnowledge, rng: np.random.Generator) -> None:
         self.prior, self.seed, self.log = prior, int(rng.integers(2**62)), StepLog.empty(len(prior.variables))
@@ -73,14 +74,12 @@ class DiscreteObserver(Observer):
         return self._looked_up(self.changes, points)
 
     def snapshot(self) -> dict[str, np.ndarray]:
-        own = {name: np.asarray(getattr(self, name)) for name in self._SAVED}
-        return own | arrays_of(self.round.core, "core") | {"log": self.log.rows}
+        return snapshot(self) | snapshot(self.round) | {"log": self.log.rows}
 
     def restore(self, arrays: Mapping[str, np.ndarray]) -> None:
-        for name in self._SAVED:
-            setattr(self, name, restored(getattr(self, name), name, arrays))
-        self.round, self.log = _Round(restored(self.round.core, "core", arrays)), StepLog(arrays["log"])
-        self.numbers = _numbered(self.points)
+        restore(self, arrays)
+        restore(self.round, arrays)
+        self.log, self.numbers = StepLog(arrays["log"]), _numbered(self.points)
 
     def _looked_up(self, table: Floats, points: Floats) -> Floats:
         """A state that the last round did not even imagine gets the row of the nearest one."""
