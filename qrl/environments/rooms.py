@@ -1,9 +1,9 @@
-"""Square rooms joined by single doors: can a learner carry value through bottlenecks?"""
+"""Square rooms joined by doors: can a learner carry value through bottlenecks?"""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from qrl.environments.base import Size
 from qrl.environments.grid import Floorplan, Grid, generated
@@ -15,10 +15,17 @@ class Rooms(Grid):
     rows: Count = 2
     columns: Count = 3
     room_size: Annotated[int, Field(ge=2)] = 10
+    door_width: Count = 1
+
+    @model_validator(mode="after")
+    def _doors_fit(self) -> Self:
+        if self.door_width >= self.room_size:
+            raise ValueError("door_width: should be less than room_size")
+        return self
 
     def size(self) -> Size:
         doors = 2 * self.rows * self.columns - self.rows - self.columns
-        return self.size_of(self.rows * self.columns * self.room_size**2 + doors)
+        return self.size_of(self.rows * self.columns * self.room_size**2 + doors * self.door_width)
 
     def floorplan(self, rng: np.random.Generator) -> Floorplan:
         pitch = self.room_size + 1
@@ -29,5 +36,7 @@ class Rooms(Grid):
             (floor.T, (self.columns, self.rows)),
         ):
             row, wall = np.indices((rows, columns - 1))
-            view[row * pitch + rng.integers(self.room_size, size=row.shape), wall * pitch + self.room_size] = True
+            first = row * pitch + rng.integers(self.room_size - self.door_width + 1, size=row.shape)
+            for offset in range(self.door_width):
+                view[first + offset, wall * pitch + self.room_size] = True
         return generated(floor)

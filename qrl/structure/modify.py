@@ -14,8 +14,8 @@ from qrl.mdp import MDP
 from qrl.settings import Subgoals
 from qrl.structure.betweenness import betweenness
 from qrl.structure.neighbours import adjacency
-from qrl.structure.passages import passages
 from qrl.structure.pockets import pockets
+from qrl.structure.regions import regions
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -24,6 +24,7 @@ class Structure:
     bad: Bools
     distance: Ints  # steps to a goal
     betweenness: Floats
+    region: Ints  # the parts into which Modify's passages cut the task
 
     @property
     def ranked_subgoals(self) -> Ints:
@@ -75,10 +76,10 @@ def modify(graph: Graph, threads: int = 1) -> Structure:
     links = adjacency(graph, graph.reachable & ~hopeless)
     centrality = betweenness(links, threads=threads)
     pocket, blind = pockets(links, graph.goal, graph.starts)
-    subgoal = passages(links, centrality) & ~blind & ~graph.goal
+    subgoal, region = regions(links, centrality, blind | graph.goal, graph.goal)
     # The door of a room that leads nowhere is still a door; the pocket begins behind it.
     pocket &= ~(_mouths(links, pocket) & subgoal)
-    return Structure(subgoal, hopeless | _mouths(links, pocket) & ~subgoal, distance, centrality)
+    return Structure(subgoal, hopeless | _mouths(links, pocket) & ~subgoal, distance, centrality, region)
 
 
 def with_subgoals(structure: Structure, mdp: MDP, choice: Subgoals, rng: np.random.Generator) -> Structure:

@@ -2,8 +2,9 @@
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse import csgraph
 
-from qrl.arrays import Bools
+from qrl.arrays import Bools, Ints
 from qrl.graph import REDRAW, Graph
 
 
@@ -15,3 +16,8 @@ def adjacency(graph: Graph, among: Bools | None = None) -> sparse.csr_array:
     edges = graph.origin[moves], graph.successor[moves]
     leads = sparse.csr_array((np.ones(len(edges[0]), bool), edges), (graph.states, graph.states))
     return leads + leads.T
+
+
+def components(size: int, one: Ints, other: Ints) -> Ints:
+    """Of the graph with these edges."""
+    return csgraph.connected_components(sparse.csr_array((np.ones(len(one)), (one, other)), (size, size)), False)[1]

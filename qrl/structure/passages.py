@@ -1,4 +1,4 @@
-"""Passages: where the graph narrows between two regions.
+"""Passages that are one state wide. They need no open floor, so mazes and puzzles have them too.
 
 Betweenness peaks beside a door and in the middle of an empty room, and a cut vertex misses the doors
 of rooms that form a ring. A *local cut* has neither fault: a state whose removal splits its own
@@ -17,10 +17,13 @@ RADIUS = 3
 _CROWD = 200  # a state with more than this many others within the radius is no narrow place
 
 
-def passages(links: sparse.csr_array, centrality: Floats) -> Bools:
-    """One state for each passage. `centrality` settles ties."""
+def local_cuts(links: sparse.csr_array) -> Bools:
+    return _local_cuts(links.indptr, links.indices)
+
+
+def passages(links: sparse.csr_array, cut: Bools, centrality: Floats) -> Bools:
+    """One of the local cuts for each passage. `centrality` settles ties."""
     size = links.shape[0]
-    cut = _local_cuts(links.indptr, links.indices)
     width = np.diff(links.indptr)
     here, there = owners(links.indptr), links.indices
     both = cut[here] & cut[there]

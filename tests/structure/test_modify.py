@@ -45,6 +45,58 @@ def test_exactly_the_doors_of_the_sample_maps(samples, name, doors):
         assert task.graph.action[task.graph.state_of_pair == state].tolist() in ([0, 2], [1, 3])
 
 
+@given(st.integers(1, 4), st.integers(10, 16), st.integers(0, 99))
+def test_one_subgoal_in_each_wide_door_and_a_region_for_each_room(width, size, seed):
+    task = qrl.environment(kind="rooms", rows=3, columns=3, room_size=size, door_width=width, layout_seed=seed)
+    room, offset = np.divmod(task.layout.cells.astype(int), size + 1)
+    in_door, found = (offset == size).any(axis=1), qrl.modify(task)
+    assert in_door[found.subgoal].all()
+    assert len(np.unique(np.column_stack([room, offset == size])[found.subgoal], axis=0)) == found.subgoal.sum() == 12
+    inside = ((offset > 1) & (offset < size - 2)).all(axis=1)
+    assert len(np.unique(np.column_stack([room, found.region])[inside], axis=0)) == found.region.max() + 1 == 9
+
+
+def test_the_fifteen_doors_of_parrs_maze(samples):
+    task = qrl.environment(kind="map", path=samples / "grids" / "parr_maze.txt")
+    gaps = [(15, 6), (52, 6), (54, 21), (6, 33), (39, 30), (76, 30), (54, 34), (30, 45), (54, 45), (40, 54)]
+    gaps += [(51, 54), (30, 57), (78, 57), (30, 69), (64, 78)]  # the top left cell of each, give or take a jamb
+    near = np.abs(task.layout.cells[qrl.modify(task).subgoal][:, None] - gaps).max(axis=2) <= 1
+    assert near.sum(axis=0).tolist() == near.sum(axis=1).tolist() == [1] * 15
+
+
+def floor(height, width, *blocks):
+    cells = np.full((height, width), ".")
+    for block in blocks:
+        cells[block] = "#"
+    cells[-1, -1] = "G"
+    return "\n".join(map("".join, cells))
+
+
+@pytest.mark.parametrize(
+    "plan",
+    [
+        floor(11, 11, np.s_[5, 5]),
+        floor(11, 11, np.s_[1, 4]),
+        floor(11, 11, np.s_[1:3, 1:3]),
+        floor(15, 15, np.s_[5:10, 5:10]),
+        floor(3, 21, np.s_[1, 10]),
+        floor(5, 21, np.s_[2, 10]),
+        floor(7, 25, np.s_[2:5, 11:14]),
+        floor(19, 19, np.s_[3::4, 3::4]),
+        floor(12, 12, np.s_[2, 1:], np.s_[:2, 3:]),
+    ],
+    ids=["pillar", "by a wall", "in a corner", "block", "corridor", "hall", "wide hall", "lattice", "nook"],
+)
+def test_a_pillar_or_a_nook_makes_no_passage(grid, plan):
+    found = qrl.modify(grid(plan))
+    assert (found.subgoal.sum(), found.region.max()) == (0, 0)
+
+
+def test_two_distant_doors_between_the_same_rooms_are_two_passages(grid):
+    task = grid(floor(24, 21, np.s_[:2, 10], np.s_[4:19, 10], np.s_[22:, 10]))
+    assert task.layout.cells[qrl.modify(task).subgoal][:, 0].tolist() == [10, 10]
+
+
 def test_a_long_passage_is_marked_once_in_its_middle(grid):
     task = grid("S..#####...\n...........\n...#####..G")
     assert marked(task, qrl.modify(task).subgoal) == {"(5,1)"}
