@@ -20,6 +20,7 @@ from qrl.config.study import Seeds, candidates
 from qrl.environments.registry import parse_environment
 from qrl.errors import InputError
 from qrl.formats.registry import write
+from qrl.learning.base import Learner
 from qrl.learning.online import OnlineAgent
 from qrl.learning.registry import parse_learner
 from qrl.learning.runner import Run
@@ -35,7 +36,7 @@ from qrl.spaces import Space
 from qrl.stages.probe_simulator import probe_simulator
 from qrl.stages.solve_environment import solve_environment
 from qrl.structure.modify import Structure
-from qrl.study.experiment import Experimenter
+from qrl.study.experiment import Course, Experimenter
 from qrl.study.live import LiveProblem
 from qrl.study.problem import Problem
 from qrl.study.results import Entry
@@ -55,6 +56,8 @@ class _Stepping(Settings):
 def environment(**settings: Any) -> Task | Live:
     """A task, such as `environment(kind="rooms", slip=0.2)`. Paths start from the current folder."""
     parsed = parse_environment(settings)
+    if parsed.after is not None:
+        raise InputError("after: from Python, give it to qrl.learn, as in learn(task, after=runs)")
     return Task.of(parsed.model(), parsed) if parsed.live_task is None else Live(parsed)
 
 
@@ -103,6 +106,8 @@ def merge(task: MDP, q: Floats | None = None, seed: int = 0, **settings: Any) ->
 class Runs:
     task: Task | Live
     entry: Entry
+    candidates: list[Learner]
+    course: Course
 
     @cached_property
     def summary(self) -> pd.DataFrame:
@@ -145,11 +150,23 @@ class Runs:
         return self.summary.to_html(index=False)
 
 
-def learn(task: MDP | Live, *, seeds: int = 30, tuning_seeds: int = 5, progress: bool = True, **settings: Any) -> Runs:
-    """Runs a learner, such as `learn(task, method="q_learning", alpha=[0.2, 0.5], steps=10**6)`."""
+def learn(
+    task: MDP | Live,
+    *,
+    seeds: int | None = None,
+    tuning_seeds: int = 5,
+    after: Runs | None = None,
+    progress: bool = True,
+    **settings: Any,
+) -> Runs:
+    """Runs a learner, such as `learn(task, method="q_learning", alpha=[0.2, 0.5], steps=10**6)`, on 30 seeds.
+
+    With `after`, each of those runs carries on in this task.
+    """
     task = task if isinstance(task, Live) else Task.of(task)
-    counts = validate(Seeds, {"seeds": seeds, "tuning_seeds": tuning_seeds})
-    learners, given = candidates(settings), task.settings
+    learners, given = candidates(settings) if after is None else _carried_on(after, task, settings), task.settings
+    usual = Seeds().seeds if after is None else len(after.entry.runs)
+    counts = validate(Seeds, {"seeds": usual if seeds is None else seeds, "tuning_seeds": tuning_seeds})
     if isinstance(learners[0].steps, dict) or learners[0].only is not None:
         raise InputError("steps, only: there is one task here, so give steps as a number and leave out only")
     if need := learners[0].unmet_need(given):
@@ -160,7 +177,7 @@ def learn(task: MDP | Live, *, seeds: int = 30, tuning_seeds: int = 5, progress:
     else:
         problem = Problem(task, None, solve_environment(task, None, given.solver, None), task.structure)
 
-    total = counts.seeds + counts.tuning_seeds * len(learners) * (len(learners) > 1)
+    total = counts.seeds + counts.tuning_seeds * len(learners) * (len(learners) > 1 and after is None)
     with tqdm(total=total, unit="run", delay=2, disable=not progress) as bar:
 
         def call(stage: str, label: str, libraries: tuple[str, ...] = (), /, **arguments: Any) -> Any:
@@ -169,8 +186,28 @@ def learn(task: MDP | Live, *, seeds: int = 30, tuning_seeds: int = 5, progress:
             return result
 
         experimenter = Experimenter(call, given.kind, given, problem, counts, keep_arrays=True)
-        experiment = experimenter.run(learners[0].method, learners, batch_size=1)
-    return Runs(task, Entry.of(experiment, problem))
+        course = experimenter.run(learners[0].method, learners, 1, None if after is None else after.course)
+    return Runs(task, Entry.of(course.experiment, problem), learners, course)
+
+
+def _carried_on(after: Runs, task: Task | Live, settings: dict[str, Any]) -> list[Learner]:
+    """The earlier runs' candidates, with the budget and the subgoals that are given now."""
+    if not isinstance(after, Runs):
+        raise InputError(f"after: should come from qrl.learn, but is of type {type(after).__name__}")
+    if isinstance(task, Live) or isinstance(after.task, Live):
+        raise InputError("after: both tasks need a table. On a live task, go on with runs.agent() in your own loop")
+    # Repeating a setting is harmless, and changing one is refused.
+    earlier = [each.plain(local=True) for each in after.candidates]
+    for key in settings.keys() - {"steps", "subgoals"}:
+        repeated = candidates(earlier[0] | {key: settings[key]}) if key != "method" else []
+        if any(each.plain(local=True)[key] not in [one.get(key) for one in earlier] for each in repeated) or (
+            key == "method" and settings[key] != earlier[0][key]
+        ):
+            raise InputError(f"{key}: a learner carries on with the settings that it had; leave it out")
+    now = parse_learner(
+        earlier[0] | {"steps": None} | {key: settings[key] for key in settings.keys() & {"steps", "subgoals"}}
+    )
+    return [each.model_copy(update={"steps": now.steps, "subgoals": now.subgoals}) for each in after.candidates]
 
 
 def agent(
@@ -184,7 +221,7 @@ def agent(
         labels = (len(states.sizes) == 1 and not states.continuous) or "pooling" in settings
         learner = parse_learner({"knows": "nothing" if labels else "observations"} | settings)
     refuse_unused([learner])
-    if learner.knowledge in ("graph", "model") or learner.code_folder() is not None:
+    if learner.label in ("graph", "model") or learner.code_folder() is not None:
         raise InputError("method: an agent needs a built-in learner that knows nothing, or observations")
     if given := [key for key in ("steps", "only") if getattr(learner, key) is not None]:
         raise InputError(f"{given[0]}: has no effect on an agent that your own loop steps; remove it")

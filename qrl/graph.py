@@ -61,6 +61,13 @@ class Graph:
         """The state that each outcome leaves."""
         return owners(self.first_outcome[self.first_pair])
 
+    def pair_of(self, state: Ints, action: Ints) -> Ints:
+        """-1 where the action is illegal, or either number is -1."""
+        width = np.int64(max(self.action.max(), action.max()) + 1)
+        listed, wanted = self.state_of_pair * width + self.action, state * width + action
+        pair = np.minimum(np.searchsorted(listed, wanted), self.pairs - 1)
+        return np.where((listed[pair] == wanted) & (state >= 0) & (action >= 0), pair, -1)
+
     def enters(self, states: Bools) -> Bools:
         """The outcomes that move into one of `states`."""
         return states[self.successor] & (self.successor != self.origin) & (self.successor != REDRAW)

@@ -53,6 +53,7 @@ class Layout:
     arrows: Floats | None = None  # x and y of each action's move
     corner: int = 0  # x and y of the top left cell
     axes: Sequence[str] = ("x", "y")
+    picture: Ints | None = None  # the task's own, indexed [row, column, colour]
 
     @property
     def variables(self) -> dict[str, Floats]:

@@ -21,7 +21,8 @@ from qrl.learning.registry import parse_learner
 from qrl.settings import Natural, Settings, refuse_unused, suggestion, validate
 
 MAX_CANDIDATES = 1000
-NEVER_TUNED = ("method", "knows", "path", "steps", "only", "subgoals", "reads")
+NEVER_TUNED = ("method", "knows", "path", "steps", "only", "subgoals", "reads", "shield")
+AFRESH = "{} (afresh)"  # the name of a learner's control in an environment with `after`
 # An environment's name becomes a folder beside the report's own files.
 _BAD_FOLDER = re.compile(
     r'^[.\s]|[.\s]$|[/\\:*?"|\x00-\x1f]|\.(csv|html|json|npz|pdf|png|tex|txt)$|^$|.{81}', re.IGNORECASE
@@ -78,7 +79,10 @@ def parse_config(raw: dict[str, Any], folder: Path | None = None) -> Config:
     }
     for name, (learner, *_) in learners.items():
         _check_environments(learner, f"learners.{name}", environments)
-    return Config(study, environments, learners)
+    config = Config(study, environments, learners)
+    for name in environments:
+        _check_after(config, name)
+    return config
 
 
 def candidates(raw: dict[str, Any], where: str = "", folder: Path | None = None) -> list[Learner]:
@@ -136,3 +140,20 @@ def _check_environments(learner: Learner, where: str, environments: dict[str, En
     for name in learner.steps if isinstance(learner.steps, dict) else []:
         if name not in suited:
             raise InputError(f"{where}.steps: it does not run on {name!r}, so that budget has no effect; remove it")
+
+
+def _check_after(config: Config, name: str) -> None:
+    environments, chain, where = config.environments, [name], f"environments.{name}.after"
+    while (earlier := environments[chain[-1]].after) is not None:
+        if earlier not in environments:
+            raise InputError(f"{where}: there is no environment {earlier!r}{suggestion(earlier, environments)}")
+        if earlier in chain:
+            raise InputError(f"{where}: it leads round in a circle, by {' after '.join([*chain, earlier])}")
+        chain.append(earlier)
+    if len(chain) > 1 and any(environments[each].live_task is not None for each in chain[:2]):
+        raise InputError(f"{where}: both environments need a table, and a live task has none")
+    for learner in config.learners_on(name) if len(chain) > 1 else []:
+        if learner not in config.learners_on(chain[1]):
+            raise InputError(f"{where}: {learner} does not run on {chain[1]!r}, so it has nothing to carry on from")
+        if AFRESH.format(learner) in config.learners:
+            raise InputError(f"learners: {AFRESH.format(learner)!r} is the name of the control of {learner}; rename it")

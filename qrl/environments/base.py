@@ -39,6 +39,8 @@ class Environment(Settings):
     """By default modified policy iteration, or with a horizon backward induction."""
     horizon: Count | None = None
     """The episode ends after this many steps. The time becomes part of the state."""
+    after: str | None = None
+    """An environment's name. Each learner carries on from where it ended there, and also runs afresh."""
 
     @abstractmethod
     def build(self) -> MDP:

@@ -10,6 +10,7 @@ from qrl.environments.gym import Gymnasium
 from qrl.environments.hanoi import Hanoi
 from qrl.environments.maps import Map
 from qrl.environments.maze import Maze
+from qrl.environments.minigrid import MiniGrid
 from qrl.environments.pursuit import Pursuit
 from qrl.environments.python import PythonTask
 from qrl.environments.rooms import Rooms
@@ -23,6 +24,7 @@ KINDS: dict[str, type[Environment]] = {
     "map": Map,
     "table": Table,
     "gymnasium": Gymnasium,
+    "minigrid": MiniGrid,
     "python": PythonTask,
     "classic": Classic,
     "hanoi": Hanoi,

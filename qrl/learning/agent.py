@@ -7,10 +7,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
-from typing import Any, ClassVar, Generic, Protocol, TypeVar
+from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
 
 from qrl.arrays import Bools, Floats, Ints
 from qrl.compiled import hot_loop, inline_methods, specialised
+from qrl.learning.matching import Matching
 from qrl.simulation.monitor import Monitor, monitored_step, running
 from qrl.simulation.simulator import current_state
 
@@ -42,6 +43,10 @@ class Agent(ABC):
 
     def bound_rewards(self, bounds: tuple[float, float]) -> None:  # noqa: B027 (most have no use for them)
         """For a caller that finds out only as it goes how large rewards can be."""
+
+    def carry_over(self, earlier: Self, matching: Matching) -> None:
+        """Before its first step, it takes what still holds from an agent that has learned in another task."""
+        raise NotImplementedError
 
     def running(self) -> AbstractContextManager[None]:
         """What must hold around its steps, as for the user's code."""

@@ -34,6 +34,9 @@ class Learner(Settings):
     subgoals: Subgoals | None = None
     """In place of the environment's subgoals: modify, random, or a list of states."""
 
+    shield: bool = False
+    """Whether it is offered only the actions from which danger can be avoided for certain."""
+
     @abstractmethod
     def agent(self, prior: PriorKnowledge, rng: np.random.Generator) -> Agent: ...
 
@@ -50,6 +53,16 @@ class Learner(Settings):
         return "nothing"
 
     @property
+    def libraries(self) -> tuple[str, ...]:
+        """Those that its steps depend on, beyond NumPy, SciPy and numba."""
+        return ("scikit-learn",) * (self.knowledge == "observations")
+
+    @property
+    def label(self) -> Knows:
+        """What it knew, for the report. A shield is made from the graph."""
+        return "graph" if self.shield and self.knowledge != "model" else self.knowledge
+
+    @property
     def uses_subgoals(self) -> bool:
         return False
 
@@ -63,7 +76,7 @@ class Learner(Settings):
         if (task := environment.live_task) is None:
             return None if self.knowledge != "observations" or environment.has_variables else "a task with variables"
         knows = self.without_table().knowledge
-        if knows in ("graph", "model") or self.later_phases:
+        if knows in ("graph", "model") or self.later_phases or self.shield:
             return "a table for these settings, and a live task has none"
         if knows == "nothing" and task.states.continuous and task.bins is None:
             return "bins, as the observation is continuous"

@@ -5,13 +5,14 @@
 Planning on that estimate as if it were true is certainty equivalence (Kumar and Varaiya, 1986).
 """
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from qrl.arrays import Bools, Floats, Ints, offsets, owners, totals
 from qrl.graph import Graph
 from qrl.learning.counts import TransitionCounts
+from qrl.learning.matching import Matching
 from qrl.learning.policy import greedy_policy
 from qrl.learning.prior import PriorKnowledge
 from qrl.learning.q_table import TableAgent
@@ -30,7 +31,7 @@ class Counted(NamedTuple):
 
 def counted(counts: TransitionCounts, prior: PriorKnowledge, extra: np.ndarray | None = None) -> Counted:
     """With `extra` records beside the counts' own. A pair with no outcome at all stays put."""
-    outcomes = counts.outcomes[: counts.size[0]]
+    outcomes = counts.listed
     outcomes = outcomes if extra is None else np.concatenate([outcomes, extra])
     empty = np.flatnonzero(np.bincount(outcomes["pair"], minlength=prior.pairs) == 0)
     loops = np.zeros(len(empty), outcomes.dtype)
@@ -102,6 +103,15 @@ class ModelBasedAgent(TableAgent):
         if self._guessed_at != counts.steps[0]:
             self._guessed_at, self._guess = counts.steps[0], best_guess(counts, self.prior, self.core.table.q > -np.inf)
         return self._guess
+
+    def carry_over(self, earlier: Self, matching: Matching) -> None:
+        self.core = self.core._replace(counts=self.core.counts.plus(matching.thinned(earlier.core.counts)))
+        self._guessed_at = -1
+        self.replan()
+
+    def replan(self) -> None:
+        """Works the table out afresh from the counts."""
+        raise NotImplementedError
 
     def resume(self) -> None:
         self.core = self.core._replace(counts=self.core.counts.with_room())

@@ -56,6 +56,17 @@ class TransitionCounts(NamedTuple):
         index = _expect(counts, graph.origin, pair, successor, graph.ends, prior)
         return counts._replace(prior_counts=totals(pair, prior)), index
 
+    @property
+    def listed(self) -> np.ndarray:
+        return self.outcomes[: self.size[0]]
+
+    def plus(self, outcomes: np.ndarray) -> "TransitionCounts":
+        """A copy that also counts these records, though not as steps."""
+        total = TransitionCounts._make(part.copy() for part in self)
+        total = total._replace(outcomes=np.concatenate([self.outcomes, np.zeros(len(outcomes), OUTCOME)]))
+        _add(total, outcomes)
+        return total
+
     def with_room(self) -> "TransitionCounts":
         if self.size[0] < len(self.outcomes):
             return self
@@ -106,6 +117,16 @@ def _expect(counts: TransitionCounts, state: Ints, pair: Ints, successor: Ints, 
             index[row] = _find(counts, state[row], pair[row], successor[row], ends[row])
             counts.outcomes[index[row]].prior += prior[row]
     return index
+
+
+@kernel
+def _add(counts: TransitionCounts, outcomes: np.ndarray) -> None:
+    for added in outcomes:
+        outcome = counts.outcomes[_find(counts, added.state, added.pair, added.successor, added.terminated)]
+        counts.tries[added.pair] += added.count
+        outcome.count += added.count
+        outcome.total += added.total
+        outcome.squares += added.squares
 
 
 def counts_of(

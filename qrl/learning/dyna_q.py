@@ -4,13 +4,14 @@ After each real step it makes the Q-learning update for n more pairs, drawn unif
 Each one's outcome is drawn as often as it was seen, with its mean reward, so it is right on stochastic tasks.
 """
 
-from typing import ClassVar, Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 
 from qrl.arrays import Ints
 from qrl.compiled import inline
 from qrl.learning.counts import NONE, TransitionCounts, is_full, record
+from qrl.learning.matching import Matching
 from qrl.learning.prior import PriorKnowledge
 from qrl.learning.q_table import Incremental, QTable, TableAgent, add, count_episode, epsilon_greedy, max_value
 from qrl.settings import Natural
@@ -33,6 +34,12 @@ class DynaQ(Incremental):
 
 
 class DynaAgent(TableAgent):
+    def carry_over(self, earlier: Self, matching: Matching) -> None:
+        super().carry_over(earlier, matching)
+        self.core = self.core._replace(counts=self.core.counts.plus(matching.thinned(earlier.core.counts)))
+        tried = np.flatnonzero(self.core.counts.tries)
+        self.core.tried[: len(tried) + 1] = len(tried), *tried
+
     def resume(self) -> None:
         self.core = self.core._replace(counts=self.core.counts.with_room())
 

@@ -8,16 +8,18 @@ as seen from there, with one more for "partner out of range". Leaving the zone i
 target for it is R + discount, which takes back most of the punishment; the default target is R.
 """
 
-from typing import Annotated, ClassVar, Literal, NamedTuple
+from typing import Annotated, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field
 
-from qrl.arrays import Floats, Ints
+from qrl.arrays import Floats, Ints, owners
 from qrl.compiled import inline, unsigned
 from qrl.environments.base import Environment
 from qrl.environments.pursuit import Pursuit, pursuit_of
+from qrl.errors import InputError
 from qrl.learning.agent import CompiledAgent
+from qrl.learning.matching import Matching
 from qrl.learning.policy import greedy_policy
 from qrl.learning.prior import Knows, ModelKnowledge, PriorKnowledge
 from qrl.learning.q_table import (
@@ -28,9 +30,11 @@ from qrl.learning.q_table import (
     count_episode,
     epsilon_greedy,
     max_value,
+    rank_all,
     step_size,
 )
 from qrl.settings import Count, Share
+from qrl.simulation.rng import below
 
 _OUTSIDE = -1
 _MOVES = 5
@@ -61,33 +65,42 @@ class IndependentQ(EpsilonGreedy):
         assert isinstance(prior, ModelKnowledge)
         rules = pursuit_of(prior.mdp)
         assert rules is not None
-        return Predators(self, rules, prior.discount, rng)
+        return Predators(self, rules, prior, rng)
 
 
 class Predators(CompiledAgent["PredatorsCore"]):
-    def __init__(self, settings: IndependentQ, rules: Pursuit, discount: float, rng: np.random.Generator) -> None:
+    def __init__(self, settings: IndependentQ, rules: Pursuit, prior: PriorKnowledge, rng: np.random.Generator) -> None:
         row = _rows(rules, settings.zone)
         pairs = _MOVES * (row.max() + 1)
-        self.joint_moves, self.states = rules.joint_moves, len(row)
+        self.joint_moves = rules.joint_moves
         self.core = PredatorsCore(
             table=settings.table(np.arange(0, pairs + 1, _MOVES), rng.random(pairs), rng),
             sizes=StepSizes(settings.alpha, settings.alpha_decay, np.zeros(pairs, np.uint32)),
             row=row,
             chase=chase(rules.offsets),
-            discount=discount,
+            first_pair=prior.first_pair,
+            joint=prior.action,
+            discount=prior.discount,
             leave_reward=settings.leave_zone_reward,
             outside_value=float(settings.leave_zone_update == "report"),
         )
 
     def policy(self) -> Floats:
-        return greedy_policy(self.action_values(), len(self.joint_moves) * np.arange(self.states + 1))
+        return greedy_policy(self.action_values(), self.core.first_pair)
 
     def action_values(self) -> Floats:
         """The sum of the predators' own, so that the greedy joint action is made of their choices."""
         row = self.core.row
         chases = np.where(np.arange(_MOVES) == self.core.chase[..., None], 0.0, -1.0)
         own = np.where(row[..., None] == _OUTSIDE, chases, self.core.table.q.reshape(-1, _MOVES)[row])
-        return np.sum([own[:, predator, moves] for predator, moves in enumerate(self.joint_moves.T)], axis=0).ravel()
+        state, moves = owners(self.core.first_pair), self.joint_moves[self.core.joint].T
+        return np.sum([own[state, predator, move] for predator, move in enumerate(moves)], axis=0)
+
+    def carry_over(self, earlier: Self, matching: Matching) -> None:
+        if not np.array_equal(self.core.row, earlier.core.row):
+            raise InputError("after: independent_q carries on only with the same size and predators")
+        self.core.table.q[:] = earlier.core.table.q
+        rank_all(self.core.table)
 
 
 class PredatorsCore(NamedTuple):
@@ -95,22 +108,27 @@ class PredatorsCore(NamedTuple):
     sizes: StepSizes
     row: Ints  # indexed [state, predator]
     chase: Ints  # the move outside the zone, likewise
+    first_pair: Ints
+    joint: Ints  # each pair's action, whose digits are the predators' moves
     discount: float
     leave_reward: float
     outside_value: float
 
     def act(self, state: int) -> int:
-        pair = int(state)  # a joint action's digits are the predators' moves
+        joint, first, last = 0, self.first_pair[state], self.first_pair[state + 1]
         for predator, row in enumerate(self.row[state]):
             move = self.chase[state, predator] if row == _OUTSIDE else epsilon_greedy(self.table, row) % _MOVES
-            pair = pair * _MOVES + move
-        return unsigned(pair)
+            joint = joint * _MOVES + move
+        for pair in range(first, last):
+            if self.joint[pair] == joint:
+                return unsigned(pair)
+        return unsigned(first + below(self.table.rng_state, last - first))  # a shield has withheld it
 
     def observe(self, state: int, pair: int, reward: float, next_state: int, terminated: bool, truncated: bool) -> None:
         predators = self.row.shape[1]
         for predator, row in enumerate(self.row[state]):
             if row != _OUTSIDE:
-                own = row * _MOVES + pair // _MOVES ** (predators - 1 - predator) % _MOVES
+                own = row * _MOVES + self.joint[pair] // _MOVES ** (predators - 1 - predator) % _MOVES
                 target = reward if terminated else _target(self, self.row[next_state, predator], reward)
                 add(self.table, row, own, step_size(self.sizes, own) * (target - self.table.q[own]))
         count_episode(self.table, terminated or truncated)

@@ -52,12 +52,12 @@ class MbieAgent(ModelBasedAgent):
         values, queue = np.zeros(prior.states), Heap.empty(prior.states)
         sweeping = Sweeping(values, queue, prior.planning_discount, _PLANNING_STEPS, 0.0, known_after=int(not told))
         super().__init__(MbieCore(greedy_table(prior.first_pair, rng), counts, sweeping, 0.0, np.zeros(1, int)), prior)
-        self._replan()
+        self.replan()
 
     def resume(self) -> None:
         super().resume()
         if self.core.counts.steps[0] == self.core.replan_at[0]:
-            self._replan()
+            self.replan()
 
     def restrict(self, state: int, legal: Bools) -> None:
         super().restrict(state, legal)
@@ -65,9 +65,9 @@ class MbieAgent(ModelBasedAgent):
 
     def bound_rewards(self, bounds: tuple[float, float]) -> None:
         self.prior = replace(self.prior, reward_bounds=bounds)
-        self._replan()
+        self.replan()
 
-    def _replan(self) -> None:
+    def replan(self) -> None:
         prior, (table, counts, sweeping, *_) = self.prior, self.core
         bonus, (worst, best) = self.beta * prior.reward_range, prior.reward_bounds
         graph, outcomes = counted(counts, prior)

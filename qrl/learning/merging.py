@@ -8,13 +8,17 @@ STEP 4  episodes in the new environment      `learn_merged`
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from qrl.abstraction.categories import categories
 from qrl.abstraction.clusters import cluster
 from qrl.abstraction.merged import Merged
 from qrl.arrays import Floats, Ints
 from qrl.errors import InputError
+from qrl.learning.base import Learner
 from qrl.learning.prior import GraphKnowledge
-from qrl.learning.runner import Run, Runner, StandIn
+from qrl.learning.q_table import TableAgent
+from qrl.learning.runner import Run, Runner, StandIn, Trained
 from qrl.learning.temporal_difference import MERGE, TemporalDifference
 from qrl.mdp import MDP
 from qrl.planning.solve import solve
@@ -49,6 +53,14 @@ def learn_merged(runner: Runner, learner: TemporalDifference, primary: Run, new:
     agent = learner.learning_on(table, new.mdp.discount, new.manual_reward)
     run = runner.carry_on(primary, agent, stand_in, MERGE.name, _best_lifted(runner, stand_in))
     return replace(run, groups=new.cluster)
+
+
+def train(runner: Runner, learner: Learner, seed: int, after: Trained | None) -> Trained:
+    """Through both phases. Each state ends with its cluster's action values."""
+    agent, primary = runner.agent(learner, seed), runner.start(learner, seed, after)
+    assert isinstance(learner, TemporalDifference) and isinstance(agent, TableAgent)
+    agent.set_values(np.asarray(learn_merged(runner, learner, primary, merge_states(runner, learner, primary)).q))
+    return Trained(agent, runner.mdp)
 
 
 def _best_lifted(runner: Runner, stand_in: StandIn) -> float | None:

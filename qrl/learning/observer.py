@@ -1,15 +1,19 @@
 """An agent that is shown the variables of each state that it reaches, in place of the state's number."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
+from typing import Self
 
 import numpy as np
 
 from qrl.arrays import Bools, Floats, Ints
 from qrl.errors import InputError
 from qrl.learning.agent import Agent
+from qrl.learning.discrete.points import numbers_in
+from qrl.learning.matching import Matching
 from qrl.learning.policy import greedy_policy
+from qrl.learning.transitions import Transitions
 from qrl.mdp import MDP
 
 
@@ -50,6 +54,10 @@ class Observer(ABC):
         """The mean change that it expects, indexed [point, action, variable]."""
         return None
 
+    def carry_over(self, earlier: Self, holds: Callable[[Transitions], Bools]) -> None:
+        """Before its first step. `holds` says which earlier steps still stand, by the later task's legal actions."""
+        raise NotImplementedError
+
     def snapshot(self) -> dict[str, np.ndarray] | None:
         """All that it has learned, if it can be saved."""
         return None
@@ -78,6 +86,20 @@ class TableObserver(Agent):
 
     def running(self) -> AbstractContextManager[None]:
         return self.observer.running()
+
+    def carry_over(self, earlier: Self, matching: Matching) -> None:
+        kept = np.flatnonzero(~matching.changed & ~earlier.graph.terminal)
+        same_actions = np.array_equal(matching.action, np.arange(self.legal.shape[1]))
+        if not (same_actions and np.array_equal(earlier.points[kept], self.points[matching.state[kept]])):
+            raise InputError("after: a learner that knows observations needs the same variables and actions in both")
+
+        def holds(steps: Transitions) -> Bools:
+            places = np.nan_to_num(earlier.points, nan=np.inf)
+            state, successor = numbers_in(places, steps.before), numbers_in(places, steps.after)
+            pair = earlier.graph.pair_of(state, steps.action)
+            return matching.holds(pair, successor) & (pair >= 0)
+
+        self.observer.carry_over(earlier.observer, holds)
 
     def groups(self) -> Ints | None:
         """The states in which it expects each action to do the same, to a tenth of a unit."""

@@ -12,12 +12,13 @@ import numpy as np
 from pydantic import Field
 
 from qrl.arrays import Bools
-from qrl.learning.counted_model import ModelBasedAgent
+from qrl.learning.counted_model import ModelBasedAgent, counted, model_of, plan
 from qrl.learning.counts import TransitionCounts, is_full, record
 from qrl.learning.heap import Heap
 from qrl.learning.prior import PriorKnowledge
 from qrl.learning.q_table import EpsilonGreedy, QTable, count_episode, epsilon_greedy
 from qrl.learning.small_backups import Sweeping, onward_value, review, review_all, sweep
+from qrl.planning.backups import action_values
 from qrl.settings import Count
 
 
@@ -48,6 +49,19 @@ class SweepingAgent(ModelBasedAgent):
         sweeping = Sweeping(np.full(prior.states, initial), Heap.empty(prior.states), *rule)
         table = settings.table(prior.first_pair, np.full(prior.pairs, initial), rng)
         super().__init__(SweepingCore(table, TransitionCounts.empty(prior.states, prior.pairs), sweeping), prior)
+
+    def replan(self) -> None:
+        prior, (_, counts, sweeping) = self.prior, self.core
+        graph, outcomes = counted(counts, prior)
+        unknown = (counts.tries < sweeping.known_after)[graph.pair_of_outcome]
+        reward = np.where(
+            unknown, self.settings.initial(prior), outcomes["total"] / np.maximum(outcomes["count"], 1e-300)
+        )
+        model = model_of(
+            replace(graph, ends=graph.ends | unknown), outcomes["count"] + outcomes["prior"], reward, prior
+        )
+        sweeping.passed_on[:] = plan(model)
+        self.set_values(action_values(model, sweeping.passed_on))
 
     def restrict(self, state: int, legal: Bools) -> None:
         super().restrict(state, legal)

@@ -57,17 +57,17 @@ class PsrlAgent(ModelBasedAgent):
         self.settings = settings
         table, timetable = greedy_table(prior.first_pair, rng), np.zeros(2, int)
         super().__init__(PsrlCore(table, counts, np.zeros(prior.states), np.zeros(prior.pairs), timetable), prior)
-        self._draw()
+        self.replan()
 
     def resume(self) -> None:
         super().resume()
         if self.core.counts.steps[0] >= self.core.timetable[1]:
-            self._draw()
+            self.replan()
 
     def bound_rewards(self, bounds: tuple[float, float]) -> None:
         self.prior = replace(self.prior, reward_bounds=bounds)
 
-    def _draw(self) -> None:
+    def replan(self) -> None:
         prior, (table, counts, values, doubled_at, timetable) = self.prior, self.core
         rng, strength = np.random.default_rng(bits(table.rng_state)), self.settings.prior_count
         anywhere = np.zeros(0 if isinstance(prior, GraphKnowledge) else prior.pairs, OUTCOME)

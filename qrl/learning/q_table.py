@@ -1,6 +1,6 @@
 """The table of action values, the epsilon-greedy choice and the step sizes that the classical learners share."""
 
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field
@@ -9,6 +9,7 @@ from qrl.arrays import Bools, Floats, Ints
 from qrl.compiled import hot_loop, inline, unsigned
 from qrl.learning.agent import CompiledAgent
 from qrl.learning.base import Learner
+from qrl.learning.matching import Matching
 from qrl.learning.policy import greedy_policy
 from qrl.settings import Natural, Share
 from qrl.simulation.rng import below, new_rng_state, uniform
@@ -68,6 +69,13 @@ class TableAgent(CompiledAgent[Any]):
 
     def action_values(self) -> Floats:
         return self.core.table.q
+
+    def carry_over(self, earlier: Self, matching: Matching) -> None:
+        self.set_values(matching.by_pair(earlier.core.table.q, self.core.table.q))
+
+    def set_values(self, q: Floats) -> None:
+        self.core.table.q[:] = q
+        rank_all(self.core.table)
 
     def restrict(self, state: int, legal: Bools) -> None:
         table = self.core.table

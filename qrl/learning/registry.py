@@ -7,6 +7,7 @@ from qrl.learning.base import Learner
 from qrl.learning.dyna_q import DynaQ
 from qrl.learning.independent_q import IndependentQ
 from qrl.learning.mbie_eb import MbieEb
+from qrl.learning.options.method import Options
 from qrl.learning.prioritized_sweeping import PrioritizedSweeping
 from qrl.learning.psrl import Psrl
 from qrl.learning.python import PythonLearner
@@ -22,6 +23,7 @@ METHODS: dict[str, type[Learner]] = {
     "q_learning": QLearning,
     "sarsa": Sarsa,
     "q_lambda": QLambda,
+    "options": Options,
     "dyna_q": DynaQ,
     "prioritized_sweeping": PrioritizedSweeping,
     "mbie_eb": MbieEb,

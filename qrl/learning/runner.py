@@ -15,6 +15,7 @@ from qrl.arrays import Floats, Ints
 from qrl.errors import InputError
 from qrl.learning.agent import Agent
 from qrl.learning.base import Learner
+from qrl.learning.matching import Matching
 from qrl.learning.observer import TableObserver, points_of
 from qrl.learning.prior import ObservationKnowledge, PriorKnowledge, prior_knowledge
 from qrl.mdp import MDP
@@ -24,6 +25,7 @@ from qrl.simulation.monitor import EpisodeStatistics, Monitor
 from qrl.simulation.rng import Stream, generator
 from qrl.simulation.simulator import MOST_VISITS, NEVER, Simulator
 from qrl.structure.modify import Structure, dangers_of, with_subgoals
+from qrl.structure.shield import Shield
 
 CURVE = np.dtype(
     [
@@ -77,6 +79,14 @@ class StandIn:
     lift: Callable[[Floats], Floats]  # from its pairs to the task's
 
 
+@dataclass(frozen=True)
+class Trained:
+    """An agent at the end of a run, and the task that it ran in."""
+
+    agent: Agent
+    mdp: MDP
+
+
 def default_budget(pairs: int) -> int:
     return min(max(1000 * pairs, 10**5), 10**8)
 
@@ -91,13 +101,16 @@ def checkpoints(budget: int) -> Ints:
 class Runner:
     """A task made ready for many runs."""
 
-    def __init__(self, optimum: Optimum, structure: Structure, limits: Limits) -> None:
-        self.mdp, self.structure, self.limits = optimum.mdp, structure, limits
-        self.budget = limits.steps or default_budget(self.mdp.graph.pairs)
-        self.episode_limit = limits.episode_limit or max(200, 10 * self.mdp.states)
+    def __init__(self, optimum: Optimum, structure: Structure, limits: Limits, shield: Shield | None = None) -> None:
+        whole, self.structure, self.limits = optimum.mdp, structure, limits
+        self._offered = np.ones(whole.graph.pairs, bool) if shield is None else shield.offered
+        self.mdp = whole if shield is None else whole.restricted(shield.offered)
+        self.budget = limits.steps or default_budget(whole.graph.pairs)
+        self.episode_limit = limits.episode_limit or max(200, 10 * whole.states)
         self.evaluator = Evaluator(self.mdp)
-        self._simulator = Simulator.of(self.mdp, dangers_of(self.mdp), self.episode_limit)
-        self._gaps = None if self.mdp.estimated else optimum.gaps
+        dangers = dangers_of(whole)[self._offered[whole.graph.pair_of_outcome]]
+        self._simulator = Simulator.of(self.mdp, dangers, self.episode_limit)
+        self._gaps = None if whole.estimated else optimum.gaps[self._offered]
         self._warm: list[Learner] = []
 
     def prior(self, learner: Learner, seed: int) -> PriorKnowledge:
@@ -105,26 +118,51 @@ class Runner:
         structure = with_subgoals(self.structure, self.mdp, learner.subgoals or "modify", rng)
         return prior_knowledge(learner.knowledge, self.mdp, structure)
 
-    def agent(self, learner: Learner, seed: int) -> Agent:
+    def agent(self, learner: Learner, seed: int, after: Trained | None = None) -> Agent:
         rng = generator(seed, Stream.AGENT)
+        agent: Agent
         if learner.knowledge == "observations":
             points = points_of(self.mdp)
-            return TableObserver(learner.observer(ObservationKnowledge.of(self.mdp), rng), self.mdp, points)
-        return learner.agent(self.prior(learner, seed), rng)
+            agent = TableObserver(learner.observer(ObservationKnowledge.of(self.mdp), rng), self.mdp, points)
+        else:
+            agent = learner.agent(self.prior(learner, seed), rng)
+        if after is not None:
+            agent.carry_over(after.agent, Matching.of(after.mdp, self.mdp))
+        return agent
 
     def monitor(self, seed: int) -> Monitor:
         simulator = self._simulator.seeded(generator(seed, Stream.SIMULATOR))
         return Monitor.of(simulator, EpisodeStatistics.empty(self.budget))
 
-    def start(self, learner: Learner, seed: int) -> Run:
+    def start(self, learner: Learner, seed: int, after: Trained | None = None) -> Run:
         """The first phase, which for most learners is the whole run."""
         self._warm_up(learner, seed)
         monitor = self.monitor(seed)
         began = time.process_time()
         with blaming_step(seed, lambda: monitor.steps):
-            agent = self.agent(learner, seed)
+            agent = self.agent(learner, seed, after)
             run = Run(seed, np.zeros(0, CURVE), monitor.statistics(), first_policy=agent.policy())
             return self._follow(run, agent, monitor, time.process_time() - began, learner.first_phase_episodes)
+
+    def train(self, learner: Learner, seed: int, after: Trained | None) -> Trained:
+        """The same steps as `start`, with no scores."""
+        monitor = self.monitor(seed)
+        with blaming_step(seed, lambda: monitor.steps):
+            agent = self.agent(learner, seed, after)
+            monitor.allow(self.budget)
+            agent.interact(monitor)
+        return Trained(agent, self.mdp)
+
+    def unshielded(self, run: Run) -> Run:
+        """With its arrays over all of the task's pairs. One that a shield withheld has the value -inf."""
+
+        def spread(part: Floats | None, withheld: float) -> Floats | None:
+            whole = np.full(len(self._offered), withheld)
+            whole[self._offered] = withheld if part is None else part
+            return None if part is None else whole
+
+        policies = spread(run.first_policy, 0.0), spread(run.policy, 0.0)
+        return replace(run, first_policy=policies[0], policy=policies[1], q=spread(run.q, -np.inf))
 
     def carry_on(self, run: Run, agent: Agent, stand_in: StandIn, phase: str, best_value: float | None) -> Run:
         """A later phase, which spends the rest of the budget."""

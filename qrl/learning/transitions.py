@@ -18,6 +18,9 @@ class Transitions(NamedTuple):
     def at(self, steps: Ints | slice) -> "Transitions":
         return Transitions._make(column[steps] for column in self)
 
+    def then(self, later: "Transitions") -> "Transitions":
+        return Transitions._make(map(np.concatenate, zip(self, later, strict=True)))
+
 
 class StepLog:
     """A row for each step: the variables before and after, the action, the reward, and the two kinds of ending."""

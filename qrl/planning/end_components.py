@@ -13,7 +13,7 @@ from qrl.mdp import MDP
 
 def staying(graph: Graph, pairs: Bools) -> Bools:
     """Those of `pairs` with which an episode can be kept going for ever, using no others."""
-    return _closed(graph, pairs & ~graph.any_outcome(graph.ends))
+    return closed(graph, pairs & ~graph.any_outcome(graph.ends))
 
 
 def surely_finishing(graph: Graph, resting: Bools) -> Bools:
@@ -24,7 +24,7 @@ def surely_finishing(graph: Graph, resting: Bools) -> Bools:
         finishing_somehow = usable & (graph.steps_to(finishing, usable) != UNREACHABLE)[graph.state_of_pair]
         if (finishing_somehow == usable).all():
             return usable
-        usable = _closed(graph, finishing_somehow)
+        usable = closed(graph, finishing_somehow)
 
 
 def progress(mdp: MDP, usable: Bools, resting: Bools | None = None) -> Floats:
@@ -43,7 +43,7 @@ def first_best(graph: Graph, merit: Floats) -> Bools:
     return best & (count - np.append(0, count)[graph.first_pair[graph.state_of_pair]] == 1)
 
 
-def _closed(graph: Graph, pairs: Bools) -> Bools:
+def closed(graph: Graph, pairs: Bools) -> Bools:
     """The largest subset that never goes on to a state with no pair in the subset."""
     whole = graph.unrolled
     kept = np.append(pairs, np.ones(whole.pairs - graph.pairs, bool))

@@ -4,10 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from qrl.analysis.scoring import TOO_SHORT
+from qrl.analysis.scoring import SOLVED, TOO_SHORT
 from qrl.analysis.statistics import median
+from qrl.config.study import AFRESH
 from qrl.mdp import MDP
 from qrl.report.comparison import FEWEST_SEEDS, comparison, count
+from qrl.structure.shield import Shield
 from qrl.study.results import Entry, LiveResults, Results, TaskResults
 
 _KNEW = {"nothing": "nothing", "observations": "its observations", "graph": "the graph", "model": "the model"}
@@ -31,7 +33,7 @@ def answer(task: Results) -> Answer:
         lead = f"The {optimum} value is {task.scale.optimal:.6g}, and the random policy's is {task.scale.random:.6g}."
         notes, ending = _notes(task), endings(task.mdp)
     ranked = sorted(task.entries, key=_rank)
-    findings = [finding(entry, baseline_of(task.entries)) for entry in ranked]
+    findings = [finding(entry, rival_of(entry, task.entries)) for entry in ranked]
     if ranked and task.scale.has_scores and np.isinf(median(ranked[0].steps_to_solve)):
         lead = f"No learner solved it on most seeds. {lead}"
     headline = [text for entry, text in zip(ranked, findings, strict=True) if entry is baseline_of(task.entries)]
@@ -56,12 +58,21 @@ def _live_facts(task: LiveResults) -> tuple[str, list[str], str]:
 
 def baseline_of(entries: list[Entry]) -> Entry:
     """The first plain Q-learner, or else the first learner."""
+    entries = [entry for entry in entries if not entry.carried_on] or entries
     plain = (entry for entry in entries if entry.settings["method"] == "q_learning" and entry.knows == "nothing")
     return next((entry for entry in plain if entry.settings["shaping"] == "none"), entries[0])
 
 
+def rival_of(entry: Entry, entries: list[Entry]) -> Entry:
+    """A learner that carried on is compared with itself afresh."""
+    if entry.carried_on:
+        return next(other for other in entries if other.name == AFRESH.format(entry.name))
+    return baseline_of(entries)
+
+
 def finding(entry: Entry, baseline: Entry) -> str:
-    subject = f"{entry.name}, which knew {_KNEW[entry.knows]},"
+    more = " and carried on" * entry.carried_on + " and had a shield" * (entry.shield is not None)
+    subject = f"{entry.name}, which knew {_KNEW[entry.knows]}{more},"
     final = f"mean return {entry.values[:, -1].mean():.4g}" if entry.is_live else ""
     if final and not entry.scale.has_scores:
         return f"{subject} ended at {final} after {count(entry.budget)} steps."
@@ -122,6 +133,8 @@ def _score(score: float) -> str:
 
 def _notes(task: TaskResults) -> list[str]:
     notes = [TOO_SHORT] if task.scale.too_short else []
+    if task.shield is not None:
+        notes.append(_price(task, task.shield))
     if task.mdp.estimated:
         notes.append(f"{task.mdp.estimated}, so the optimum and all scores are estimates.")
     if task.problem.solution.real_return is not None:
@@ -129,6 +142,21 @@ def _notes(task: TaskResults) -> list[str]:
             f"In the real simulator the planned policy averages {task.problem.solution.real_return:.1f} an episode."
         )
     return notes
+
+
+def _price(task: TaskResults, shield: Shield) -> str:
+    if shield.offered.all():
+        return "The shield withholds nothing, since the task has no danger."
+    score = float(task.scale.score(np.array(shield.value)))
+    text = (
+        f"The shield withholds {(~shield.offered).sum():,} of the {len(shield.offered):,} state-action pairs. The best "
+        f"shielded value is {shield.value:.6g}, beside an optimum of {task.scale.optimal:.6g}"
+    )
+    if not task.scale.has_scores or score == 1:
+        return f"{text}."
+    return f"{text}: a score of {_score(score)}" + (
+        "." if score >= SOLVED else ", so no shielded learner can solve it."
+    )
 
 
 def _seed_notes(entries: list[Entry]) -> list[str]:

@@ -51,7 +51,7 @@ class Canvas:
             self.places, self.extent = mdp.layout.cells.copy(), np.array([mdp.layout.width, mdp.layout.height])
             first = np.unique(self.places @ [1, mdp.layout.width], return_index=True, equal_nan=False)[1]
             self.places[~mask(first, mdp.states)], self.shown = np.nan, len(first)
-        self.note = " Only the states at the outset of an episode are drawn." * (self.shown < mdp.states)
+        self.note = " Each place is drawn as its first state, as at the outset." * (self.shown < mdp.states)
         self.inches = WIDTH  # across a panel
 
     def panels(self, titles: list[str]) -> tuple[Figure, list[Axes]]:
@@ -98,10 +98,10 @@ class Canvas:
         self.paint(ax, scale.to_rgba(np.ma.masked_invalid(values)))
         return scale
 
-    def group(self, ax: Axes, labels: Ints) -> None:
+    def group(self, ax: Axes, labels: Ints, pale: bool = False) -> None:
         """A colour for each group. States that are alone stay white."""
         colours = colormaps["turbo"](np.random.default_rng(0).uniform(0.05, 0.95, labels.max() + 1))
-        colours = 0.25 + 0.75 * colours
+        colours = 0.6 + 0.4 * colours if pale else 0.25 + 0.75 * colours
         colours[np.bincount(labels) == 1] = 1.0
         self.paint(ax, colours[labels])
 

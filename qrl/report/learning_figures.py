@@ -44,13 +44,15 @@ def scores(task: TaskResults, palette: Palette) -> ReportFigure:
     left.set_ylabel("score (1 is optimal)" if scale.has_scores else "value")
     if scale.has_scores:
         left.set_ylim(-0.03, 1.03)
+    if task.shield is not None and scale.has_scores:
+        left.axhline(float(scale.score(np.array(task.shield.value))), color="0.5", linewidth=0.8, zorder=0)
     right.set(ylabel="share of seeds solved for good", ylim=(-0.03, 1.03))
     palette.legend(figure, [entry.name for entry in task.entries])
     caption = (
         f"Left: the exact {'score' if scale.has_scores else 'value'} of each learner's policy, as a mean "
         f"over the seeds with its 95% bootstrap interval.{_merge_note(task, _DIAMOND)} Right: the share of seeds "
         f"whose score stays at {SOLVED} or more from that step on."
-    )
+    ) + " The grey line is the best shielded score." * (task.shield is not None and scale.has_scores)
     return ReportFigure("score", "Score against steps", caption, figure, pd.concat(rows))
 
 

@@ -13,12 +13,15 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, NullFormatter
 
+from qrl.config.study import AFRESH
+
 WIDTH = 7.0  # inches: a paper's text width
 _COLOURS = (
     *("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"),  # Okabe and Ito's
     *("#999933", "#882255", "#332288", "#44AA99", "#888888"),  # Paul Tol's
 )
-_DASHES = ("-", "--", "-.", ":")
+_DASHES = ("-", "--", "-.", (0, (5, 1, 1, 1, 1, 1)))
+_AFRESH = ":"
 
 sns.set_theme(
     context="paper",
@@ -43,15 +46,16 @@ class Palette:
     """One colour and dash for each learner of the study, in every figure."""
 
     def __init__(self, learners: Sequence[str]) -> None:
-        self.learners = list(learners)
+        self.place = {form.format(name): place for form in (AFRESH, "{}") for place, name in enumerate(learners)}
+        self.afresh = set(self.place) - set(learners)
 
     def colour(self, learner: str) -> str:
-        return _COLOURS[self.learners.index(learner) % len(_COLOURS)]
+        return _COLOURS[self.place[learner] % len(_COLOURS)]
 
     def line(self, learner: str) -> dict[str, Any]:
         return {
             "color": self.colour(learner),
-            "linestyle": _DASHES[self.learners.index(learner) // 5 % len(_DASHES)],
+            "linestyle": _AFRESH if learner in self.afresh else _DASHES[self.place[learner] // 5 % len(_DASHES)],
         }
 
     def legend(self, figure: Figure, learners: Sequence[str]) -> None:

@@ -21,7 +21,7 @@ _SUMMARY = """environment learner knows seeds solved mean_steps steps_to_solve s
 final_score final_score_low final_score_high final_value steps bad_entries never_rewarded never_reached_goal real_return
 tuned median_steps regret final_value_low final_value_high"""
 _ENVIRONMENTS = """environment states discount optimal_value random_value error_bound optimal_steps subgoals bad_states
-optimum real_return scale solver iterations target"""
+optimum real_return scale solver iterations target shielded_value"""
 _CURVES = "environment learner seed step value score mean_steps regret value_low value_high"
 _INTERVAL = 1.96  # standard errors
 
@@ -53,6 +53,7 @@ def _facts(task: TaskResults) -> dict[str, Any]:
         "scale": task.scale.size,
         "solver": task.optimum.method,
         "iterations": task.optimum.iterations,
+        "shielded_value": task.shield and task.shield.value,
     }
 
 
@@ -140,6 +141,7 @@ def states(optimum: Optimum, structure: Structure) -> pd.DataFrame:
         bad=structure.bad.astype(int),
         subgoal_rank=pd.arrays.IntegerArray(rank, rank == 0),
         betweenness=structure.betweenness,
+        region=pd.arrays.IntegerArray(structure.region.astype(int), structure.region < 0),
     )
 
 

@@ -2,13 +2,12 @@
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import Normalize, PowerNorm
+from matplotlib.colors import Normalize
 
 from qrl.arrays import Bools, totals
 from qrl.graph import REDRAW
 from qrl.report.canvas import Canvas
 from qrl.report.figure import ReportFigure
-from qrl.report.style import counting
 from qrl.report.tables import action_lists, by_state
 from qrl.study.results import TaskResults
 
@@ -27,6 +26,10 @@ def as_parsed(task: TaskResults, canvas: Canvas) -> ReportFigure:
     low, high = (ordinary.min(), ordinary.max()) if len(ordinary) else (0, 0)
 
     figure, (ax,) = canvas.panels([""])
+    data = by_state(mdp, start=mdp.start, goal=graph.goal.astype(int), reward_on_arriving=reward)
+    if mdp.layout is not None and mdp.layout.picture is not None:
+        ax.imshow(mdp.layout.picture, extent=(*ax.get_xlim(), *ax.get_ylim()))
+        return ReportFigure("task", "The task", "The environment's own picture of its start.", figure, data)
     scale = canvas.shade(ax, reward, "YlOrBr_r", Normalize(low - (high - low or 1) / 3, high))
     bar = figure.colorbar(scale, ax=ax, label="mean reward on arriving", shrink=0.7)
     bar.set_ticks(np.unique(np.linspace(low, high, 5)).tolist())
@@ -34,25 +37,29 @@ def as_parsed(task: TaskResults, canvas: Canvas) -> ReportFigure:
     _marks(ax, canvas, {"start": graph.starts & (not spread), "goal": graph.goal})
     starts = f"any of {graph.starts.sum():,} states" if spread else "the marked states"
     caption = f"As qrl read it. Episodes start in {starts}. Endings may pay beyond the colour scale.{canvas.note}"
-    data = by_state(mdp, start=mdp.start, goal=graph.goal.astype(int), reward_on_arriving=reward)
     return ReportFigure("task", "The task", caption, figure, data)
 
 
 def findings(task: TaskResults, canvas: Canvas) -> ReportFigure:
     structure = task.structure
     figure, (ax,) = canvas.panels([""])
-    scale = canvas.shade(ax, structure.betweenness, "Blues", PowerNorm(0.5, 0, max(structure.betweenness.max(), 1)))
-    counting(figure.colorbar(scale, ax=ax, label="betweenness (shortest paths)", shrink=0.7).ax.yaxis)
+    canvas.group(ax, structure.region + 1, pale=True)
     _marks(ax, canvas, {"subgoal": structure.subgoal, "bad state": structure.bad, "goal": task.mdp.graph.goal})
     choice = task.subgoals
-    origin = "one for each passage" if choice == "modify" else "drawn at random" if choice == "random" else "as listed"
+    origin = (
+        "one for each passage between the coloured regions"
+        if choice == "modify"
+        else "drawn at random"
+        if choice == "random"
+        else "as listed"
+    )
     caption = (
         f"Subgoals: {structure.subgoal.sum():,}, {origin}. Bad states: {structure.bad.sum():,}; in a task with a goal, "
         "these are the other endings, states that can reach no goal, and the mouths of dead ends. Modify uses the "
         f"graph alone.{canvas.note}"
     )
     flags = {"subgoal": structure.subgoal.astype(int), "bad": structure.bad.astype(int)}
-    data = by_state(task.mdp, betweenness=structure.betweenness, **flags)
+    data = by_state(task.mdp, betweenness=structure.betweenness, region=structure.region, **flags)
     return ReportFigure("modify", "Subgoals and bad states", caption, figure, data)
 
 

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
-from qrl.config.study import Config
+from qrl.config.study import AFRESH, Config
 from qrl.fingerprint import PACKAGE, files_digest
 from qrl.learning.base import Learner
 from qrl.learning.runner import default_budget
 from qrl.scheduling.jobs import DRAWING, NUMERICAL, Job, library_version
 from qrl.scheduling.records import Records
-from qrl.study.experiment import Experiment, Experimenter
+from qrl.study.experiment import Course, Experiment, Experimenter
 from qrl.study.live import LIVE_LIBRARIES
 from qrl.study.problem import Problem
 from qrl.study.results import LiveResults, Results, TaskResults
@@ -18,7 +18,7 @@ _BATCHES = (30, 10, 5, 2, 1)  # seeds in a job
 _SLOW_BATCH = 5  # where Python takes each step
 _BATCH_SECONDS = 90
 _BASE_MB = 700  # Python and its libraries
-_LEAN_STAGES = ("build_environment", "solve_environment", "modify_environment")
+_LEAN_STAGES = ("build_environment", "solve_environment", "modify_environment", "shield_environment")
 _RECORDED = ("qualitative-rl", "snakemake", "gymnasium", "scikit-learn", *NUMERICAL, *DRAWING)
 
 
@@ -30,10 +30,17 @@ class Plan:
 
 def plan_study(config: Config) -> Plan:
     records = Records()
-    planners = [
-        (_EnvironmentPlanner if environment.live_task is None else _LivePlanner)(config, name, records)
-        for name, environment in config.environments.items()
-    ]
+    planned: dict[str, _Planner] = {}
+
+    def planner_of(name: str) -> _Planner:
+        if name not in planned:
+            environment = config.environments[name]
+            earlier = {} if environment.after is None else planner_of(environment.after).courses
+            kind = _EnvironmentPlanner if environment.live_task is None else _LivePlanner
+            planned[name] = kind(config, name, records, earlier)
+        return planned[name]
+
+    planners = [*map(planner_of, config.environments)]
     contents = {
         "tasks": [planner.results for planner in planners if isinstance(planner.results, TaskResults)],
         "live_tasks": [planner.results for planner in planners if isinstance(planner.results, LiveResults)],
@@ -65,8 +72,10 @@ class _Planner:
     results: Results
     bundles: list[Job]
 
-    def __init__(self, config: Config, name: str, records: Records) -> None:
+    def __init__(self, config: Config, name: str, records: Records, earlier: dict[str, Course]) -> None:
         self.config, self.name, self.records, self.environment = config, name, records, config.environments[name]
+        self.earlier = earlier  # each learner's course in the environment that this one comes after
+        self.courses: dict[str, Course] = {}
         self.states, self.outcomes = ((self.environment.horizon or 1) * count for count in self.environment.size())
 
     def submit(self, stage: str, label: str, libraries: tuple[str, ...] = (), /, **arguments: Any) -> Any:
@@ -78,10 +87,14 @@ class _Planner:
 
     def experiments(self, problem: Any) -> list[Experiment]:
         experimenter = Experimenter(self.submit, self.name, self.environment, problem, self.config.study)
-        return [
-            experimenter.run(learner, candidates, self._batch_size(candidates[0], experimenter.budget(candidates[0])))
-            for learner, candidates in self.config.learners_on(self.name).items()
-        ]
+        experiments = []
+        for name, candidates in self.config.learners_on(self.name).items():
+            size = self._batch_size(candidates[0], experimenter.budget(candidates[0]))
+            self.courses[name] = experimenter.run(name, candidates, size, self.earlier.get(name))
+            experiments.append(self.courses[name].experiment)
+            if name in self.earlier:
+                experiments.append(experimenter.run(AFRESH.format(name), candidates, size).experiment)
+        return experiments
 
     def _batch_size(self, learner: Learner, steps: int | None) -> int:
         """Fixed by the task and not by the number of seeds, so that more seeds reuse the full batches."""
@@ -92,8 +105,8 @@ class _Planner:
 
 
 class _LivePlanner(_Planner):
-    def __init__(self, config: Config, name: str, records: Records) -> None:
-        super().__init__(config, name, records)
+    def __init__(self, config: Config, name: str, records: Records, earlier: dict[str, Course]) -> None:
+        super().__init__(config, name, records, earlier)
         simulator = self.environment.model_copy(update={"steps": None})
         problem = self.submit("probe_simulator", name, LIVE_LIBRARIES, simulator=simulator)
         self.results = LiveResults(name, self.environment.plain(), problem, self.experiments(problem))
@@ -102,8 +115,8 @@ class _LivePlanner(_Planner):
 
 
 class _EnvironmentPlanner(_Planner):
-    def __init__(self, config: Config, name: str, records: Records) -> None:
-        super().__init__(config, name, records)
+    def __init__(self, config: Config, name: str, records: Records, earlier: dict[str, Course]) -> None:
+        super().__init__(config, name, records, earlier)
         environment, submit = self.environment, self.submit
         model = submit("build_environment", name, environment.libraries(), environment=environment.bare())
         simulator = environment.bare() if environment.has_simulator else None

@@ -16,9 +16,9 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import linalg
 
-from qrl.arrays import Bools, Floats, Ints, mask, owners, run_starts
+from qrl.arrays import Bools, Floats, Ints, mask, run_starts
 from qrl.compiled import kernel
-from qrl.structure.neighbours import components
+from qrl.structure.neighbours import borders
 
 _NARROWER = 0.92  # a door's √h is below this share of the lower of its two peaks
 _CLEARLY = 0.75  # and if it is above this share, it narrows only slightly
@@ -40,15 +40,7 @@ class Cuts(NamedTuple):
 def doors(links: sparse.csr_array, height: Floats, taken: Bools, centrality: Floats) -> tuple[Cuts, Bools]:
     """Those that touch no `taken` state, with its saddle as each one's subgoal, and the saddles that are slight."""
     peak = _flood(links.indptr, links.indices, height, np.argsort(-height, kind="stable"))
-    crossing = peak[owners(links.indptr)] < peak[links.indices]
-    here, there = owners(links.indptr)[crossing], links.indices[crossing]
-
-    # Two links are of one door if they join the same rooms side by side.
-    touching = sparse.eye_array(len(peak), dtype=bool, format="csr") + links
-    one, other = (touching[here][:, here] + touching[there][:, there]).nonzero()
-    alike = (peak[here[one]] == peak[here[other]]) & (peak[there[one]] == peak[there[other]])
-    door = components(len(here), one[alike], other[alike])
-
+    here, there, door = borders(links, peak)
     lower = np.where(height[here] < height[there], here, there)
     ranked = np.lexsort((-centrality[lower], -height[lower].round(4), door))
     saddle = lower[ranked[run_starts(door[ranked])]][door]
@@ -72,7 +64,7 @@ def openness(links: sparse.csr_array) -> Floats:
 
 @kernel
 def _flood(first: Ints, neighbour: Ints, height: Floats, order: Ints) -> Ints:
-    """Each state's peak, by union-find in which a basin's root is its peak. A state joins the basin of its highest neighbour."""
+    """Each state's peak, by union-find. A state joins the basin of its highest neighbour."""
     parent = np.full(len(order), -1)
     for state in order:
         around, highest = neighbour[first[state] : first[state + 1]], state

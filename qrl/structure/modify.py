@@ -60,7 +60,14 @@ def dangers(graph: Graph) -> Bools:
 
 def dangers_of(mdp: MDP) -> Bools:
     """With a horizon they are the same at every step. Running out of time is none."""
-    return dangers(mdp.graph) if mdp.untimed is None else np.tile(dangers(mdp.untimed), mdp.horizon or 1)
+    graph = mdp.untimed or mdp.graph
+    danger, reward = dangers(graph), mdp.reward[: len(graph.successor)]
+    # In the graph, a fall from the start itself looks like bumping into a wall. Its cost gives it away.
+    back = graph.starts[graph.successor] & (graph.successor != REDRAW) & ~graph.ends
+    falls = reward[danger & back & graph.reachable[graph.origin]]
+    if len(falls) and falls.max() < reward[~danger & ~back].min(initial=np.inf):
+        danger |= back & (reward <= falls.max())
+    return danger if mdp.untimed is None else np.tile(danger, mdp.horizon or 1)
 
 
 def structure_of(mdp: MDP, threads: int = 1) -> Structure:

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from qrl.arrays import Bools, Ints
+from qrl.arrays import Bools, Ints, owners
 from qrl.graph import REDRAW, Graph
 
 
@@ -21,3 +21,13 @@ def adjacency(graph: Graph, among: Bools | None = None) -> sparse.csr_array:
 def components(size: int, one: Ints, other: Ints) -> Ints:
     """Of the graph with these edges."""
     return csgraph.connected_components(sparse.csr_array((np.ones(len(one)), (one, other)), (size, size)), False)[1]
+
+
+def borders(links: sparse.csr_array, part: Ints) -> tuple[Ints, Ints, Ints]:
+    """The two ends of each link between parts, and its border: links share one if they run side by side."""
+    crossing = part[owners(links.indptr)] < part[links.indices]
+    here, there = owners(links.indptr)[crossing], links.indices[crossing]
+    touching = sparse.eye_array(len(part), dtype=bool, format="csr") + links
+    one, other = (touching[here][:, here] + touching[there][:, there]).nonzero()
+    alike = (part[here[one]] == part[here[other]]) & (part[there[one]] == part[there[other]])
+    return here, there, components(len(here), one[alike], other[alike])

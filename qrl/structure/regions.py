@@ -44,7 +44,10 @@ class Sides(NamedTuple):
         subgoal, state = rows[:, ~narrow[rows[0]] | (rows[0] != rows[1])]
         passage, side = np.unique([subgoal, region[state]], axis=1)
         count, total = np.bincount(passage)[subgoal], totals(passage, side).astype(int)[subgoal]
-        across, beside = np.where(count == 2, total - region[state], -1), renumber(subgoal * len(region) + region[state])
+        across, beside = (
+            np.where(count == 2, total - region[state], -1),
+            renumber(subgoal * len(region) + region[state]),
+        )
         share = np.where(narrow[subgoal], 1 / np.bincount(beside)[beside], 1.0)
         return cls(subgoal, state, region[state], across, count == 1, share)
 
@@ -63,7 +66,9 @@ def regions(links: sparse.csr_array, centrality: Floats, excluded: Bools, goal: 
     while True:
         region = _parts(links, cuts)
         sides = Sides.of(cuts, region, narrow)
-        needless = sides.one_sided | _too_wide(links, sides, region, slight) | _into_nooks(sides, region, open_floor, goal)
+        needless = (
+            sides.one_sided | _too_wide(links, sides, region, slight) | _into_nooks(sides, region, open_floor, goal)
+        )
         if not needless.any():
             break
         cuts = cuts.where(~mask(sides.subgoal[needless], len(goal))[cuts.subgoal])

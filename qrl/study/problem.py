@@ -9,6 +9,7 @@ from qrl.learning.runner import Limits, Runner
 from qrl.mdp import MDP
 from qrl.planning.optimum import Optimum
 from qrl.structure.modify import Structure
+from qrl.structure.shield import Shield
 
 
 @dataclass(frozen=True)
@@ -56,10 +57,11 @@ class Setup:
     problem: Problem
     limits: Limits
     keep_arrays: bool  # of every seed, and not only of the first
+    shield: Shield | None = None
 
     @cached_property
     def runner(self) -> Runner:
         problem = self.problem
-        runner = Runner(problem.optimum, problem.structure, self.limits)
+        runner = Runner(problem.optimum, problem.structure, self.limits, self.shield)
         require_long_enough(runner.episode_limit, problem.optimum, problem.solution.scale)
         return runner

@@ -15,6 +15,7 @@ from qrl.planning.optimum import Optimum
 from qrl.settings import Subgoals
 from qrl.simulation.rng import Stream, generator
 from qrl.structure.modify import Structure, with_subgoals
+from qrl.structure.shield import Shield
 from qrl.study.experiment import Experiment
 from qrl.study.live import LiveProblem
 from qrl.study.problem import Problem
@@ -34,19 +35,26 @@ class Entry:
     real_returns: list[float] = field(default_factory=list)
     has_goal: bool = True
     later_phases: list[str] = field(default_factory=list)
+    shield: Shield | None = None
+    carried_on: bool = False  # from another task
 
     @classmethod
     def of(cls, experiment: Experiment, problem: Problem | LiveProblem) -> "Entry":
+        candidates, trials = experiment.candidates, [*map(joined, experiment.trials)]
+        if experiment.tuned_on is not None:
+            candidates, trials = [candidates[best_candidate(trials, experiment.tuned_on.scale)]], []
         return cls(
             experiment.name,
             experiment.knows,
             problem.scale,
             joined(experiment.runs),
-            experiment.candidates,
-            [*map(joined, experiment.trials)],
+            candidates,
+            trials,
             [value for batch in experiment.real_returns for value in batch],
             isinstance(problem, Problem) and bool(problem.model.graph.goal.any()),
             experiment.later_phases,
+            experiment.shield,
+            experiment.tuned_on is not None,
         )
 
     @cached_property
@@ -144,6 +152,11 @@ class TaskResults:
     @cached_property
     def entries(self) -> list[Entry]:
         return [Entry.of(experiment, self.problem) for experiment in self.experiments]
+
+    @property
+    def shield(self) -> Shield | None:
+        """If any learner had one."""
+        return next((experiment.shield for experiment in self.experiments if experiment.shield), None)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 from qrl.analysis.scoring import ScoreScale
 from qrl.learning.base import Learner
 from qrl.learning.runner import Run
-from qrl.study.problem import Setup
+from qrl.study.problem import Setup, Solution
 
 FIRST_TUNING_SEED = 1_000_000  # far beyond the reported seeds
 
@@ -18,9 +18,12 @@ Batches = list[list[Run]]
 class Choice:
     candidates: list[Learner]
     trials: list[Batches]  # of each candidate, if there are several
+    tuned_on: Solution | None = None  # the task of the trials, if the learner carries on from there
 
     def best(self, scale: ScoreScale) -> Learner:
-        return self.candidates[best_candidate([*map(joined, self.trials)], scale)]
+        return self.candidates[
+            best_candidate([*map(joined, self.trials)], self.tuned_on.scale if self.tuned_on else scale)
+        ]
 
 
 def best_candidate(trials: list[list[Run]], scale: ScoreScale) -> int:
@@ -41,5 +44,5 @@ def joined(batches: Batches) -> list[Run]:
 def lightened(run: Run, setup: Setup) -> Run:
     """A finished run without the arrays that nothing will read."""
     if run.seed == 0 or (setup.keep_arrays and run.seed < FIRST_TUNING_SEED):
-        return run if run.seed == 0 else replace(run, first_policy=None)
+        return setup.runner.unshielded(run if run.seed == 0 else replace(run, first_policy=None))
     return replace(run, first_policy=None, policy=None, q=None, groups=None)

@@ -51,6 +51,23 @@ rule modify_environment:
         RUN
 
 
+rule shield_environment:
+    input:
+        model=made_by("build_environment"),
+    output:
+        "results/shield_environment/{key}.npz",
+    log:
+        "results/shield_environment/{key}.log",
+    params:
+        about=about,
+    resources:
+        mem_mb=memory,
+    message:
+        "Finding the safe actions in {params.about}"
+    shell:
+        RUN
+
+
 rule probe_simulator:
     output:
         "results/probe_simulator/{key}.npz",
@@ -69,4 +86,4 @@ rule probe_simulator:
 rule analysis:
     """A target: stop before any learning."""
     input:
-        results_of("solve_environment", "modify_environment", "probe_simulator"),
+        results_of("solve_environment", "modify_environment", "shield_environment", "probe_simulator"),

@@ -6,6 +6,7 @@ rule learn_primary:
         model=made_by("build_environment"),
         optimum=made_by("solve_environment"),
         structure=made_by("modify_environment"),
+        shield=made_by("shield_environment"),
         trials=made_by("learn_primary", "learn_merged"),
     output:
         "results/learn_primary/{key}.npz",
@@ -26,6 +27,7 @@ rule merge_states:
         model=made_by("build_environment"),
         optimum=made_by("solve_environment"),
         structure=made_by("modify_environment"),
+        shield=made_by("shield_environment"),
         primary=made_by("learn_primary"),
         trials=made_by("learn_merged"),
     output:
@@ -47,6 +49,7 @@ rule learn_merged:
         model=made_by("build_environment"),
         optimum=made_by("solve_environment"),
         structure=made_by("modify_environment"),
+        shield=made_by("shield_environment"),
         primary=made_by("learn_primary"),
         merged=made_by("merge_states"),
         trials=made_by("learn_merged"),

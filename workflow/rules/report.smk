@@ -25,6 +25,7 @@ rule draw_environment:
         model=made_by("build_environment"),
         optimum=made_by("solve_environment"),
         structure=made_by("modify_environment"),
+        shield=made_by("shield_environment"),
         runs=made_by("learn_primary", "learn_merged"),
         real_returns=made_by("run_simulator"),
     output:
@@ -64,6 +65,7 @@ rule write_report:
         model=made_by("build_environment"),
         optimum=made_by("solve_environment"),
         structure=made_by("modify_environment"),
+        shield=made_by("shield_environment"),
         runs=made_by("learn_primary", "learn_merged"),
         real_returns=made_by("run_simulator"),
         live_problems=made_by("probe_simulator"),

@@ -4,25 +4,26 @@ It first takes the untried actions that probably lead somewhere new. Once there 
 too, as a rare exception is often what a task is about. Its policy trusts the pooled effects all along.
 """
 
-from collections.abc import Mapping
-from typing import ClassVar
+from collections.abc import Callable, Mapping
+from typing import ClassVar, Self
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from qrl.arrays import Bools, Floats
-from qrl.learning.counts import NONE
+from qrl.learning.counts import NONE, TransitionCounts
 from qrl.learning.discrete.constants import CONSTANTS
-from qrl.learning.discrete.estimate import estimate_with_effects, number_states
+from qrl.learning.discrete.estimate import Numbered, estimate_with_effects, number_states
 from qrl.learning.discrete.points import numbers_in
 from qrl.learning.observer import Observer
 from qrl.learning.prior import ObservationKnowledge, PriorKnowledge
 from qrl.learning.q_table import TableAgent, greedy_table
 from qrl.learning.qualitative.agent import LearnedGraphAgent, Pools
+from qrl.learning.qualitative.memory import Changes, as_unsure_as_new
 from qrl.learning.qualitative.rounds import met_unknown_pairs, new_round
 from qrl.learning.ridge import deviations, one_thread
 from qrl.learning.snapshot import restore, snapshot
-from qrl.learning.transitions import StepLog
+from qrl.learning.transitions import StepLog, Transitions
 
 
 class _Round(TableAgent):
@@ -42,6 +43,7 @@ class DiscreteObserver(Observer):
         self.round, self.weights, self.mixture = _Round(blank.core), blank.weights, blank.mixture
         self.legal = np.ones((spare.states, prior.actions), bool)  # as last offered
         self.points = np.zeros((0, len(prior.variables)))  # of the states that have a number
+        self.remembered = self.log.transitions()  # the steps from earlier tasks that still seem to hold
         self.numbers: dict[bytes, int] = {}
         self.q, self.changes = np.zeros((0, prior.actions)), np.zeros((0, prior.actions, len(prior.variables)))
 
@@ -73,6 +75,14 @@ class DiscreteObserver(Observer):
     def effects(self, points: Floats) -> Floats:
         return self._looked_up(self.changes, points)
 
+    def carry_over(self, earlier: Self, holds: Callable[[Transitions], Bools]) -> None:
+        steps = earlier.remembered.then(earlier.log.transitions())
+        self.remembered = steps.at(np.flatnonzero(holds(steps)))
+        if len(self.remembered.action):
+            self.points, self.legal, self.round = earlier.points, earlier.legal, earlier.round
+            with one_thread():
+                self._new_round()
+
     def snapshot(self) -> dict[str, np.ndarray]:
         return snapshot(self) | snapshot(self.round) | {"log": self.log.rows}
 
@@ -99,21 +109,33 @@ class DiscreteObserver(Observer):
         return self.numbers[_name(point)]
 
     def _new_round(self) -> None:
-        task, last = number_states(self.log.transitions(), self.prior), self.round.core
+        task, last = number_states(self.remembered.then(self.log.transitions()), self.prior), self.round.core
         states, listed, actions = task.prior.states, len(task.points), self.prior.actions
         earlier = np.pad(numbers_in(self.points, task.points), (0, states - listed), constant_values=NONE)
         legal = self.legal[earlier] | (earlier == NONE)[:, None]
         values = np.where(earlier == NONE, last.posterior.values.min(), last.posterior.values[earlier])
 
         estimate = estimate_with_effects(task, legal.ravel(), self.weights, self.mixture)
+        counts = task.counts
+        if len(self.remembered.action):
+            counts = task.counts_of(self.log.transitions())
+            estimate = as_unsure_as_new(estimate, counts, task.counts.tries)
+            self._forget(task, counts)
         table = greedy_table(task.prior.first_pair, np.random.default_rng([self.seed, len(self.log)]))
         table.q[~legal.ravel()] = -np.inf
-        core, q = new_round(task.prior, estimate, table, task.counts, values, met_unknown_pairs(last))
+        core, q = new_round(task.prior, estimate, table, counts, values, met_unknown_pairs(last))
         self.round, self.points, self.numbers, self.legal = _Round(core), task.points, _numbered(task.points), legal
         self.q, self.changes = (
             q.reshape(states, actions)[:listed],
             task.predicted.mean_changes(task.points, actions),
         )
+
+    def _forget(self, task: Numbered, counts: TransitionCounts) -> None:
+        """The remembered steps of the pairs that have changed."""
+        steps = self.remembered
+        changes = Changes.between(task.counts_of(steps).listed, counts, task.prior.reward_range)
+        pair = numbers_in(task.points, steps.before) * self.prior.actions + steps.action
+        self.remembered = steps.at(np.flatnonzero(~(changes.moves | changes.rewards)[pair]))
 
 
 def _name(point: Floats) -> bytes:

@@ -29,6 +29,12 @@ class Numbered(NamedTuple):
     counts: TransitionCounts
     predicted: Predicted
 
+    def counts_of(self, steps: Transitions) -> TransitionCounts:
+        """Of some of the steps."""
+        state, successor = numbers_in(self.points, steps.before), numbers_in(self.points, steps.after)
+        sizes = self.prior.states, self.prior.actions
+        return counts_of(*sizes, state, steps.action, steps.reward, successor, steps.terminated)
+
 
 def number_states(steps: Transitions, told: ObservationKnowledge) -> Numbered:
     visited = distinct(np.stack([steps.before, steps.after], axis=1).reshape(-1, len(told.variables)))

@@ -10,17 +10,19 @@ The agent acts on the same equation with a bonus for the posterior's variance (`
 
 from abc import abstractmethod
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from qrl.arrays import Bools, Floats, Ints
-from qrl.learning.counts import TransitionCounts
+from qrl.learning.counts import OUTCOME, TransitionCounts
+from qrl.learning.matching import Matching
 from qrl.learning.policy import greedy_policy
 from qrl.learning.prior import GraphKnowledge, PriorKnowledge
 from qrl.learning.q_table import QTable, TableAgent, greedy_table
 from qrl.learning.qualitative.learned_graph import estimate_from, guess_outcomes
 from qrl.learning.qualitative.lending import even_weights
+from qrl.learning.qualitative.memory import Changes, as_unsure_as_new
 from qrl.learning.qualitative.mixture import UNIFORM
 from qrl.learning.qualitative.posterior import Estimate, Posterior
 from qrl.learning.qualitative.rounds import met_unknown_pairs, new_round
@@ -34,12 +36,12 @@ class Pools(NamedTuple):
 
 class QualitativeAgent(TableAgent):
     def __init__(self, prior: PriorKnowledge, rng: np.random.Generator) -> None:
-        self.prior = prior
-        table, counts = greedy_table(prior.first_pair, rng), TransitionCounts.empty(prior.states, prior.pairs)
-        self.core, self.q = new_round(prior, self._estimate(table, counts), table, counts, None, False)
+        self.prior, self.remembered = prior, np.zeros(0, OUTCOME)  # the counts' records from earlier tasks
+        self._begin(greedy_table(prior.first_pair, rng), TransitionCounts.empty(prior.states, prior.pairs))
 
     @abstractmethod
-    def _estimate(self, table: QTable, counts: TransitionCounts) -> Estimate: ...
+    def _estimate(self, table: QTable, moves: TransitionCounts, paid: TransitionCounts) -> Estimate:
+        """The probabilities from the first counts, and the rewards from the second."""
 
     def policy(self) -> Floats:
         return greedy_policy(self.q, self.prior.first_pair)
@@ -50,8 +52,26 @@ class QualitativeAgent(TableAgent):
     def resume(self) -> None:
         core = self.core = self.core._replace(counts=self.core.counts.with_room())
         if core.paused():
-            estimate, last = self._estimate(core.table, core.counts), (core.posterior.values, met_unknown_pairs(core))
+            estimate, last = self._posterior(core.table, core.counts), (core.posterior.values, met_unknown_pairs(core))
             self.core, self.q = new_round(self.prior, estimate, core.table, core.counts, *last)
+
+    def carry_over(self, earlier: Self, matching: Matching) -> None:
+        counts, older = earlier.core.counts, earlier.remembered
+        changes = Changes.between(older, counts, earlier.prior.reward_range)
+        self.remembered = matching.outcomes(
+            counts.plus(older[~(changes.moves | changes.rewards)[older["pair"]]]).listed
+        )
+        self._begin(self.core.table, self.core.counts)
+
+    def _begin(self, table: QTable, counts: TransitionCounts) -> None:
+        self.core, self.q = new_round(self.prior, self._posterior(table, counts), table, counts, None, False)
+
+    def _posterior(self, table: QTable, counts: TransitionCounts) -> Estimate:
+        if not len(older := self.remembered):
+            return self._estimate(table, counts, counts)
+        changes = Changes.between(older, counts, self.prior.reward_range)
+        moves, paid = (counts.plus(older[~changed[older["pair"]]]) for changed in changes)
+        return as_unsure_as_new(self._estimate(table, moves, paid), counts, np.maximum(moves.tries, paid.tries))
 
 
 class GivenGraphAgent(QualitativeAgent):
@@ -63,8 +83,8 @@ class GivenGraphAgent(QualitativeAgent):
     def groups(self) -> Ints | None:
         return self.posterior.groups() if self.pooled else None
 
-    def _estimate(self, table: QTable, counts: TransitionCounts) -> Estimate:
-        return self.posterior.update(counts)
+    def _estimate(self, table: QTable, moves: TransitionCounts, paid: TransitionCounts) -> Estimate:
+        return self.posterior.update(moves, paid)
 
 
 class LearnedGraphAgent(QualitativeAgent):
@@ -82,6 +102,6 @@ class LearnedGraphAgent(QualitativeAgent):
     def bound_rewards(self, bounds: tuple[float, float]) -> None:
         self.prior = replace(self.prior, reward_bounds=bounds)
 
-    def _estimate(self, table: QTable, counts: TransitionCounts) -> Estimate:
-        guess = guess_outcomes(self.prior, counts, self.weights, self.mixture, self.pools.probabilities)
-        return estimate_from(self.prior, counts, table.q > -np.inf, guess, self.pools.rewards)
+    def _estimate(self, table: QTable, moves: TransitionCounts, paid: TransitionCounts) -> Estimate:
+        guess = guess_outcomes(self.prior, moves, self.weights, self.mixture, self.pools.probabilities)
+        return estimate_from(self.prior, paid, table.q > -np.inf, guess, self.pools.rewards)

@@ -51,5 +51,11 @@ class Constants(NamedTuple):
     believed: float = 0.6  # the share of an untried pair's outcomes that must be lent, for the policy to use it
     most_actions: int = 32  # comparing actions costs their square, so beyond this nothing is lent
 
+    # Steps from an earlier task
+    changed_share: float = 0.05  # of pairs, before any evidence: a user changes one thing at a time
+    changed_prior: float = 10  # pairs that vote for that share, so that the first surprise does not erase all
+    outcome_prior: float = 0.5  # an outcome's prior count after a change, which is Jeffreys's
+    trusting_steps: float = 1.0  # for each state, before exploration doubts them: enough to reach what is new
+
 
 CONSTANTS = Constants()

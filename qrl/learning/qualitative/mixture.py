@@ -37,7 +37,7 @@ class Shrunk(NamedTuple):
 
 def fit_mixture(counts: TransitionCounts, mixture: Floats) -> None:
     """Moves g toward the maximum, in place. A pair that was tried again has one vote, which its outcomes share."""
-    outcomes = counts.outcomes[: counts.size[0]]
+    outcomes = counts.listed
     tries = counts.tries[outcomes["pair"]]
     cases, times = np.unique((outcomes["count"] + 1j * tries)[tries > 1], return_counts=True)
     seen, tries = cases.real, cases.imag

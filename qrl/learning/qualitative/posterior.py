@@ -33,10 +33,13 @@ class Posterior:
         self.probabilities = ProbabilityEstimator(graph, hierarchy, pool_probabilities)
         self.rewards = RewardEstimator(graph, role, prior.reward_bounds, bad, pool_rewards)
 
-    def update(self, counts: TransitionCounts) -> Estimate:
-        evidence = gather(self.graph, counts)
+    def update(self, moves: TransitionCounts, paid: TransitionCounts) -> Estimate:
+        evidence = gather(self.graph, moves)
         probability, steps = self.probabilities.estimate(evidence.times)
-        rewards, start = self.rewards.estimate(evidence), self.graph.starts + evidence.redrawn
+        rewards, start = (
+            self.rewards.estimate(evidence if paid is moves else gather(self.graph, paid)),
+            self.graph.starts + evidence.redrawn,
+        )
         model = MDP(self.graph, probability, rewards.mean, start / start.sum(), (), discount=self.discount)
         return Estimate(model, rewards, steps, steps > 0)
 
