@@ -3,7 +3,7 @@ CORES ?= all
 BASE ?= HEAD~1
 BIN := .venv/bin
 
-.PHONY: run test bench
+.PHONY: run test test-oldest bench
 
 run: .venv/installed
 	$(BIN)/snakemake --cores $(CORES)
@@ -14,6 +14,9 @@ test: .venv/installed
 	$(BIN)/mypy
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
+test-oldest: .venv-oldest/installed
+	NUMBA_CACHE_DIR=$(CURDIR)/.venv-oldest/kernels .venv-oldest/bin/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+
 bench: .venv-peers/installed
 	.venv-peers/bin/python -m benchmarks.peers
 	.venv-peers/bin/python -m benchmarks.revision $(BASE)
@@ -21,6 +24,13 @@ bench: .venv-peers/installed
 .venv/installed: requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --requirement requirements.txt --editable .
+	touch $@
+
+# Each lower bound becomes a pin on its own minor version. rliable needs an older arch than pip would choose.
+.venv-oldest/installed: pyproject.toml
+	$(PYTHON) -m venv --clear .venv-oldest
+	sed -nE 's/.*"([a-z0-9-]+)(\[[a-z]+\])?>=([0-9.]+).*/\1==\3.*/p' pyproject.toml > .venv-oldest/oldest.txt
+	.venv-oldest/bin/pip install --quiet --constraint .venv-oldest/oldest.txt --editable '.[dev]' rliable 'arch<8'
 	touch $@
 
 .venv-peers/installed: requirements.txt benchmarks/requirements.txt pyproject.toml

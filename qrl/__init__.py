@@ -4,9 +4,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from qrl.api import agent, environment, evaluate, export, learn, load_agent, merge, modify, solve, to_gymnasium
+    from qrl.api.agents import agent, load_agent
+    from qrl.api.figures import plot, report
+    from qrl.api.learning import learn
+    from qrl.api.tasks import environment, evaluate, export, merge, modify, solve, to_gymnasium
     from qrl.errors import InputError
 
+_MODULES = {
+    **dict.fromkeys(["agent", "load_agent"], "qrl.api.agents"),
+    **dict.fromkeys(["plot", "report"], "qrl.api.figures"),
+    **dict.fromkeys(["environment", "evaluate", "export", "merge", "modify", "solve", "to_gymnasium"], "qrl.api.tasks"),
+    "learn": "qrl.api.learning",
+    "InputError": "qrl.errors",
+}
 __all__ = [
     "InputError",
     "agent",
@@ -17,6 +27,8 @@ __all__ = [
     "load_agent",
     "merge",
     "modify",
+    "plot",
+    "report",
     "solve",
     "to_gymnasium",
 ]
@@ -24,6 +36,10 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     # Lazy, so that a workflow job does not pay seconds for libraries that only notebooks need.
-    if name in __all__:
-        return getattr(import_module("qrl.api"), name)
+    if name in _MODULES:
+        return getattr(import_module(_MODULES[name]), name)
     raise AttributeError(f"module 'qrl' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

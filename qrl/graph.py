@@ -140,6 +140,14 @@ class Graph:
         last = np.flatnonzero(finishing & allowed[: self.pairs])
         return _search_back(*self.arrivals, whole.state_of_pair, allowed, last)[: self.states]
 
+    def closed(self, pairs: Bools) -> Bools:
+        """The largest subset of the pairs that never goes on to a state with no pair in the subset."""
+        whole = self.unrolled
+        kept = np.append(pairs, np.ones(whole.pairs - self.pairs, bool))
+        left = np.bincount(whole.state_of_pair[kept], minlength=whole.states)
+        _drop_dead_ends(*self.arrivals, whole.state_of_pair, kept, left, np.flatnonzero(left == 0))
+        return kept[: self.pairs]
+
     @cached_property
     def goal_distance(self) -> Ints:
         return np.where(self.goal, 0, self.steps_to(self.any_outcome(self.wins)))
@@ -215,3 +223,16 @@ def _search_forward(first: Ints, successor: Ints, ends: Bools, starts: Bools) ->
                 steps[after], queue[tail] = steps[state] + 1, after
                 tail += 1
     return steps
+
+
+@kernel
+def _drop_dead_ends(first: Ints, arriving: Ints, state_of_pair: Ints, kept: Bools, left: Ints, dead: Ints) -> None:
+    pending = list(dead)
+    while pending:
+        state = pending.pop()
+        for pair in arriving[first[state] : first[state + 1]]:
+            if kept[pair]:
+                kept[pair] = False
+                left[state_of_pair[pair]] -= 1
+                if left[state_of_pair[pair]] == 0:
+                    pending.append(np.int64(state_of_pair[pair]))

@@ -73,6 +73,8 @@ class MDP:
     source: dict[str, Any] = field(default_factory=dict)  # the settings that built it
     variables: dict[str, Floats] = field(default_factory=dict)  # named numbers that describe each state
     estimated: str = ""  # why the numbers are only estimates, if they are
+    counts: Floats | None = None  # of each outcome, in a model that is counted from a log
+    remarks: Sequence[str] = ()  # for the report, on how the task was read
     horizon: int | None = None  # if set, the states are that many layers, one for each step of an episode
     untimed: Graph | None = None  # the graph that each layer repeats
 
@@ -144,6 +146,11 @@ class MDP:
             return [str(state) for state in range(self.states)]
         return [f"({x},{y})" for x, y in self.layout.cells.astype(int).tolist()]
 
+    @property
+    def tries(self) -> Ints | None:
+        """How often each pair was logged."""
+        return None if self.counts is None else np.bincount(self.graph.pair_of_outcome, self.counts).astype(int)
+
     def describe(self, state: int) -> str:
         """For a sentence. A name that is only a number says little, so its variables follow."""
         name = self.state_names[state]
@@ -155,17 +162,19 @@ class MDP:
         moves = graph.origin, graph.action[graph.pair_of_outcome], graph.successor
         return Outcomes(*moves, self.probability, self.reward, graph.ends, graph.intended, graph.wins)
 
-    def restricted(self, pairs: Bools) -> "MDP":
-        """With only these pairs, of which each state that has any must keep one."""
-        graph, kept = self.graph, pairs[self.graph.pair_of_outcome]
+    def restricted(self, pairs: Bools, outcomes: Bools | None = None) -> "MDP":
+        """With only these pairs, of which each state that has any must keep one, and only these of their outcomes."""
+        graph, kept = self.graph, pairs[self.graph.pair_of_outcome] & (True if outcomes is None else outcomes)
         smaller = replace(
             graph,
             first_pair=offsets(np.bincount(graph.state_of_pair[pairs], minlength=self.states)),
             action=graph.action[pairs],
-            first_outcome=offsets(np.diff(graph.first_outcome)[pairs]),
+            first_outcome=offsets(np.bincount(graph.pair_of_outcome[kept], minlength=graph.pairs)[pairs]),
             **{name: getattr(graph, name)[kept] for name in ("successor", "ends", "intended", "wins")},
         )
-        return replace(self, graph=smaller, probability=self.probability[kept], reward=self.reward[kept], untimed=None)
+        return replace(
+            self, graph=smaller, probability=self.probability[kept], reward=self.reward[kept], untimed=None, counts=None
+        )
 
     def first_name(self, states: Bools) -> str:
         """Of the marked states, for a message."""

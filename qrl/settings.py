@@ -1,7 +1,7 @@
 """The base of every settings model, and validation errors in the user's terms."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, get_args
@@ -18,6 +18,7 @@ from pydantic import (
     ValidationInfo,
     field_validator,
 )
+from pydantic.json_schema import SkipJsonSchema
 
 from qrl.errors import InputError
 from qrl.mdp import StateName
@@ -56,6 +57,16 @@ def _shown_path(path: Path, info: SerializationInfo) -> str:
     return str(path) if info.context == "local" else path.name
 
 
+def _from_python(value: Any, info: ValidationInfo) -> Any:
+    if info.context is not None:  # a config's folder
+        raise ValueError("can be given only from Python")
+    return value
+
+
+def _name_of(value: Any) -> str:
+    return value if isinstance(value, str) else getattr(value, "__qualname__", type(value).__name__)
+
+
 Count = Annotated[int, Field(ge=1, le=10**15), BeforeValidator(_read_exponents)]
 Natural = Annotated[int, Field(ge=0, le=10**15), BeforeValidator(_read_exponents)]
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -64,6 +75,8 @@ InputFile = Annotated[Path, AfterValidator(_existing_file), PlainSerializer(_sho
 InputFolder = Annotated[
     Path, AfterValidator(_existing_folder), PlainSerializer(_shown_path), Field(validate_default=True)
 ]
+PythonObject = Annotated[SkipJsonSchema[Any], AfterValidator(_from_python), Field(exclude=True, repr=False)]
+Callee = Annotated[str | SkipJsonSchema[Callable[..., Any]], PlainSerializer(_name_of)]  # or its name in a file
 Solver = Literal["modified_policy_iteration", "value_iteration", "policy_iteration"]
 Subgoals = Literal["modify", "random"] | list[StateName]
 
@@ -157,4 +170,6 @@ def _explain(model: type[Settings], problem: Mapping[str, Any], where: str) -> s
     else:
         message = f"{problem['msg'].removeprefix('Input ')}, not {problem['input']!r:.60}"
     key = ".".join(filter(None, [where, *keys]))
+    if where and not keys and re.match(r"\w+: ", message):  # it names its own key
+        return f"{where}.{message}"
     return f"{key}: {message}" if key else message

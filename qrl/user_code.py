@@ -5,7 +5,7 @@ import os
 import runpy
 import sys
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
@@ -18,7 +18,21 @@ from qrl.errors import InputError
 _MOST_FRAMES = 10
 
 
-class UserCode:
+class Code:
+    """Code that the user has loaded, and handed over as an object."""
+
+    @contextmanager
+    def running(self, what: str) -> Iterator[None]:
+        """`what` is blamed for an error that passes through none of the user's frames."""
+        try:
+            yield
+        except InputError:
+            raise
+        except (Exception, SystemExit) as error:
+            raise InputError(_describe(error, what)) from error
+
+
+class UserCode(Code):
     """The code in one folder. The modules that it imports are its own, and are in `sys.modules` only while it runs."""
 
     def __init__(self, folder: Path) -> None:
@@ -41,19 +55,14 @@ class UserCode:
 
     @contextmanager
     def running(self, what: str) -> Iterator[None]:
-        """`what` is blamed for an error that passes through none of the user's frames."""
         hidden = {name: sys.modules.pop(name) for name in [*self._rivals, *self._modules] if name in sys.modules}
         others, path = set(sys.modules), list(sys.path)
         sys.modules.update(self._modules)
         sys.path += self._search_path
         sys.meta_path.insert(0, self)
         try:
-            with Recorder.listening():
+            with super().running(what), Recorder.listening():
                 yield
-        except InputError:
-            raise
-        except (Exception, SystemExit) as error:
-            raise InputError(_describe(error, what)) from error
         finally:
             sys.meta_path.remove(self)
             self._search_path, sys.path[:] = [entry for entry in sys.path if entry not in path], path
@@ -80,6 +89,15 @@ class _SourceOnlyLoader(SourceFileLoader):
 
     def get_code(self, fullname: str) -> CodeType:
         return compile(self.get_data(self.path), self.path, "exec", dont_inherit=True)
+
+
+def load_callee(path: Path | None, callee: str | Callable[..., Any]) -> tuple[Code, dict[str, Any], Callable[..., Any]]:
+    """A function or class, given itself or by its name in a file, with its code and the file's global names."""
+    if not isinstance(callee, str):
+        return Code(), {}, callee
+    assert path is not None
+    names = (code := UserCode(path.parent)).load(path, callee)
+    return code, names, names[callee]
 
 
 def named_files(folder: Path, options: dict[str, Any]) -> list[Path]:

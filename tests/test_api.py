@@ -59,7 +59,7 @@ def test_a_misspelt_keyword_is_named(task):
 
 
 def test_the_manuals_python_examples_run(tmp_path, monkeypatch):
-    page = (Path(__file__).parents[1] / "docs" / "extending.md").read_text("utf-8")
+    page = (Path(__file__).parents[1] / "docs" / "python.md").read_text("utf-8")
     monkeypatch.chdir(tmp_path)
     for example in page.split("```python")[1:]:
         exec(example.split("```")[0], {})

@@ -19,7 +19,7 @@ def config_schema() -> dict[str, Any]:
         return definitions[references[model, "validation"]["$ref"].split("/")[-1]]
 
     for model in KINDS.values():
-        definition(model).setdefault("required", []).append("kind")
+        definition(model)["required"] = ["kind"]  # a sweep may give the others
     definition(METHODS[DEFAULT_METHOD]).pop("required")
     for properties in (entry["properties"] for entry in [*map(definition, learners), definitions[Merge.__name__]]):
         for key in set(properties) - {*NEVER_TUNED, "merge", "options"}:
@@ -31,4 +31,5 @@ def config_schema() -> dict[str, Any]:
     for key, models in (("environments", KINDS.values()), ("learners", learners)):
         entries = {"anyOf": [references[model, "validation"] for model in models]}
         study["properties"][key] = {"type": "object", "additionalProperties": entries}
+    definitions |= study.pop("$defs")
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **study, "$defs": definitions}

@@ -12,20 +12,24 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from qrl.config.appearance import Appearance, Figures
 from qrl.config.strict_yaml import read_yaml
+from qrl.config.sweeps import Swept, expanded, nested, overlay
 from qrl.environments.base import Environment
 from qrl.environments.registry import parse_environment
 from qrl.errors import InputError, blaming
 from qrl.learning.base import Learner
 from qrl.learning.registry import parse_learner
+from qrl.learning.runner import CHECKPOINT_RATIO
 from qrl.settings import Natural, Settings, refuse_unused, suggestion, validate
 
 MAX_CANDIDATES = 1000
-NEVER_TUNED = ("method", "knows", "path", "steps", "only", "subgoals", "reads", "shield")
+DEFAULT_EXPORT_LIMIT = 200_000
+NEVER_TUNED = ("method", "knows", "path", "steps", "only", "subgoals", "reads", "shield", "label")
 AFRESH = "{} (afresh)"  # the name of a learner's control in an environment with `after`
 # An environment's name becomes a folder beside the report's own files.
 _BAD_FOLDER = re.compile(
-    r'^[.\s]|[.\s]$|[/\\:*?"|\x00-\x1f]|\.(csv|html|json|npz|pdf|png|tex|txt)$|^$|.{81}', re.IGNORECASE
+    r'^[.\s]|[.\s]$|[/\\:*?"|\x00-\x1f]|\.(csv|html|json|npz|pdf|png|tex|txt)$|^$|.{121}', re.IGNORECASE
 )
 
 
@@ -34,11 +38,14 @@ class Seeds(Settings):
     """Runs of each learner on each environment."""
     tuning_seeds: Annotated[int, Field(ge=1, le=10_000)] = 5
     """Runs of each candidate, on seeds that no reported run uses."""
+    checkpoint_ratio: Annotated[float, Field(ge=1.01, le=10)] = CHECKPOINT_RATIO
+    """Each checkpoint comes after this many times the steps of the one before."""
 
 
 class StudySettings(Seeds):
-    export_limit: Natural = 200_000
+    export_limit: Natural = DEFAULT_EXPORT_LIMIT
     """Models with more outcomes are exported only as .npz, not as CSV and GraphML."""
+    figures: Figures = Figures()
     environments: Annotated[dict[str, dict[str, Any]], Field(min_length=1)]
     learners: dict[str, dict[str, Any] | None] | None = {"qualitative": {}}
 
@@ -48,6 +55,11 @@ class Config:
     study: StudySettings
     environments: dict[str, Environment]
     learners: dict[str, list[Learner]]  # each one's candidates
+    swept: dict[str, Swept]  # for the environments that a sweep made
+
+    @property
+    def appearance(self) -> Appearance:
+        return Appearance.of({name: own[0].label for name, own in self.learners.items()}, self.study.figures)
 
     def learners_on(self, name: str) -> dict[str, list[Learner]]:
         return {
@@ -60,26 +72,32 @@ class Config:
 
 def load_config(paths: Sequence[Path], overrides: dict[str, Any] | None = None) -> Config:
     """Later files, and then `overrides`, replace single keys. Paths start from the first file's folder."""
-    raw = reduce(_overlay, [*map(read_yaml, paths), overrides or {}])
+    raw = reduce(overlay, [*map(read_yaml, paths), overrides or {}])
     return parse_config(raw, paths[0].absolute().parent)
 
 
 def parse_config(raw: dict[str, Any], folder: Path | None = None) -> Config:
-    study = validate(StudySettings, raw)
+    study = validate(StudySettings, raw, folder=folder)
     environments: dict[str, Environment] = {}
-    for name, settings in study.environments.items():
-        if _BAD_FOLDER.search(name) or name.casefold() in map(str.casefold, environments):
-            raise InputError(f"environments: {name!r} cannot name a folder of its own; choose a plainer name")
-        environments[name] = parse_environment(settings, f"environments.{name}", folder)
-        with blaming(f"environments.{name}"):
-            environments[name].size()
+    swept: dict[str, Swept] = {}
+    for given, listed in study.environments.items():
+        points = expanded(given, listed) if listed.get("sweep") is not None else [(Swept(given, {}), listed)]
+        for place, settings in points:
+            name = place.environment if place.values else given
+            if _BAD_FOLDER.search(name) or name.casefold() in map(str.casefold, environments):
+                raise InputError(f"environments: {name!r} cannot name a folder of its own; choose a plainer name")
+            environments[name] = parse_environment(settings, f"environments.{name}", folder)
+            swept |= {name: place} if place.values else {}
+            with blaming(f"environments.{name}"):
+                environments[name].size()
+    environments = {name: _after_in_sweep(name, environment, swept) for name, environment in environments.items()}
     learners = {
-        name: candidates(settings or {}, f"learners.{name}", folder)
+        name: [_across_sweeps(learner, swept) for learner in candidates(settings or {}, f"learners.{name}", folder)]
         for name, settings in (study.learners or {}).items()
     }
     for name, (learner, *_) in learners.items():
         _check_environments(learner, f"learners.{name}", environments)
-    config = Config(study, environments, learners)
+    config = Config(study, environments, learners, swept)
     for name in environments:
         _check_after(config, name)
     return config
@@ -94,7 +112,7 @@ def candidates(raw: dict[str, Any], where: str = "", folder: Path | None = None)
     if (count := math.prod(map(len, lists.values()))) > MAX_CANDIDATES:
         raise InputError(f"{where or 'learner'}: its lists make {count:,} candidates; the limit is {MAX_CANDIDATES:,}")
     choices = (
-        reduce(_overlay, (_nested(path, value) for path, value in zip(lists, values, strict=True)), raw)
+        reduce(overlay, (nested(path, value) for path, value in zip(lists, values, strict=True)), raw)
         for values in product(*lists.values())
     )
     learners = [parse_learner(choice, where, folder) for choice in choices]
@@ -116,13 +134,28 @@ def _lists(raw: dict[str, Any], path: tuple[str, ...] = ()) -> Iterator[tuple[tu
             yield (*path, key), value
 
 
-def _nested(path: tuple[str, ...], value: Any) -> dict[str, Any]:
-    return {path[0]: _nested(path[1:], value) if path[1:] else value}
+def _across_sweeps(learner: Learner, swept: dict[str, Swept]) -> Learner:
+    """Under `only` and `steps`, a sweep's name stands for all of its environments."""
+
+    def members(name: str) -> list[str]:
+        return [member for member, place in swept.items() if place.name == name] or [name]
+
+    only, steps = learner.only and [member for name in learner.only for member in members(name)], learner.steps
+    if isinstance(steps, dict):
+        steps = {member: steps.get(member, count) for name, count in steps.items() for member in members(name)}
+    return learner.model_copy(update={"only": only, "steps": steps}) if swept else learner
 
 
-def _overlay(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    deeper = [key for key, value in changes.items() if isinstance(value, dict) and isinstance(base.get(key), dict)]
-    return base | changes | {key: _overlay(base[key], changes[key]) for key in deeper}
+def _after_in_sweep(name: str, environment: Environment, swept: dict[str, Swept]) -> Environment:
+    """After a sweep means after its environment with the same values."""
+    members = {member: place for member, place in swept.items() if place.name == environment.after}
+    own = swept[name].values if name in swept else {}
+    alike = [
+        member for member, place in members.items() if all(own.get(key) == value for key, value in place.values.items())
+    ]
+    if members and not alike:
+        raise InputError(f"environments.{name}.after: sweep the same values, or name one of {', '.join(members)}")
+    return environment.model_copy(update={"after": alike[0]}) if members else environment
 
 
 def _check_environments(learner: Learner, where: str, environments: dict[str, Environment]) -> None:

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from contextlib import AbstractContextManager
 from dataclasses import replace
-from typing import Annotated, ClassVar, NamedTuple, Self
+from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field
@@ -41,6 +41,8 @@ class Environment(Settings):
     """The episode ends after this many steps. The time becomes part of the state."""
     after: str | None = None
     """An environment's name. Each learner carries on from where it ended there, and also runs afresh."""
+    sweep: dict[str, Any] | None = None
+    """A list of values for some keys. It makes one environment for each combination."""
 
     @abstractmethod
     def build(self) -> MDP:

@@ -1,14 +1,15 @@
 """Gymnasium environments: their own transition table, one estimated from the simulator, or the live simulator."""
 
+import copy
 import math
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from qrl.arrays import Floats
 from qrl.environments.base import Environment, Size
@@ -24,9 +25,9 @@ from qrl.environments.live import (
 )
 from qrl.errors import InputError
 from qrl.mdp import DEFAULT_DISCOUNT, MDP, refuse_oversize
-from qrl.settings import Count, InputFile, InputFolder, Natural, Options
+from qrl.settings import Count, InputFile, InputFolder, Natural, Options, PythonObject
 from qrl.spaces import Bins, Space
-from qrl.user_code import UserCode, named_files
+from qrl.user_code import Code, UserCode, named_files
 
 _USUAL_ACTIONS = 3  # to size a job without making the simulator
 
@@ -34,6 +35,7 @@ _USUAL_ACTIONS = 3  # to size a job without making the simulator
 class Gymnasium(Environment):
     kind: Literal["gymnasium"] = "gymnasium"
     id: str
+    env: PythonObject = None  # in place of making the id: an environment, or a function that makes one
     options: Options = {}
     """Passed to gymnasium.make."""
     folder: InputFolder = Path()
@@ -54,6 +56,16 @@ class Gymnasium(Environment):
     """The mean return that solves a live task. By default the environment's reward_threshold."""
     episodes: Annotated[int, Field(ge=2, le=10**6)] = 100
     """That score a policy on a live task."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _named_after_the_object(cls, given: Any) -> Any:
+        if not isinstance(given, dict) or (env := given.get("env")) is None:
+            return given
+        if given.keys() & {"id", "options"}:
+            raise ValueError("env: give it or id and options, and not both")
+        name = getattr(getattr(env, "spec", None), "id", None) or type(getattr(env, "unwrapped", env)).__name__
+        return given | {"id": name.replace(":", " "), "env": _maker(env)}
 
     def files(self) -> list[Path]:
         return named_files(self.folder, self.options) + self.reads
@@ -92,13 +104,13 @@ class Gymnasium(Environment):
             actions = Space.of_actions(simulator.action_space, f"id: the action space of {self.id}")
             states = Space.of(simulator.observation_space, f"id: the observation space of {self.id}")
             bins, spec = None if self.bins is None else self._cells(simulator), simulator.spec
+            own_limit = _time_limit(simulator)
         refuse_oversize(bins.cells if bins else 0, 0)
-        target = spec.reward_threshold if self.target is None else self.target
-        limit = self.episode_limit or spec.max_episode_steps or DEFAULT_EPISODE_LIMIT
-        if limit > (spec.max_episode_steps or limit):
+        target = getattr(spec, "reward_threshold", None) if self.target is None else self.target
+        limit = self.episode_limit or own_limit or DEFAULT_EPISODE_LIMIT
+        if limit > (own_limit or limit):
             raise InputError(
-                f"episode_limit: {self.id} itself stops after {spec.max_episode_steps:,} steps. "
-                "Give max_episode_steps under options"
+                f"episode_limit: {self.id} itself stops after {own_limit:,} steps. Give max_episode_steps under options"
             )
         discount = DEFAULT_DISCOUNT if self.discount is None else self.discount
         return LiveTask(
@@ -154,7 +166,7 @@ class Gymnasium(Environment):
 
         with (
             keeping_global_generators(),
-            UserCode(self.folder).running(self.id),
+            (UserCode(self.folder) if self.env is None else Code()).running(self.id),
             warnings.catch_warnings(action="ignore"),
         ):
             yield self._make
@@ -162,6 +174,9 @@ class Gymnasium(Environment):
     def _make(self) -> Any:
         import gymnasium
 
+        if self.env is not None:
+            seed_global_generators(self.layout_seed)
+            return self.env()
         options = dict(self.options)
         if self.id.startswith("FrozenLake") and options.get("map_name", "") is None and not options.get("desc"):
             # Left to itself it draws a lake from the operating system's entropy.
@@ -177,3 +192,26 @@ class Gymnasium(Environment):
             if "unexpected keyword" not in str(error):
                 raise
             raise InputError(f"options: {str(error).split(' was raised from')[0]}") from error
+
+
+def _maker(env: Any) -> Callable[[], Any]:
+    """Runs get copies of the environment as it is now, so the user's own is never stepped."""
+    from gymnasium import Env
+    from gymnasium.utils import EzPickle
+
+    if not isinstance(env, Env):
+        if not callable(env):
+            raise ValueError(f"env: should be a Gymnasium environment, not {type(env).__name__}")
+        return env
+    advice = "Pass a function that makes it, as in env=lambda: gymnasium.make(...)"
+    if isinstance(env.unwrapped, EzPickle):
+        raise ValueError(f"env: a copy of it is made afresh from its arguments, and would lose your changes. {advice}")
+    try:
+        return partial(copy.deepcopy, copy.deepcopy(env))
+    except (TypeError, copy.Error) as error:
+        raise ValueError(f"env: it cannot be copied ({error}). {advice}") from None
+
+
+def _time_limit(simulator: Any) -> int | None:
+    has_limit = simulator.has_wrapper_attr("_max_episode_steps")
+    return simulator.get_wrapper_attr("_max_episode_steps") if has_limit else None

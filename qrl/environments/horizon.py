@@ -35,6 +35,7 @@ def with_horizon(mdp: MDP, horizon: int) -> MDP:
         graph=timed,
         probability=np.tile(mdp.probability, horizon),
         reward=np.tile(mdp.reward, horizon),
+        counts=None if mdp.counts is None else np.tile(mdp.counts, horizon),
         start=np.pad(mdp.start, (0, states * (horizon - 1))),
         names=[f"{name} at step {step}" if step else name for step in range(horizon) for name in mdp.state_names],
         layout=mdp.layout and replace(mdp.layout, cells=np.tile(mdp.layout.cells, (horizon, 1))),

@@ -1,7 +1,9 @@
 """Maps from files: MovingAI benchmarks, and the text grids of BaRL, MushroomRL, simple_rl and FrozenLake."""
 
+import csv
 import re
 from collections import Counter
+from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -9,6 +11,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import BeforeValidator
 
+from qrl.arrays import Ints
 from qrl.environments.base import Size
 from qrl.environments.grid import Cell, Floorplan, Grid, Tile
 from qrl.errors import InputError
@@ -20,9 +23,11 @@ MAX_BYTES = 32_000_000
 
 Meaning = Literal["wall", "floor", "start", "goal", "hole", "rough"] | float
 Lines = list[tuple[int, str]]  # with their numbers in the file
+Rows = Sequence[tuple[int, Sequence[str]]]  # the same, cut into cells
 
 _FORMATS = "qrl reads a map as a text grid or in the .map and .scen formats of MovingAI, all in UTF-8"
-_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?")
+_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?([eE][-+]?\d\d?)?")
+_SIZE = re.compile(r"(\d{1,7})[\s,;x]+(\d{1,7})[,;]*")
 _MOVINGAI: dict[str, Meaning] = {**dict.fromkeys(".GS", "floor"), **dict.fromkeys("@OTW", "wall")}
 _TEXT: dict[str, Meaning] = {
     **dict.fromkeys("#w", "wall"),
@@ -31,6 +36,7 @@ _TEXT: dict[str, Meaning] = {
     **dict.fromkeys("Gg", "goal"),
     **dict.fromkeys("*lH", "hole"),
 }
+_SIZED: dict[str, Meaning] = {**_TEXT, "X": "wall"}  # after a size line
 
 
 def _text_keys(legend: Any) -> Any:
@@ -79,11 +85,46 @@ class Map(Grid):
         if lines[0][1].lower().startswith("type"):
             plan = _read_movingai(self.path, lines, _MOVINGAI | self.legend)
         else:
-            spaced = blank is None and len(lines[0][1].split()) > 1
-            plan = _read_rows(self.path, lines, _TEXT | self.legend, spaced)
+            plan = self._read_text_grid(lines)
         if self.collect is not None and not plan.items.any():
             raise InputError("collect: has no effect without a number in the map; remove it")
         return Floorplan(plan.tiles, plan.pay + plan.items, 0 * plan.items) if self.collect == "always" else plan
+
+    def _read_text_grid(self, lines: Lines) -> Floorplan:
+        stated = _SIZE.fullmatch(lines[0][1])
+        if stated and lines[1:]:
+            rows = _split(lines[1:], self.legend)
+            if sorted(map(int, stated.groups())) == sorted([len(rows), len(rows[0][1])]):
+                return _read_rows(self.path, rows, _SIZED | self.legend)
+        rows = _split(lines, self.legend)
+        plan = _read_rows(self.path, rows, _TEXT | self.legend)
+        if (
+            self.goal is None
+            and not (plan.tiles == Tile.GOAL).any()
+            and set(chain(*(row for _, row in rows))) <= set("w-al")
+        ):
+            _mark_corners(plan.tiles, has_start=self.start is not None or (plan.tiles == Tile.START).any())
+        return plan
+
+
+def _mark_corners(tiles: Ints, has_start: bool) -> None:
+    """As simple_rl does where its grid marks none: the goal top right, and the start bottom left."""
+    for cell, tile, key in [((0, -1), Tile.GOAL, "goal"), ((-1, 0), Tile.START, "start")][: 2 - has_start]:
+        if tiles[cell] != Tile.FLOOR:
+            raise InputError(f"{key}: is required, as the map marks none and its usual corner is no floor")
+        tiles[cell] = tile
+
+
+def _split(lines: Lines, legend: dict[str, Meaning]) -> Rows:
+    """Into cells: as a spreadsheet saves them, by spaces, or else each character."""
+    first = lines[0][1]
+    if mark := next((mark for mark in ",;" if mark in first and mark not in legend), None):
+        texts = (line.rstrip(mark + " ") for _, line in lines)
+        cells = csv.reader(texts, delimiter=mark, skipinitialspace=True)
+        rows = [(number, [cell.strip() for cell in row]) for (number, _), row in zip(lines, cells, strict=False)]
+        return [(number, row) for number, row in rows if row] or [(1, [""])]
+    spaced = " " not in legend and len(first.split()) > 1
+    return [(number, line.split() if spaced else line) for number, line in lines]
 
 
 def _lines(path: Path, comments: bool = False) -> Lines:
@@ -100,16 +141,18 @@ def _read_movingai(path: Path, lines: Lines, legend: dict[str, Meaning]) -> Floo
     height, width = (int(match[1]) if match else 0 for match in stated)
     if not (height and width and header.endswith("map") and lines[4:]):
         raise InputError(f"{path.name}: a MovingAI map begins with the lines type, height, width and map")
-    plan = _read_rows(path, lines[4:], legend, spaced=False)
+    plan = _read_rows(path, lines[4:], legend)
     if plan.tiles.shape != (height, width):
         found = "{1} wide and {0} high".format(*plan.tiles.shape)
         raise InputError(f"{path.name}: the header says {width} wide and {height} high, but the map is {found}")
     return plan
 
 
-def _read_rows(path: Path, lines: Lines, legend: dict[str, Meaning], spaced: bool) -> Floorplan:
-    rows = [line.split() if spaced else line for _, line in lines]
-    items = _items(Counter(chain(*rows)), legend) if spaced else {}
+def _read_rows(path: Path, lines: Rows, legend: dict[str, Meaning]) -> Floorplan:
+    rows = [row for _, row in lines]
+    cells = Counter(() if isinstance(rows[0], str) else chain(*rows))
+    legend = _other_spellings(cells, legend) | legend
+    items = _items(cells, legend)
     legend = legend | dict.fromkeys(items, "floor")
     for (number, _), row in zip(lines, rows, strict=True):
         if unknown := set(row) - set(legend):
@@ -126,6 +169,12 @@ def _read_rows(path: Path, lines: Lines, legend: dict[str, Meaning], spaced: boo
     tiles = np.array([Tile[m.upper()] if isinstance(m, str) else Tile.FLOOR for m in legend.values()], np.int8)
     pay = np.array([0.0 if isinstance(m, str) else m for m in legend.values()])
     return Floorplan(tiles[codes], pay[codes], np.array([items.get(symbol, 0.0) for symbol in legend])[codes])
+
+
+def _other_spellings(cells: Counter[str], legend: dict[str, Meaning]) -> dict[str, Meaning]:
+    """Of the legend's numbers, such as the 1.000e+00 that NumPy writes."""
+    numbers = {float(symbol): meaning for symbol, meaning in legend.items() if _NUMBER.fullmatch(symbol)}
+    return {cell: numbers[float(cell)] for cell in cells if _NUMBER.fullmatch(cell) and float(cell) in numbers}
 
 
 def _items(cells: Counter[str], legend: dict[str, Meaning]) -> dict[str, float]:
@@ -145,5 +194,8 @@ def _read_scenario(path: Path, problem: int, shape: tuple[int, ...]) -> tuple[Ce
         raise InputError(f"{path.name}, line {number}: expected the nine fields of a MovingAI scenario")
     width, height, start_x, start_y, goal_x, goal_y = map(int, fields[-7:-1])
     if (height, width) != shape:
-        raise InputError(f"{path.name}, line {number}: it is for another map, {width} wide and {height} high")
+        raise InputError(
+            f"{path.name}, line {number}: it is for another map, {width} wide and {height} high. MovingAI would scale "
+            "the map to that size, which qrl does not do; give start and goal instead"
+        )
     return (start_x, start_y), (goal_x, goal_y)

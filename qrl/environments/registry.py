@@ -14,7 +14,7 @@ from qrl.environments.minigrid import MiniGrid
 from qrl.environments.pursuit import Pursuit
 from qrl.environments.python import PythonTask
 from qrl.environments.rooms import Rooms
-from qrl.environments.table import Table
+from qrl.environments.table import Log, Table
 from qrl.errors import blaming
 from qrl.settings import choose, refuse_unused, validate
 
@@ -23,6 +23,7 @@ KINDS: dict[str, type[Environment]] = {
     "maze": Maze,
     "map": Map,
     "table": Table,
+    "log": Log,
     "gymnasium": Gymnasium,
     "minigrid": MiniGrid,
     "python": PythonTask,

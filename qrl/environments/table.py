@@ -1,63 +1,79 @@
-"""A task given as a table of outcomes: a CSV file, or arrays in an .npz file."""
+"""A task given as data: a table of its outcomes, arrays, or a log of its steps."""
 
+from abc import abstractmethod
 from dataclasses import replace
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
+
+from pydantic import model_validator
 
 from qrl.arrays import Bools, mask
 from qrl.environments.base import Environment, Size, require_way_to_goal
 from qrl.errors import InputError
-from qrl.formats.listing import Listing, ReadOptions
-from qrl.formats.registry import FORMATS, format_to_read
+from qrl.formats.listing import Columns, Listing, ReadOptions
+from qrl.formats.registry import FORMATS, format_of, sheet_of
 from qrl.mdp import MDP, find_states
-from qrl.settings import InputFile
+from qrl.settings import InputFile, PythonObject
 
 MAX_BYTES = 2_000_000_000
 
 Names = str | int | list[str | int] | None
 
 
-class Table(Environment):
+class Listed(Environment):
     has_variables: ClassVar[bool] = False
 
-    kind: Literal["table"] = "table"
-    path: InputFile
+    path: InputFile | None = None
+    data: PythonObject = None  # in place of the path: a data frame, or a dict of arrays
     start: Names = None
-    """A state's name, or a list. By default what the file says, else all states that are not terminal."""
+    """A state's name, or a list. By default what the file says."""
     goal: Names = None
     """A state's name, or a list. Entering one ends the episode. By default the best-paying endings."""
-    idoutcome: str | int | None = None
-    """Which model to take from a craam file that holds several."""
-    layout: Literal["action_state_next", "state_action_next"] | None = None
-    """The axes of an .npz file's arrays, where their shape does not tell."""
+    columns: Columns = {}
+    """qrl's name for a column to the file's, or a list of qrl's names for a file with no header."""
+    sheet: str | None = None
+    """Of a workbook that has several."""
     ignore: list[str] = []
     """Columns or arrays that are no part of the task. Any other that qrl does not know is refused."""
 
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if (self.path is None) == (self.data is None):
+            raise ValueError("path: is required" if self.path is None else "path: give it or data, and not both")
+        if not (self.data is None or isinstance(self.data, dict) or hasattr(self.data, "to_csv")):
+            raise ValueError(f"data: should be a pandas data frame, not {type(self.data).__name__}")
+        return self
+
+    @abstractmethod
+    def listing(self, options: ReadOptions) -> Listing: ...
+
+    @property
+    def source(self) -> Any:
+        return self.data if self.path is None else self.path
+
     def files(self) -> list[Path]:
-        return [self.path]
+        return [] if self.path is None else [self.path]
 
     def unused(self) -> dict[str, str]:
-        return {
-            key: f"a file in the {suffix} format"
-            for suffix, form in FORMATS.items()
-            for key in form.keys
-            if form is not format_to_read(self.path)
+        unused = {key for form in FORMATS.values() for key in form.keys} - set(format_of(self.source).keys)
+        suffixes = {
+            key: " or ".join(suffix for suffix, form in FORMATS.items() if key in form.keys) for key in sorted(unused)
         }
+        return {key: f"a file in the {text} format" for key, text in suffixes.items() if key in type(self).model_fields}
 
     def libraries(self) -> tuple[str, ...]:
-        return ("pandas",)
+        return tuple(name for path in self.files() for name in format_of(path).libraries)
 
     def size(self) -> Size:
-        length = self.path.stat().st_size
-        if length > MAX_BYTES:
-            raise InputError(f"path: {self.path.name} has {length:,} bytes; the limit is {MAX_BYTES:,}")
-        rows = length // format_to_read(self.path).bytes_per_outcome + 1
+        for path in self.files():
+            if (length := path.stat().st_size) > MAX_BYTES:
+                raise InputError(f"path: {path.name} has {length:,} bytes; the limit is {MAX_BYTES:,}")
+        rows = sum(path.stat().st_size // format_of(path).bytes_per_outcome for path in self.files()) + 1
         return Size(rows // 10 + 1, rows)
 
     def build(self) -> MDP:
-        named = [*map(str, _listed(self.goal) + _listed(self.start))]
-        options = ReadOptions(self.ignore, named, None if self.idoutcome is None else str(self.idoutcome), self.layout)
-        listing = format_to_read(self.path).read(self.path, options)
+        goals, starts = [*map(str, _listed(self.goal))], [*map(str, _listed(self.start))]
+        listing = self.listing(ReadOptions(self.ignore, goals, starts, self.columns, self.sheet))
         if self.goal is not None:
             goal = _named(listing, self.goal, "goal")
             listing = replace(
@@ -68,11 +84,42 @@ class Table(Environment):
                 terminal=goal if listing.terminal is None else goal | listing.terminal,
             )
         if self.start is not None:
-            starts = _named(listing, self.start, "start")
-            if (stuck := starts & ~listing.acting).any():
+            chosen = _named(listing, self.start, "start")
+            if (stuck := chosen & ~listing.acting).any():
                 raise InputError(f"start: {listing.names[int(stuck.argmax())]!r} is terminal")
-            listing = replace(listing, start=starts.astype(float))
+            listing = replace(listing, start=chosen.astype(float))
         return listing.model() if self.goal is None else require_way_to_goal(listing.model())
+
+
+class Table(Listed):
+    kind: Literal["table"] = "table"
+    rewards: InputFile | None = None
+    """A second file, with a reward for each state, or for each state and action."""
+    idoutcome: str | int | None = None
+    """Which model to take from a craam file that holds several."""
+    arrays: dict[str, str] = {}
+    """qrl's name for an array to the file's, as in {P: tx_mat}."""
+    layout: Literal["action_state_next", "state_action_next", "state_next_action"] | None = None
+    """The axes of the arrays, where their shape does not tell."""
+
+    def files(self) -> list[Path]:
+        return super().files() + ([] if self.rewards is None else [self.rewards])
+
+    def listing(self, options: ReadOptions) -> Listing:
+        idoutcome = None if self.idoutcome is None else str(self.idoutcome)
+        options = replace(options, rewards=self.rewards, idoutcome=idoutcome, arrays=self.arrays, layout=self.layout)
+        return format_of(self.source).read(self.source, options)
+
+
+class Log(Listed):
+    kind: Literal["log"] = "log"
+
+    def listing(self, options: ReadOptions) -> Listing:
+        from qrl.formats.step_log import read_log
+
+        if "columns" not in format_of(self.source).keys:
+            raise InputError("path: a log should have one step a row, in CSV, a workbook or a data frame")
+        return read_log(sheet_of(self.source, options), options)
 
 
 def _listed(names: Names) -> list[str | int]:

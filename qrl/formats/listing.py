@@ -1,7 +1,8 @@
 """What a file says of a task, before the config's keys and the defaults fill in the rest."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -9,17 +10,29 @@ from qrl.arrays import Bools, Floats, mask
 from qrl.endings import absorbing
 from qrl.mdp import DEFAULT_DISCOUNT, MDP, Layout, Outcomes
 
-READABLE = "qrl reads a table as CSV in UTF-8, with one outcome a row, or as NumPy arrays in an .npz file"
+READABLE = "qrl reads a table as CSV in UTF-8 or as an .xlsx workbook, and arrays from an .npz or .mat file"
+
+Columns = dict[str, str | dict[str, str]] | list[str]
 
 
 @dataclass(frozen=True)
 class ReadOptions:
     """The config's keys that a reader needs."""
 
-    ignore: list[str]
-    named: list[str]  # the states that the config names, which are thus spelt as meant
-    idoutcome: str | None
-    layout: str | None
+    ignore: list[str] = field(default_factory=list)
+    goals: list[str] = field(default_factory=list)
+    starts: list[str] = field(default_factory=list)
+    columns: Columns = field(default_factory=dict)
+    sheet: str | None = None
+    rewards: Path | None = None
+    idoutcome: str | None = None
+    arrays: dict[str, str] = field(default_factory=dict)
+    layout: str | None = None
+
+    @property
+    def named(self) -> list[str]:
+        """The states that the config names, which are thus spelt as meant."""
+        return self.goals + self.starts
 
 
 @dataclass(frozen=True)
@@ -34,6 +47,8 @@ class Listing:
     discount: float = DEFAULT_DISCOUNT
     layout: Layout | None = None
     exported: bool = False  # by qrl, so that its endings are decided already
+    remarks: Sequence[str] = ()  # on how it was read
+    counted: bool = False  # whether each row is one logged step
 
     @property
     def acting(self) -> Bools:
@@ -47,15 +62,28 @@ class Listing:
         start = (moving if moving.any() else acting).astype(float) if self.start is None else self.start
         if self.last_reward is not None and (paying := np.flatnonzero(~acting & (self.last_reward != 0))).size:
             rows = _with_last_steps(rows, paying, self.last_reward[paying])
-        labels = {"action_names": self.action_names, "names": self.names, "layout": self.layout}
+        labels = {
+            "action_names": self.action_names,
+            "names": self.names,
+            "layout": self.layout,
+            "remarks": self.remarks,
+        }
         if self.exported and self.goal is not None:
             return MDP.as_listed(rows, start, self.goal, discount=self.discount, **labels)
-        return MDP.from_outcomes(rows, start, self.goal, discount=self.discount, **labels)
+        mdp = MDP.from_outcomes(rows, start, self.goal, discount=self.discount, **labels)
+        return _with_counts(mdp, rows) if self.counted else mdp
+
+
+def _with_counts(mdp: MDP, steps: Outcomes) -> MDP:
+    graph, pair = mdp.graph, mdp.graph.pair_of(steps.state, steps.action)
+    counts = np.rint(mdp.probability * np.bincount(pair[pair >= 0], minlength=graph.pairs)[graph.pair_of_outcome])
+    return replace(mdp, counts=counts, estimated=f"The model is counted from {len(pair):,} logged steps")
 
 
 def _with_last_steps(rows: Outcomes, states: np.ndarray, reward: Floats) -> Outcomes:
     """Each of the states gets one action, which pays its reward and ends the episode."""
     ones = np.ones(len(states))
-    last = (states, np.zeros_like(states), states, ones, reward, ones > 0)
-    listed = (*rows[:5], np.zeros(len(rows.state), bool))
-    return Outcomes(*map(np.concatenate, zip(listed, last, strict=True)))
+    last = (states, np.zeros_like(states), states, ones, reward, ones > 0, ones < 0)
+    listed = [np.zeros(len(rows.state), bool) if column is None else column for column in rows[:7]]
+    wins = None if rows.wins is None else np.append(rows.wins, ones < 0)
+    return Outcomes._make([*map(np.concatenate, zip(listed, last, strict=True)), wins])

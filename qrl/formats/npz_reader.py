@@ -1,22 +1,22 @@
-"""Reading a task from an .npz file: qrl's own versioned format, or dense arrays."""
+"""Reading a task from an .npz file: qrl's own versioned format, or any layout of arrays."""
 
 import json
 import math
 import zipfile
 import zlib
+from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
 import numpy as np
 
 from qrl.errors import InputError
-from qrl.formats.dense import Arrays, read_dense, read_discount, refuse_unknown
+from qrl.formats.arrays import MAX_BYTES, Arrays, read_arrays, read_discount, refuse_unknown
 from qrl.formats.listing import READABLE, Listing, ReadOptions
 from qrl.graph import REDRAW
 from qrl.mdp import SUM_TOLERANCE, Layout, Outcomes
 
 FORMAT_VERSION = 1
-MAX_BYTES = 2_000_000_000  # unpacked, with each number as a float
 _OWN_ARRAYS = {*Outcomes._fields, "qrl_format", "labels", "start", "goal", "discount", "cells", "arrows"}
 
 
@@ -24,9 +24,11 @@ def read_npz(path: Path, options: ReadOptions) -> Listing:
     try:
         arrays = _load(path, options.ignore)
         if "qrl_format" not in arrays:
-            return read_dense(arrays, options.layout)
-        if options.layout is not None:
-            raise InputError("layout has no effect on a model that qrl exported; remove it")
+            return read_arrays(arrays, replace(options, ignore=[]))
+        if options.layout is not None or options.arrays:
+            raise InputError(
+                f"{'arrays' if options.arrays else 'layout'} has no effect on a model that qrl exported; remove it"
+            )
         return _own_format(arrays)
     except InputError as error:
         raise InputError(f"{path.name}: {error}") from None

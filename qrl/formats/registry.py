@@ -1,21 +1,35 @@
-"""The file formats of a task, by suffix. Each function imports its own module, as pandas and networkx load slowly."""
+"""The formats of a task, by suffix. Each function imports its own module, as pandas and networkx load slowly."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from qrl.arrays import Bools
 from qrl.errors import InputError
 from qrl.formats.listing import Listing, ReadOptions
 from qrl.mdp import MDP
 
+if TYPE_CHECKING:
+    from qrl.formats.sheets import Sheet
+
 Marks = Callable[[], dict[str, Bools]]  # further flags on the states, worked out only for a format that holds them
 
 
-def _read_csv(path: Path, options: ReadOptions) -> Listing:
-    from qrl.formats.csv_reader import read_csv
+def sheet_of(source: Any, options: ReadOptions) -> "Sheet":
+    """From a path or a data frame."""
+    from qrl.formats.sheets import Sheet
 
-    return read_csv(path, options)
+    if not isinstance(source, Path):
+        return Sheet.of_frame(source, header=isinstance(options.columns, dict))
+    return Sheet.of_workbook(source, options.sheet) if format_of(source) is FORMATS[".xlsx"] else Sheet.of_csv(source)
+
+
+def _read_rows(source: Any, options: ReadOptions) -> Listing:
+    from qrl.formats.outcome_table import read_outcomes
+
+    rewards = None if options.rewards is None else sheet_of(options.rewards, ReadOptions())
+    return read_outcomes(sheet_of(source, options), options, rewards)
 
 
 def _read_npz(path: Path, options: ReadOptions) -> Listing:
@@ -24,19 +38,40 @@ def _read_npz(path: Path, options: ReadOptions) -> Listing:
     return read_npz(path, options)
 
 
+def _read_mat(path: Path, options: ReadOptions) -> Listing:
+    from qrl.formats.mat_reader import read_mat
+
+    return read_mat(path, options)
+
+
+def _read_arrays(arrays: dict[str, Any], options: ReadOptions) -> Listing:
+    from qrl.formats.arrays import read_arrays
+
+    return read_arrays(arrays, options)
+
+
 @dataclass(frozen=True)
 class Format:
-    read: Callable[[Path, ReadOptions], Listing]
-    keys: tuple[str, ...]  # those of a table's keys that only this format uses
-    bytes_per_outcome: int
+    read: Callable[[Any, ReadOptions], Listing]
+    keys: tuple[str, ...]  # those of a table's keys that it uses, and not all formats do
+    bytes_per_outcome: int = 1
+    libraries: tuple[str, ...] = ()
 
 
-FORMATS = {".csv": Format(_read_csv, ("idoutcome",), 20), ".npz": Format(_read_npz, ("layout",), 2)}
+_ROWS, _ARRAYS = ("columns", "rewards", "idoutcome"), ("arrays", "layout")
+FORMATS = {
+    ".csv": Format(_read_rows, _ROWS, 20, ("pandas",)),
+    ".xlsx": Format(_read_rows, (*_ROWS, "sheet"), 10, ("pandas", "openpyxl")),
+    ".npz": Format(_read_npz, _ARRAYS, 2),
+    ".mat": Format(_read_mat, _ARRAYS, 2),
+}
 
 
-def format_to_read(path: Path) -> Format:
-    """Tables of text come under many suffixes, so any other is taken for CSV."""
-    return FORMATS.get(path.suffix.lower(), FORMATS[".csv"])
+def format_of(source: Any) -> Format:
+    """Of a path, a data frame or a dict of arrays. Tables of text come under many suffixes, so any other is CSV."""
+    if isinstance(source, dict):
+        return Format(_read_arrays, _ARRAYS)
+    return FORMATS.get(source.suffix.lower() if isinstance(source, Path) else "", FORMATS[".csv"])
 
 
 def write(mdp: MDP, path: Path, marks: Marks) -> None:

@@ -10,8 +10,8 @@ def read_text(path: Path, formats: str) -> str:
     try:
         return path.read_text("utf-8-sig")
     except UnicodeDecodeError:
-        raise not_utf8(path, formats) from None
+        raise not_utf8(path.name, formats) from None
 
 
-def not_utf8(path: Path, formats: str) -> InputError:
-    return InputError(f"{path.name} is not UTF-8 text; {formats}")
+def not_utf8(name: str, formats: str) -> InputError:
+    return InputError(f"{name} is not UTF-8 text; {formats}")

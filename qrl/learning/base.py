@@ -34,6 +34,8 @@ class Learner(Settings):
     subgoals: Subgoals | None = None
     """In place of the environment's subgoals: modify, random, or a list of states."""
 
+    label: str | None = None
+    """Its name in figures and LaTeX, where text between dollar signs is mathematics."""
     shield: bool = False
     """Whether it is offered only the actions from which danger can be avoided for certain."""
 
@@ -58,7 +60,11 @@ class Learner(Settings):
         return ("scikit-learn",) * (self.knowledge == "observations")
 
     @property
-    def label(self) -> Knows:
+    def is_built_in(self) -> bool:
+        return True
+
+    @property
+    def stated_knowledge(self) -> Knows:
         """What it knew, for the report. A shield is made from the graph."""
         return "graph" if self.shield and self.knowledge != "model" else self.knowledge
 

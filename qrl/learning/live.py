@@ -39,7 +39,7 @@ def roll_out(simulator: LiveSimulator, choose: Callable[[Any, Any], int]) -> Flo
 
 def warm_up(learner: Learner, task: LiveTask) -> None:
     """Compiles a built-in learner on made-up steps, so that no run's CPU time includes that."""
-    if learner.code_folder() is None:
+    if learner.is_built_in:
         observer = OnlineAgent(learner, task.states, task.actions, task.discount, 0, task.bins).observer
         point = np.array(task.states.starts, float)
         for step in range(_WARMING_STEPS):
@@ -47,7 +47,13 @@ def warm_up(learner: Learner, task: LiveTask) -> None:
 
 
 def run_live(
-    learner: Learner, simulator: LiveSimulator, copy: LiveSimulator, budget: int, seed: int, keep_agent: bool
+    learner: Learner,
+    simulator: LiveSimulator,
+    copy: LiveSimulator,
+    budget: int,
+    seed: int,
+    keep_agent: bool,
+    ratio: float,
 ) -> Run:
     if budget > MAX_BUDGET:
         raise InputError(f"steps: on a live task the limit is {MAX_BUDGET:,}")
@@ -58,7 +64,7 @@ def run_live(
     agent = OnlineAgent(learner, task.states, task.actions, task.discount, seed, task.bins)
     with blaming_step(seed, lambda: steps), agent.observer.running():
         observation, legal = simulator.reset(seed)
-        for checkpoint in checkpoints(budget).tolist():
+        for checkpoint in checkpoints(budget, ratio).tolist():
             began = time.process_time()
             while steps < checkpoint:
                 action = agent.act(observation, legal=legal)

@@ -82,7 +82,7 @@ class OnlineAgent:
                 if arrays["qrl_agent_format"] > AGENT_FORMAT:
                     raise InputError(f"{name} has format {arrays['qrl_agent_format']}, which needs a newer qrl")
                 settings = json.loads(arrays["settings"].tobytes())
-                if (learner := parse_learner(settings["learner"])).code_folder() is not None:
+                if not (learner := parse_learner(settings["learner"])).is_built_in:
                     raise ValueError("it names code to run")
                 spaces = Space(**settings["states"]), Space(**settings["actions"])
                 bins = Bins(**settings["bins"]) if "bins" in settings else None

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from qrl.arrays import Bools, Floats, Ints, owners, totals
 from qrl.errors import InputError
@@ -20,16 +20,16 @@ from qrl.learning.observer import Observer
 from qrl.learning.policy import greedy_policy
 from qrl.learning.prior import GraphKnowledge, Knows, ObservationKnowledge, PriorKnowledge
 from qrl.learning.transitions import Transitions
-from qrl.settings import InputFile, Options
-from qrl.user_code import UserCode, named_files
+from qrl.settings import Callee, InputFile, Options
+from qrl.user_code import Code, load_callee, named_files
 
 
 class PythonLearner(Learner):
     cost: ClassVar[float] = 1000
 
     method: Literal["python"]
-    path: InputFile
-    name: Annotated[str, Field(alias="class")]
+    path: InputFile | None = None
+    name: Annotated[Callee, Field(alias="class")]
     """Made as Class(task, rng, **options), with the methods act, observe, and action_values or policy."""
     options: Options = {}
     """A list of numbers here gives candidates, as anywhere else."""
@@ -38,11 +38,25 @@ class PythonLearner(Learner):
     reads: list[InputFile] = []
     """Files that the class reads through a compiled library or another program."""
 
-    def files(self) -> list[Path]:
-        return [self.path, *named_files(self.path.parent, self.options), *self.reads]
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if isinstance(self.name, str) == (self.path is None):
+            raise ValueError("path: is required" if self.path is None else "path: leave it out beside a class object")
+        return self
 
-    def code_folder(self) -> Path:
-        return self.path.parent
+    @property
+    def is_built_in(self) -> bool:
+        return False
+
+    @property
+    def _title(self) -> str:
+        return self.plain()["class"] if self.path is None else self.path.name
+
+    def files(self) -> list[Path]:
+        return [] if self.path is None else [self.path, *named_files(self.path.parent, self.options), *self.reads]
+
+    def code_folder(self) -> Path | None:
+        return self.path and self.path.parent
 
     @property
     def knowledge(self) -> Knows:
@@ -54,24 +68,24 @@ class PythonLearner(Learner):
 
     def agent(self, prior: PriorKnowledge, rng: np.random.Generator) -> "Adapter":
         code, users_class = self._loaded
-        with code.running(self.path.name):
-            return Adapter(users_class(prior, rng, **self.options), prior, code, self.path.name)
+        with code.running(self._title):
+            return Adapter(users_class(prior, rng, **self.options), prior, code, self._title)
 
     def observer(self, prior: ObservationKnowledge, rng: np.random.Generator) -> "ObservingAdapter":
         code, users_class = self._loaded
-        with code.running(self.path.name):
-            return ObservingAdapter(users_class(prior, rng, **self.options), prior.actions, code, self.path.name)
+        with code.running(self._title):
+            return ObservingAdapter(users_class(prior, rng, **self.options), prior.actions, code, self._title)
 
     @cached_property
-    def _loaded(self) -> tuple[UserCode, Any]:
-        code = UserCode(self.path.parent)
-        return code, code.load(self.path, self.name)[self.name]
+    def _loaded(self) -> tuple[Code, Any]:
+        code, _, users_class = load_callee(self.path, self.name)
+        return code, users_class
 
 
 class Adapter(Agent):
     """Speaks to the user's object in states and actions, where qrl's own learners use pairs."""
 
-    def __init__(self, learner: Any, prior: PriorKnowledge, code: UserCode, file: str) -> None:
+    def __init__(self, learner: Any, prior: PriorKnowledge, code: Code, file: str) -> None:
         self.learner, self.prior, self.code, self.file = learner, prior, code, file
         self.hears_endings, self.has_policy = _offers(learner, "end_episode", 2), _offers(learner, "policy", 0)
         self.first_pair, self.shape = prior.first_pair.tolist(), (prior.states, prior.actions)
@@ -144,7 +158,7 @@ class Adapter(Agent):
 class ObservingAdapter(Observer):
     """Shows the user's object each state as a tuple of its variables."""
 
-    def __init__(self, learner: Any, actions: int, code: UserCode, file: str) -> None:
+    def __init__(self, learner: Any, actions: int, code: Code, file: str) -> None:
         self.learner, self.actions, self.code, self.file = learner, actions, code, file
 
     def running(self) -> AbstractContextManager[None]:

@@ -37,7 +37,7 @@ CURVE = np.dtype(
         ("seconds", float),  # of CPU time spent learning
     ]
 )
-_CHECKPOINT_RATIO = 1.3
+CHECKPOINT_RATIO = 1.3
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,7 @@ class Limits:
     steps: int | None = None
     episode_limit: int | None = None
     lengths_throughout: bool = False  # whether every checkpoint gets an episode length, or only the last
+    checkpoint_ratio: float = CHECKPOINT_RATIO
 
 
 @dataclass(frozen=True)
@@ -91,10 +92,10 @@ def default_budget(pairs: int) -> int:
     return min(max(1000 * pairs, 10**5), 10**8)
 
 
-def checkpoints(budget: int) -> Ints:
+def checkpoints(budget: int, ratio: float = CHECKPOINT_RATIO) -> Ints:
     """Step 0, then from step 10 on in equal ratios, and the last step."""
-    count = int(np.log(max(budget / 10, 1)) / np.log(_CHECKPOINT_RATIO)) + 1
-    steps = np.rint(10 * _CHECKPOINT_RATIO ** np.arange(count)).astype(np.int64)
+    count = int(np.log(max(budget / 10, 1)) / np.log(ratio)) + 1
+    steps = np.unique(np.rint(10 * ratio ** np.arange(count)).astype(np.int64))
     return np.concatenate([[0], steps[steps < budget], [budget]])
 
 
@@ -198,7 +199,7 @@ class Runner:
         points, scored = run.curve.tolist(), None
         value = length = np.nan
         regret = 0.0 if stand_in is None and self._gaps is not None else np.nan
-        for checkpoint in checkpoints(self.budget)[len(points) :].tolist():
+        for checkpoint in checkpoints(self.budget, self.limits.checkpoint_ratio)[len(points) :].tolist():
             began = time.process_time()
             regret += self._advance(agent, monitor, checkpoint, episodes, count_regret=not np.isnan(regret))
             policy = lift(agent.policy())

@@ -5,15 +5,14 @@ At discount 1 the values alone do not tell them apart.
 
 import numpy as np
 
-from qrl.arrays import Bools, Floats, Ints
-from qrl.compiled import kernel
+from qrl.arrays import Bools, Floats
 from qrl.graph import UNREACHABLE, Graph
 from qrl.mdp import MDP
 
 
 def staying(graph: Graph, pairs: Bools) -> Bools:
     """Those of `pairs` with which an episode can be kept going for ever, using no others."""
-    return closed(graph, pairs & ~graph.any_outcome(graph.ends))
+    return graph.closed(pairs & ~graph.any_outcome(graph.ends))
 
 
 def surely_finishing(graph: Graph, resting: Bools) -> Bools:
@@ -24,7 +23,7 @@ def surely_finishing(graph: Graph, resting: Bools) -> Bools:
         finishing_somehow = usable & (graph.steps_to(finishing, usable) != UNREACHABLE)[graph.state_of_pair]
         if (finishing_somehow == usable).all():
             return usable
-        usable = closed(graph, finishing_somehow)
+        usable = graph.closed(finishing_somehow)
 
 
 def progress(mdp: MDP, usable: Bools, resting: Bools | None = None) -> Floats:
@@ -41,25 +40,3 @@ def first_best(graph: Graph, merit: Floats) -> Bools:
     best = graph.greedy(merit)
     count = np.cumsum(best)
     return best & (count - np.append(0, count)[graph.first_pair[graph.state_of_pair]] == 1)
-
-
-def closed(graph: Graph, pairs: Bools) -> Bools:
-    """The largest subset that never goes on to a state with no pair in the subset."""
-    whole = graph.unrolled
-    kept = np.append(pairs, np.ones(whole.pairs - graph.pairs, bool))
-    left = np.bincount(whole.state_of_pair[kept], minlength=whole.states)
-    _drop_dead_ends(*graph.arrivals, whole.state_of_pair, kept, left, np.flatnonzero(left == 0))
-    return kept[: graph.pairs]
-
-
-@kernel
-def _drop_dead_ends(first: Ints, arriving: Ints, state_of_pair: Ints, kept: Bools, left: Ints, dead: Ints) -> None:
-    pending = list(dead)
-    while pending:
-        state = pending.pop()
-        for pair in arriving[first[state] : first[state + 1]]:
-            if kept[pair]:
-                kept[pair] = False
-                left[state_of_pair[pair]] -= 1
-                if left[state_of_pair[pair]] == 0:
-                    pending.append(np.int64(state_of_pair[pair]))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +12,21 @@ from qrl.planning.backups import action_values
 from qrl.planning.end_components import first_best, progress, staying
 
 ROUNDING = 1e-12  # action values closer than this share of their size are equal
+
+
+class NamedActions(np.ndarray):
+    """An action for each state. It and its copies remember their task, so that another task can match them by name."""
+
+    mdp: MDP
+
+    def __array_finalize__(self, source: Any) -> None:
+        self.mdp = getattr(source, "mdp", None)  # type: ignore[assignment]
+
+    def __array_wrap__(self, array: np.ndarray, context: Any = None, return_scalar: bool = False) -> Any:
+        return np.asarray(array)[()] if return_scalar else np.asarray(array)
+
+    def __repr__(self) -> str:
+        return repr(np.asarray(self))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -77,7 +93,9 @@ class Optimum:
         chosen = first_best(graph, self.best * (1 + self._progress))
         actions = np.full(graph.states, -1)
         actions[graph.state_of_pair[chosen]] = graph.action[chosen]
-        return actions
+        named = actions.view(NamedActions)
+        named.mdp = self.mdp
+        return named
 
     @cached_property
     def _resting(self) -> Bools:

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
-from qrl.config.study import AFRESH, Config
+from qrl.config.study import AFRESH, Config, Seeds
 from qrl.fingerprint import PACKAGE, files_digest
 from qrl.learning.base import Learner
 from qrl.learning.runner import default_budget
-from qrl.scheduling.jobs import DRAWING, NUMERICAL, Job, library_version
+from qrl.scheduling.jobs import DRAWING, Job, recorded_versions
 from qrl.scheduling.records import Records
 from qrl.study.experiment import Course, Experiment, Experimenter
 from qrl.study.live import LIVE_LIBRARIES
@@ -19,7 +19,6 @@ _SLOW_BATCH = 5  # where Python takes each step
 _BATCH_SECONDS = 90
 _BASE_MB = 700  # Python and its libraries
 _LEAN_STAGES = ("build_environment", "solve_environment", "modify_environment", "shield_environment")
-_RECORDED = ("qualitative-rl", "snakemake", "gymnasium", "scikit-learn", *NUMERICAL, *DRAWING)
 
 
 @dataclass(frozen=True)
@@ -46,10 +45,10 @@ def plan_study(config: Config) -> Plan:
         "live_tasks": [planner.results for planner in planners if isinstance(planner.results, LiveResults)],
         "order": list(config.environments),
         "bundles": [planner.bundles for planner in planners],
-        "learners": list(config.learners),
-        "seeds": config.study.model_dump(include={"seeds", "tuning_seeds"}),
-        "versions": {name: library_version(name) for name in _RECORDED},
-        "templates": files_digest(sorted((PACKAGE / "report" / "templates").iterdir())),
+        "appearance": config.appearance,
+        "seeds": config.study.model_dump(include=set(Seeds.model_fields)),
+        "versions": recorded_versions(),
+        "templates": files_digest(sorted((PACKAGE / "reporting" / "templates").iterdir())),
     }
     memory = _BASE_MB + sum(planner.memory_mb("write_report") - _BASE_MB for planner in planners)
     report = Job("write_report", "the study", contents, records, DRAWING, memory)
@@ -109,8 +108,10 @@ class _LivePlanner(_Planner):
         super().__init__(config, name, records, earlier)
         simulator = self.environment.model_copy(update={"steps": None})
         problem = self.submit("probe_simulator", name, LIVE_LIBRARIES, simulator=simulator)
-        self.results = LiveResults(name, self.environment.plain(), problem, self.experiments(problem))
-        drawn = {"task": self.results, "learners": list(config.learners)}
+        self.results = LiveResults(
+            name, self.environment.plain(), problem, self.experiments(problem), config.swept.get(name)
+        )
+        drawn = {"task": self.results, "appearance": config.appearance}
         self.bundles = [self.submit("draw_live", name, DRAWING + LIVE_LIBRARIES, **drawn)]
 
 
@@ -127,9 +128,11 @@ class _EnvironmentPlanner(_Planner):
             model, environment.discount, submit("solve_environment", name, model=model, **solving), structure
         )
 
-        self.results = TaskResults(name, environment.plain(), problem, environment.subgoals, self.experiments(problem))
+        self.results = TaskResults(
+            name, environment.plain(), problem, environment.subgoals, self.experiments(problem), config.swept.get(name)
+        )
         analysed = TaskResults("", {}, problem, environment.subgoals, [])
         self.bundles = [
             submit("export_environment", name, DRAWING, task=analysed, limit=config.study.export_limit),
-            submit("draw_environment", name, DRAWING, task=self.results, learners=list(config.learners)),
+            submit("draw_environment", name, DRAWING, task=self.results, appearance=config.appearance),
         ]

@@ -16,44 +16,44 @@ from qrl.storage import atomically, reading
 
 REPORTS = Path("reports")
 PAGE = "index.html"
-_MANIFEST = REPORTS / ".published.json"
-_STAGING = REPORTS / ".staging"
+_MANIFEST = ".published.json"
+_STAGING = ".staging"
 
 
 def is_published(key: str) -> bool:
     """Whether the study with this key lies there, whole and unchanged."""
-    published, files = _read_manifest()
-    return published == key and all(_is_unchanged(name, digests) for name, digests in files.items())
+    published, files = _read_manifest(REPORTS)
+    return published == key and all(_is_unchanged(REPORTS / name, digests) for name, digests in files.items())
 
 
-def publish(key: str, folders: list[tuple[str, Path]]) -> None:
+def publish(key: str, folders: list[tuple[str, Path]], root: Path = REPORTS) -> None:
     """Unpacks each bundle into its folder."""
-    shutil.rmtree(_STAGING, ignore_errors=True)
+    staging = root / _STAGING
+    shutil.rmtree(staging, ignore_errors=True)
     try:
         for folder, bundle in folders:
             with reading(bundle), zipfile.ZipFile(bundle) as archive:
-                archive.extractall(_STAGING / folder)
-        staged = sorted((path for path in _STAGING.rglob("*") if path.is_file()), key=lambda path: path.name == PAGE)
-        new = {path.relative_to(_STAGING).as_posix(): [file_digest(path)] for path in staged}
-        old = _read_manifest()[1]
+                archive.extractall(staging / folder)
+        staged = sorted((path for path in staging.rglob("*") if path.is_file()), key=lambda path: path.name == PAGE)
+        new = {path.relative_to(staging).as_posix(): [file_digest(path)] for path in staged}
+        old = _read_manifest(root)[1]
         either = {name: old.get(name, []) + new.get(name, []) for name in old | new}
-        _write_manifest(None, either)  # so that a run which dies below leaves nothing unlisted
+        _write_manifest(root, None, either)  # so that a run which dies below leaves nothing unlisted
 
         for name, digests in either.items():
-            _clear(name, digests, in_the_way=name in new)
+            _clear(root / name, digests, in_the_way=name in new)
         for name in new:
-            if not (REPORTS / name).parent.is_dir():
-                keep((REPORTS / name).parent)
-                (REPORTS / name).parent.mkdir()
-            (_STAGING / name).replace(REPORTS / name)
-        _write_manifest(key, new)
+            if not (root / name).parent.is_dir():
+                keep((root / name).parent)
+                (root / name).parent.mkdir()
+            (staging / name).replace(root / name)
+        _write_manifest(root, key, new)
     finally:
-        shutil.rmtree(_STAGING, ignore_errors=True)
+        shutil.rmtree(staging, ignore_errors=True)
 
 
-def _clear(name: str, digests: list[str], in_the_way: bool) -> None:
-    path = REPORTS / name
-    if _is_unchanged(name, digests):
+def _clear(path: Path, digests: list[str], in_the_way: bool) -> None:
+    if _is_unchanged(path, digests):
         path.unlink(missing_ok=True)
         with suppress(OSError):  # unless the folder holds more
             path.parent.rmdir()
@@ -70,19 +70,19 @@ def keep(path: Path) -> None:
         path.rename(kept)
 
 
-def _is_unchanged(name: str, digests: list[str]) -> bool:
-    return (REPORTS / name).is_file() and file_digest(REPORTS / name) in digests
+def _is_unchanged(path: Path, digests: list[str]) -> bool:
+    return path.is_file() and file_digest(path) in digests
 
 
-def _read_manifest() -> tuple[str | None, dict[str, list[str]]]:
+def _read_manifest(root: Path) -> tuple[str | None, dict[str, list[str]]]:
     try:
-        manifest = json.loads(_MANIFEST.read_bytes())
+        manifest = json.loads((root / _MANIFEST).read_bytes())
     except (FileNotFoundError, ValueError):
         return None, {}
     inside = {name: digests for name, digests in manifest["files"].items() if not {"..", ""} & set(name.split("/"))}
     return manifest["key"], inside
 
 
-def _write_manifest(key: str | None, files: dict[str, list[str]]) -> None:
-    with atomically(_MANIFEST) as partial:
+def _write_manifest(root: Path, key: str | None, files: dict[str, list[str]]) -> None:
+    with atomically(root / _MANIFEST) as partial:
         partial.write_text(json.dumps({"key": key, "files": files}, indent=1))

@@ -2,15 +2,18 @@
 
 from pathlib import Path
 
-from qrl.report import tables
-from qrl.report.chapter import draw_chapter
-from qrl.report.style import Palette
+from qrl.config.appearance import Appearance
+from qrl.reporting import tables
+from qrl.reporting.chapter import draw_chapter
+from qrl.reporting.style import Palette
+from qrl.reporting.theme import themed
 from qrl.stages.script import run
 from qrl.study.results import TaskResults
 
 
-def draw_environment(task: TaskResults, learners: list[str], folder: Path) -> None:
-    draw_chapter(task, Palette(learners), folder)
+def draw_environment(task: TaskResults, appearance: Appearance, folder: Path) -> None:
+    with themed(appearance):
+        draw_chapter(task, Palette(appearance), folder)
     if task.entries:
         tables.write_table(tables.learned_policies(task.mdp, task.entries), folder / "learned_policies.csv")
 

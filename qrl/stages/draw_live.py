@@ -3,15 +3,17 @@
 import re
 from pathlib import Path
 
-from qrl.report.figure import save_figures
-from qrl.report.live_figures import live_figures
-from qrl.report.style import Palette
+from qrl.config.appearance import Appearance
+from qrl.reporting.chapter import draw_chapter
+from qrl.reporting.style import Palette
+from qrl.reporting.theme import themed
 from qrl.stages.script import run
 from qrl.study.results import LiveResults
 
 
-def draw_live(task: LiveResults, learners: list[str], folder: Path) -> None:
-    save_figures(live_figures(task, Palette(learners)), folder)
+def draw_live(task: LiveResults, appearance: Appearance, folder: Path) -> None:
+    with themed(appearance):
+        draw_chapter(task, Palette(appearance), folder)
     taken: set[str] = set()
     for entry in task.entries:
         name = "agent_" + re.sub(r"[^\w-]", "_", entry.name, flags=re.ASCII)[:80]

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from qrl.formats.registry import write
-from qrl.report import tables
+from qrl.reporting import tables
 from qrl.stages.script import run
 from qrl.study.results import TaskResults
 

@@ -13,7 +13,11 @@ def learn_live(setup: LiveSetup, choice: Choice, seeds: list[int]) -> list[Run]:
     for seed in seeds:
         keep_agent = seed == 0 or (setup.keep_agents and seed < FIRST_TUNING_SEED)
         with setup.simulator.live_simulators(2) as (simulator, copy):
-            runs.append(run_live(learner, simulator, copy, setup.steps or DEFAULT_BUDGET, seed, keep_agent))
+            runs.append(
+                run_live(
+                    learner, simulator, copy, setup.steps or DEFAULT_BUDGET, seed, keep_agent, setup.checkpoint_ratio
+                )
+            )
     return runs
 
 

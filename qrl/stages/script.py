@@ -33,7 +33,7 @@ def run(stage: Callable[..., Any]) -> None:
                 if output.suffix == ".npz":
                     save(output, stage(**arguments))
                 elif output.suffix == ".zip":
-                    with _bundle(output) as folder:
+                    with bundle(output) as folder:
                         stage(**arguments, folder=folder)
                 else:
                     stage(**arguments, mark=output)
@@ -71,7 +71,7 @@ def _recording(spec: JobSpec) -> Iterator[None]:
 
 
 @contextmanager
-def _bundle(output: Path) -> Iterator[Path]:
+def bundle(output: Path) -> Iterator[Path]:
     """Yields a folder whose files become one result."""
     with tempfile.TemporaryDirectory() as folder:
         yield Path(folder)

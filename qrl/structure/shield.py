@@ -9,7 +9,6 @@ from qrl.arrays import Bools
 from qrl.errors import InputError
 from qrl.graph import UNREACHABLE
 from qrl.mdp import MDP
-from qrl.planning.end_components import closed
 from qrl.planning.solve import solve
 from qrl.structure.modify import dangers_of
 
@@ -22,7 +21,7 @@ class Shield:
     @classmethod
     def of(cls, mdp: MDP) -> "Shield":
         graph = mdp.graph
-        safe = closed(graph, ~graph.any_outcome(dangers_of(mdp)))
+        safe = graph.closed(~graph.any_outcome(dangers_of(mdp)))
         doomed = ~graph.any_pair(safe)
         if (exposed := graph.starts & doomed).any():
             problem = f"no way of acting from the start {mdp.first_name(exposed)!r} avoids danger for certain"

@@ -80,7 +80,7 @@ class Experimenter:
             for batch in (runs if environment.has_simulator else [])
         ]
         phases, plain = [phase.name for phase in learners[0].later_phases], [learner.plain() for learner in learners]
-        experiment = Experiment(name, learners[0].label, phases, plain, choice.trials, runs, real_returns)
+        experiment = Experiment(name, learners[0].stated_knowledge, phases, plain, choice.trials, runs, real_returns)
         if isinstance(setup, LiveSetup):
             return Course(experiment, [])
         experiment = replace(experiment, shield=setup.shield, tuned_on=choice.tuned_on)
@@ -92,9 +92,10 @@ class Experimenter:
 
     def _setup(self, learner: Learner) -> Setup | LiveSetup:
         environment, steps, problem = self.environment, self.budget(learner), self.problem
+        ratio = self.seeds.checkpoint_ratio
         if environment.live_task is not None:
-            return LiveSetup(environment.model_copy(update={"steps": None}), problem, steps, self.keep_arrays)
-        limits = Limits(steps, environment.episode_limit, environment.episode_length_matters)
+            return LiveSetup(environment.model_copy(update={"steps": None}), problem, steps, self.keep_arrays, ratio)
+        limits = Limits(steps, environment.episode_limit, environment.episode_length_matters, ratio)
         shield = None
         if learner.shield:
             shield = self.submit("shield_environment", self.name, model=problem.model, discount=problem.discount)
@@ -121,4 +122,4 @@ class Experimenter:
 def _fitted(learner: Learner, subgoals: Subgoals) -> Learner:
     """The learner with only the settings that decide its steps in an environment with these subgoals."""
     used = (learner.subgoals or subgoals) if learner.uses_subgoals else None
-    return learner.model_copy(update={"subgoals": used, "steps": None, "only": None})
+    return learner.model_copy(update={"subgoals": used, "steps": None, "only": None, "label": None})

@@ -29,3 +29,4 @@ class LiveSetup:
     problem: LiveProblem
     steps: int | None
     keep_agents: bool  # of every seed, and not only of the first
+    checkpoint_ratio: float

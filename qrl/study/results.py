@@ -9,6 +9,7 @@ import numpy as np
 from qrl.analysis.scoring import ScoreScale
 from qrl.analysis.statistics import Estimate, median_interval
 from qrl.arrays import Bools, Floats, Ints
+from qrl.config.sweeps import Swept
 from qrl.learning.runner import PhaseRecord, Run
 from qrl.mdp import MDP
 from qrl.planning.optimum import Optimum
@@ -131,6 +132,7 @@ class TaskResults:
     problem: Problem
     subgoals: Subgoals
     experiments: list[Experiment]
+    swept: Swept | None = None
 
     @property
     def optimum(self) -> Optimum:
@@ -165,6 +167,7 @@ class LiveResults:
     settings: dict[str, Any]
     problem: LiveProblem
     experiments: list[Experiment]
+    swept: Swept | None = None
 
     @property
     def scale(self) -> ScoreScale:

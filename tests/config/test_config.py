@@ -119,7 +119,7 @@ def test_a_mistake_gets_one_line_that_names_the_key(load, text, message):
 @pytest.mark.parametrize("path", [path for path in SHIPPED if "office" not in path.name], ids=lambda path: path.stem)
 def test_shipped_studies_are_valid_and_fit_the_schema(path, load, write):
     write("16room_000.map", "S.G")
-    for rules in SHIPPED[-1].parent.glob("*.py"):
+    for rules in [*SHIPPED[-1].parent.glob("*.py"), *SHIPPED[-1].parent.glob("*.txt")]:
         write(rules.name, rules.read_text("utf-8"))
     assert load(path.read_text("utf-8")).learners
     jsonschema.validate(yaml.safe_load(path.read_bytes()), config_schema())

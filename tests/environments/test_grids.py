@@ -193,3 +193,25 @@ def test_barls_reward_room_is_crossed_once_by_way_of_its_item(samples):
 def test_every_sample_grid_reads_unedited(samples):
     for path in (samples / "grids").iterdir():
         assert np.isfinite(qrl.solve(qrl.environment(kind="map", path=path)).start_value)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["1,0,1\n1,0,1\n1,1,1\n", "\ufeff1;0;1;\r\n1;0;1;\r\n1;1;1;\r\n;;;\r\n", '"1","0","1"\n1, 0, 1\n1.0,1e+00,1'],
+)
+def test_a_map_from_a_spreadsheet(grid, text):
+    task = grid(text, legend={1: "floor", 0: "wall"}, start=[0, 0], goal=[2, 0], discount=1)
+    assert qrl.solve(task).start_value == -6
+
+
+@pytest.mark.parametrize("size", ["2,4", "4 2"])
+def test_a_size_line_makes_x_a_wall(grid, size):
+    assert qrl.solve(grid(f"{size}\nSX.G\n....\n", discount=1)).start_value == -5
+    with pytest.raises(qrl.InputError):
+        grid("3,4\nSX.G\n....\n")
+
+
+def test_a_simple_rl_grid_with_no_marks_runs_from_bottom_left_to_top_right(grid):
+    task = grid("---\n-w-\n---\n", discount=1)
+    assert (task.first_name(task.graph.starts), task.first_name(task.graph.goal)) == ("(0,2)", "(2,0)")
+    assert qrl.solve(task).start_value == -4

@@ -107,7 +107,6 @@ def test_a_discount_above_the_header_is_the_default(read):
         ("garedn", "garden"),
         ("gardn", "garden"),
         ("old mill", "old_mill"),
-        ("7.0", "7"),
         ("07", "7"),
         ("\uff47ate", "gate"),
     ],

@@ -97,7 +97,7 @@ print(*(f"{job.stage}:{key}" for key, job in plan_study(load_config([Path("study
     path.write_text(path.read_text().replace("Walking on", "Moving on").replace("# steps", "# moves") + "\n# more\n")
     assert keys() == before
     for module, stages in (
-        ("report/style.py", set()),
+        ("reporting/style.py", set()),
         ("learning/dyna_q.py", set()),
         ("learning/q_learning.py", LEARNING),
         ("environments/grid.py", EVERYTHING),

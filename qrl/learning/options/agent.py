@@ -26,6 +26,7 @@ import numpy as np
 
 from qrl.arrays import Floats
 from qrl.compiled import inline, kernel, unsigned
+from qrl.graph import Graph
 from qrl.learning.agent import CompiledAgent
 from qrl.learning.counts import NONE
 from qrl.learning.matching import MOST_CARRIED, Matching
@@ -107,6 +108,9 @@ class OptionsCore(NamedTuple):
 
 
 class OptionsAgent(CompiledAgent[OptionsCore]):
+    def __init__(self, core: OptionsCore, graph: Graph) -> None:
+        self.core, self.graph = core, graph
+
     def policy(self) -> Floats:
         return greedy_policy(self.action_values(), self.core.primitives.first_pair)
 
@@ -115,11 +119,13 @@ class OptionsAgent(CompiledAgent[OptionsCore]):
         return _action_values(self.core.primitives, self.core.options, self.core.values)
 
     def carry_over(self, earlier: Self, matching: Matching) -> None:
-        """It keeps the ways to the targets that it still has. What those are worth, it learns anew."""
+        """It keeps the options that cannot meet a changed state. What their targets are worth, it learns anew."""
         old, new, pairs = earlier.core.options, self.core.options, np.int64(len(self.core.primitives.q))
         old_pair, old_target = old.entries(earlier.core.primitives.first_pair)
         pair, target = new.entries(self.core.primitives.first_pair)
-        gone = (matching.pair[old_pair] == NONE) | matching.changed[old_target] | np.isinf(old.on_the_way)
+        meets_change = earlier.graph.any_outcome(matching.changed[earlier.graph.successor])
+        gone = (matching.pair[old_pair] == NONE) | np.isin(old_target, old_target[meets_change[old_pair]])
+        gone |= np.isinf(old.on_the_way)
         old_key = np.where(gone, NONE, matching.state[old_target] * pairs + matching.pair[old_pair])
         key = np.where(np.isinf(new.on_the_way), NONE - 1, target * pairs + pair)
         _, source, entry = np.intersect1d(old_key, key, return_indices=True)

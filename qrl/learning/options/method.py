@@ -46,7 +46,7 @@ class Options(EpsilonGreedy):
         primitives = self.table(prior.first_pair, np.full(prior.pairs, least), rng)
         sizes = StepSizes(self.alpha, self.alpha_decay, np.zeros(prior.pairs, np.uint32))
         values, running = np.where(prior.goals, 0.0, least), np.full(1, NONE, RUNNING)
-        return OptionsAgent(OptionsCore(primitives, options, sizes, values, running, prior.discount, best))
+        return OptionsAgent(OptionsCore(primitives, options, sizes, values, running, prior.discount, best), prior.graph)
 
     def _skills(self, prior: GraphKnowledge, rng: np.random.Generator) -> Skills:
         structure, goal = prior.structure, prior.goals

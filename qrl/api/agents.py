@@ -1,0 +1,41 @@
+"""A learner for the user's own loop."""
+
+from pathlib import Path
+from typing import Any
+
+from qrl.errors import InputError
+from qrl.learning.online import OnlineAgent
+from qrl.learning.registry import parse_learner
+from qrl.mdp import DEFAULT_DISCOUNT
+from qrl.settings import Natural, Settings, Share, refuse_unused, validate
+from qrl.spaces import Space
+
+
+class _Stepping(Settings):
+    discount: Share
+    seed: Natural
+
+
+def agent(
+    observation_space: Any, action_space: Any, discount: float = DEFAULT_DISCOUNT, seed: int = 0, **settings: Any
+) -> OnlineAgent:
+    """A learner for your own loop, with the methods `act`, `observe` and `save`."""
+    actions, states = Space.of_actions(action_space, "action_space"), Space.of(observation_space, "observation_space")
+    learner, chosen = parse_learner(settings), validate(_Stepping, {"discount": discount, "seed": seed})
+    if "knows" not in settings and learner.knowledge == "graph" and "knows" in type(learner).model_fields:
+        # One number may be a mere label, and `pooling` is a setting for states that are.
+        labels = (len(states.sizes) == 1 and not states.continuous) or "pooling" in settings
+        learner = parse_learner({"knows": "nothing" if labels else "observations"} | settings)
+    refuse_unused([learner])
+    if learner.stated_knowledge in ("graph", "model") or not learner.is_built_in:
+        raise InputError("method: an agent needs a built-in learner that knows nothing, or observations")
+    if given := [key for key in ("steps", "only") if getattr(learner, key) is not None]:
+        raise InputError(f"{given[0]}: has no effect on an agent that your own loop steps; remove it")
+    return OnlineAgent(learner, states, actions, chosen.discount, chosen.seed)
+
+
+def load_agent(path: str | Path) -> OnlineAgent:
+    if not Path(path).is_file():
+        raise InputError(f"there is no file {path}")
+    with Path(path).open("rb") as file:
+        return OnlineAgent.load(file, Path(path).name)

@@ -1,0 +1,123 @@
+"""The workflow's figures and report, from the results of the other calls."""
+
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from qrl.api.learning import Runs, problem_of
+from qrl.config.appearance import Appearance, Figures
+from qrl.config.study import DEFAULT_EXPORT_LIMIT, Seeds
+from qrl.errors import InputError
+from qrl.mdp import MDP
+from qrl.reporting import learning_figures, live_figures, task_figures
+from qrl.reporting.canvas import Canvas
+from qrl.reporting.chapter import chapter_figures
+from qrl.reporting.style import Palette
+from qrl.reporting.theme import themed
+from qrl.scheduling.jobs import recorded_versions
+from qrl.scheduling.publishing import PAGE, publish
+from qrl.settings import validate
+from qrl.stages.draw_environment import draw_environment
+from qrl.stages.draw_live import draw_live
+from qrl.stages.export_environment import export_environment
+from qrl.stages.script import bundle
+from qrl.stages.write_report import write_report
+from qrl.study.live import LiveProblem
+from qrl.study.results import LiveResults, Results, TaskResults
+from qrl.study.task import Live, Task
+
+_OF_TASK = {"task": task_figures.draw_task, "modify": task_figures.draw_findings, "values": task_figures.draw_values}
+_OF_RUNS: dict[str, Callable[..., Any]] = {
+    "score": learning_figures.draw_scores,
+    "regret": learning_figures.draw_regret,
+}
+
+
+def plot(*items: Runs | MDP, figure: str | None = None, ax: Axes | None = None, **figures: Any) -> Figure:
+    """A task, or the runs of some learners on one. `figure` names any other figure of the report's chapter on it.
+
+    The remaining keywords are those of the config's `figures`. With `ax`, it draws there, in your own style.
+    """
+    tasks, appearance = _gathered(items, figures)
+    if tasks[1:]:
+        raise InputError("plot: the runs should all be on one task, the same object; qrl.report takes several")
+    task, palette = tasks[0], Palette(appearance)
+    name = figure or ("returns" if isinstance(task, LiveResults) else "score" if task.entries else "task")
+    if ax is not None:
+        _draw_on(ax, name, task, palette)
+        return ax.get_figure(root=True)  # type: ignore[return-value]
+    with themed(appearance):
+        drawers = chapter_figures(task, palette)
+        if name not in drawers or (drawn := drawers[name]()) is None:
+            raise InputError(f"figure: there is no {name!r} to draw here; a chapter may have {', '.join(drawers)}")
+        drawn.figure.draw_without_rendering()  # makes the ticks while the theme holds
+    return drawn.figure
+
+
+def report(*items: Runs | MDP | Live, path: str | Path = "reports", **figures: Any) -> Path:
+    """Writes what `qrl run` would for these runs and tasks into the folder, and returns its page."""
+    tasks, appearance = _gathered(items, figures)
+    counts = next((item.counts for item in items if isinstance(item, Runs)), Seeds())
+    with tempfile.TemporaryDirectory() as scratch:
+
+        def bundled(stage: Callable[..., None], *arguments: Any) -> Path:
+            with bundle(output := Path(scratch) / f"{len([*Path(scratch).iterdir()])}.zip") as folder:
+                stage(*arguments, folder)
+            return output
+
+        bundles = [
+            [bundled(draw_live, task, appearance)]
+            if isinstance(task, LiveResults)
+            else [bundled(export_environment, task, DEFAULT_EXPORT_LIMIT), bundled(draw_environment, task, appearance)]
+            for task in tasks
+        ]
+        kinds = ([task for task in tasks if isinstance(task, kind)] for kind in (TaskResults, LiveResults))
+        order, study = [task.name for task in tasks], counts.model_dump()
+        page = bundled(write_report, *kinds, order, bundles, appearance, study, recorded_versions(), "")
+        folders = [(task.name, each) for task, own in zip(tasks, bundles, strict=True) for each in own]
+        publish("python", [("", page), *folders], Path(path))
+    return Path(path) / PAGE
+
+
+def _draw_on(ax: Axes, name: str, task: Results, palette: Palette) -> None:
+    if isinstance(task, LiveResults) and name == "returns":
+        live_figures.draw_returns(ax, task, palette)
+    elif isinstance(task, TaskResults) and name in _OF_RUNS and task.entries:
+        _OF_RUNS[name](ax, task, palette)
+    elif isinstance(task, TaskResults) and name in _OF_TASK:
+        _OF_TASK[name](ax, task, Canvas(task.mdp).on(ax))
+        return
+    else:
+        raise InputError(f"figure: with ax, choose from {', '.join(_OF_TASK)}, or for runs {', '.join(_OF_RUNS)}")
+    ax.legend(*palette.key([entry.name for entry in task.entries]), frameon=False)
+
+
+def _gathered(items: tuple[Any, ...], figures: dict[str, Any]) -> tuple[list[Results], Appearance]:
+    """A chapter for each task, with its runs."""
+    runs = [item for item in items if isinstance(item, Runs)]
+    if not items:
+        raise InputError("give a task, or what qrl.learn returned")
+    if len({len(each.entry.runs) for each in runs}) > 1:
+        raise InputError("seeds: runs are compared seed by seed, so all need the same number")
+    tasks = {id(task): task for task in (item.task if isinstance(item, Runs) else item for item in items)}
+    chapters: list[Results] = []
+    for given in tasks.values():
+        task, own = given if isinstance(given, Live) else Task.of(given), [each for each in runs if each.task is given]
+        if len({each.name for each in own}) < len(own):
+            raise InputError(
+                "name: two runs on one task share a name; give each its own, as in learn(task, name='mine')"
+            )
+        problem, experiments = own[0].problem if own else problem_of(task), [each.course.experiment for each in own]
+        kind, settings = task.settings.kind, task.settings.plain()
+        earlier = sum(chapter.settings["kind"] == kind for chapter in chapters)
+        name = f"{kind}_{earlier + 1}" if earlier else kind
+        chapters.append(
+            LiveResults(name, settings, problem, experiments)
+            if isinstance(problem, LiveProblem)
+            else TaskResults(name, settings, problem, task.settings.subgoals, experiments)
+        )
+    return chapters, Appearance.of({each.name: each.candidates[0].label for each in runs}, validate(Figures, figures))

@@ -1,0 +1,139 @@
+"""Running a learner on a task."""
+
+import io
+from dataclasses import dataclass
+from functools import cached_property
+from importlib import import_module
+from typing import Any
+
+import pandas as pd
+from tqdm.auto import tqdm
+
+from qrl.arrays import Floats
+from qrl.config.study import Seeds, candidates
+from qrl.errors import InputError
+from qrl.learning.base import Learner
+from qrl.learning.online import OnlineAgent
+from qrl.learning.runner import Run
+from qrl.mdp import MDP
+from qrl.reporting import tables
+from qrl.settings import validate
+from qrl.stages.probe_simulator import probe_simulator
+from qrl.stages.solve_environment import solve_environment
+from qrl.study.experiment import Course, Experimenter
+from qrl.study.live import LiveProblem
+from qrl.study.problem import Problem
+from qrl.study.results import Entry
+from qrl.study.task import Live, Task
+
+
+@dataclass(frozen=True, repr=False)
+class Runs:
+    task: Task | Live
+    problem: Problem | LiveProblem
+    given: dict[str, Any]  # the learner's keywords
+    candidates: list[Learner]
+    counts: Seeds
+    course: Course
+
+    @property
+    def name(self) -> str:
+        return self.course.experiment.name
+
+    @cached_property
+    def entry(self) -> Entry:
+        return Entry.of(self.course.experiment, self.problem)
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        return tables.summary([(self.task.settings.kind, self.entry)])
+
+    @cached_property
+    def curves(self) -> pd.DataFrame:
+        return tables.curves([(self.task.settings.kind, self.entry)])
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Those that ran: the defaults filled in, and the best of any candidates."""
+        return self.entry.settings
+
+    def q(self, seed: int = 0) -> Floats:
+        """A run's final action values, one for each legal action of each state."""
+        if (q := self._run(seed).q) is None:
+            raise InputError("this run has no table of action values")
+        return q
+
+    def policy(self, seed: int = 0) -> pd.DataFrame:
+        """The same under the task's names, with each action's probability."""
+        return tables.action_values(Task.of(self.task), self._run(seed).q, self._run(seed).policy)
+
+    def agent(self, seed: int = 0) -> OnlineAgent:
+        """A live run's final agent, which can act, learn on and be saved."""
+        if (saved := self._run(seed).agent) is None:
+            raise InputError("only a built-in learner on a live task leaves an agent")
+        return OnlineAgent.load(io.BytesIO(saved.tobytes()), "the run's agent")
+
+    def _run(self, seed: int) -> Run:
+        if seed not in range(len(self.entry.runs)):
+            raise InputError(f"seed: should be from 0 to {len(self.entry.runs) - 1}, not {seed!r}")
+        return self.entry.runs[seed]
+
+    def __repr__(self) -> str:
+        return self.summary.iloc[0].to_string()
+
+    def _repr_html_(self) -> str:
+        return self.summary.to_html(index=False)
+
+
+def learn(
+    task: MDP | Live, *, name: str | None = None, after: Runs | None = None, progress: bool = True, **settings: Any
+) -> Runs:
+    """Runs a learner, such as `learn(task, method="q_learning", alpha=[0.2, 0.5], steps=10**6, seeds=30)`.
+
+    `method` may be a class of your own. With `after`, each of those runs carries on in this task.
+    """
+    task = task if isinstance(task, Live) else Task.of(task)
+    study = {key: settings.pop(key) for key in Seeds.model_fields if key in settings}
+    if after is not None:
+        settings, study = _carried_on(after, task, settings), after.counts.model_dump() | study
+    method = settings.get("method")
+    learners = candidates(settings | {"method": "python", "class": method} if callable(method) else settings)
+    counts, given = validate(Seeds, study), task.settings
+    if isinstance(learners[0].steps, dict) or learners[0].only is not None:
+        raise InputError("steps, only: there is one task here, so give steps as a number and leave out only")
+    if need := learners[0].unmet_need(given):
+        raise InputError(f"method: {learners[0].method} needs {need}")
+    name = str(name or (after.name if after else getattr(method, "__name__", learners[0].method)))
+
+    total = counts.seeds + counts.tuning_seeds * len(learners) * (len(learners) > 1 and after is None)
+    with tqdm(total=total, unit="run", delay=2, disable=not progress) as bar:
+
+        def call(stage: str, label: str, libraries: tuple[str, ...] = (), /, **arguments: Any) -> Any:
+            result = getattr(import_module(f"qrl.stages.{stage}"), stage)(**arguments)
+            bar.update(len(arguments.get("seeds", [])))
+            return result
+
+        problem = problem_of(task)
+        experimenter = Experimenter(call, given.kind, given, problem, counts, keep_arrays=True)
+        course = experimenter.run(name, learners, 1, None if after is None else after.course)
+    return Runs(task, problem, settings, learners, counts, course)
+
+
+def problem_of(task: Task | Live) -> Problem | LiveProblem:
+    if isinstance(task, Live):
+        return probe_simulator(task.settings)
+    return Problem(task, None, solve_environment(task, None, task.settings.solver, None), task.structure)
+
+
+def _carried_on(after: Runs, task: Task | Live, settings: dict[str, Any]) -> dict[str, Any]:
+    """The earlier runs' keywords, with those that may change."""
+    if not isinstance(after, Runs):
+        raise InputError(f"after: should come from qrl.learn, but is of type {type(after).__name__}")
+    if isinstance(task, Live) or isinstance(after.task, Live):
+        raise InputError("after: both tasks need a table. On a live task, go on with runs.agent() in your own loop")
+    for key in sorted(settings.keys() - {"steps", "subgoals", "label"}):
+        if settings[key] not in (after.given.get(key), after.settings.get(key)):
+            raise InputError(f"{key}: a learner carries on with the settings that it had; leave it out")
+    return (
+        after.given | {"steps": None} | {key: settings[key] for key in settings.keys() & {"steps", "subgoals", "label"}}
+    )

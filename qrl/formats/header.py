@@ -1,0 +1,216 @@
+"""Finding a table's header, and what each of its columns means."""
+
+import csv
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from qrl.errors import InputError
+from qrl.formats.listing import READABLE, Columns
+from qrl.formats.sheets import Sheet
+from qrl.mdp import DEFAULT_DISCOUNT
+from qrl.settings import suggestion
+
+SUCCESSOR = "to "  # begins our name for a column that holds one successor's probability
+
+_SPELLINGS = {
+    "state": "s from fromstate currentstate obs observation idstatefrom",
+    "action": "a idaction",
+    "next_state": "sp s' s2 to tostate next nextobs nextobservation successor idstateto",
+    "probability": "p prob",
+    "reward": "r rew",
+    "terminal": "done isdone end ends absorbing terminated isterminal",
+    "truncated": "timeout",
+    "episode": "episodeid trajectory",
+    "step": "t timestep",
+}
+_ONE_SUCCESSOR = re.compile(r"p(?:rob)?[_ ](.+)", re.I)
+_FOR_PEOPLE = re.compile(r"(note|comment|remark|description)s?|id|index|row|#|unnamed:0")
+_DISCOUNT = re.compile(r"(?:discount(?: factor)?|gamma|\N{GREEK SMALL LETTER GAMMA})\W+(\d*[.,]?\d+)(?![\d%/])", re.I)
+_NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?[.,]?\d[\d.,eE+/% -]*")
+_MOST_TITLE_LINES = 30
+_MOST_SHOWN = 12  # columns in a message
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """The columns of one kind of table. `cost` may stand for `reward`."""
+
+    required: tuple[str, ...]
+    optional: tuple[str, ...]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return *self.required, *self.optional, "cost"
+
+    def lacking(self, names: list[str | None]) -> list[str]:
+        found = {"reward" if name == "cost" else name for name in names}
+        if any(name.startswith(SUCCESSOR) for name in filter(None, names)):
+            found |= {"next_state", "probability"}
+        return [name for name in self.required if name not in found]
+
+
+@dataclass(frozen=True)
+class Header:
+    line: int  # before the first row
+    separator: str
+    columns: list[str]  # our name for each, or its position
+    unknown: dict[str, str]  # the columns that must be empty, each with the message if it is not
+    discount: float
+
+
+def find_header(sheet: Sheet, vocabulary: Vocabulary, given: Columns, ignore: list[str]) -> Header:
+    with sheet.open() as file:
+        lines = list(islice(file, _MOST_TITLE_LINES)) or [""]
+    splits = [(number, mark, _cells(line, mark)) for number, line in enumerate(lines, 1) for mark in ",;\t|"]
+    if isinstance(given, list):
+        return _listed(sheet, vocabulary, given, ignore, splits, lines)
+    spellings, ignored = _spellings(vocabulary, given), {*map(_plain, ignore)}
+
+    def meanings(cells: list[str]) -> list[str | None]:
+        names = [None if _plain(cell) in ignored else spellings.get(_plain(cell)) for cell in cells]
+        if (
+            "probability" not in vocabulary.required
+            or {"next_state", "probability"} & set(names)
+            or "successors" in given
+        ):
+            return names
+        wide = [None if _plain(cell) in ignored else _ONE_SUCCESSOR.fullmatch(cell.strip()) for cell in cells]
+        return [name or (match and SUCCESSOR + match[1]) for name, match in zip(names, wide, strict=True)]
+
+    def fit(split: tuple[int, str, list[str]]) -> tuple[int, int]:
+        return -len(vocabulary.lacking(meanings(split[2]))), sum(map(bool, split[2]))
+
+    number, separator, cells = max(splits, key=fit)
+    names, spelled = meanings(cells), [*map(_plain, cells)]
+    for key, wanted in (("columns", _theirs(given)), ("ignore", ignore)):
+        if absent := [name for name in wanted if _plain(name) not in spelled]:
+            raise InputError(f"{key}: {sheet.name} has no column {absent[0]!r}; it has {_shown(cells)}")
+    if vocabulary.lacking(names):
+        raise InputError(f"{sheet.name}: {_what_to_write(vocabulary, cells, names, given)}")
+
+    unknown, same = {}, ["reward" if name == "cost" else name for name in names]
+    for position, (cell, word, name) in enumerate(zip(cells, spelled, same, strict=True)):
+        if name and same.count(name) > 1:
+            twins = " and ".join(repr(other) for other, its in zip(cells, same, strict=True) if its == name)
+            raise InputError(f"{sheet.name}, line {number}: the column {name} appears twice, as {twins}")
+        if not (name or word in ignored or _FOR_PEOPLE.fullmatch(word) or (position, word) == (0, "")):
+            hint = suggestion(word, sorted(set(vocabulary.names) - set(names))) or "."
+            advice = "If it is no part of the task, list it under ignore" if word else "Name it, or delete it"
+            unknown[f"#{position}"] = f"unknown column {cell!r}{hint} {advice}"
+
+    for line, title in enumerate(lines[: number - 1], 1):
+        row = {name: cell for name, cell in zip(same, _cells(title, separator), strict=False) if name and cell}
+        if not vocabulary.lacking([*row]) and _NUMBER.fullmatch(row.get("probability") or row.get("reward", "")):
+            raise InputError(f"{sheet.name}, line {line}: this row stands above the header; move it below")
+    columns = [name or f"#{at}" for at, name in enumerate(names)]
+    return Header(number, separator, columns, unknown, _discount(sheet, lines[: number - 1]))
+
+
+def first_row(sheet: Sheet) -> list[str]:
+    """The cells of the first line that has several."""
+    with sheet.open() as file:
+        rows = (max(([*filter(None, _cells(line, mark))] for mark in ";\t|,"), key=_several) for line in file)
+        return next((row for row in islice(rows, _MOST_TITLE_LINES) if _several(row)), [])
+
+
+def is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell.strip()))
+
+
+def _several(cells: list[str]) -> bool:
+    return len(cells) > 1
+
+
+def _listed(
+    sheet: Sheet,
+    vocabulary: Vocabulary,
+    given: list[str],
+    ignore: list[str],
+    splits: list[tuple[int, str, list[str]]],
+    lines: list[str],
+) -> Header:
+    """For a file with no header. Its rows begin at the first line that has enough cells."""
+    names = [None if name in ignore else name for name in given]
+    _refuse_unknown(vocabulary, [*filter(None, names)])
+    if (missing := vocabulary.lacking(names)) or len(set(given)) < len(given) or {"cost", "reward"} <= set(names):
+        raise InputError(f"columns: the list lacks {', '.join(missing)}" if missing else "columns: a name is repeated")
+    needed = max(at for at, name in enumerate(names) if name in (*vocabulary.required, "cost"))
+    fitting = [split for split in splits if len(split[2]) > needed and sum(map(bool, split[2])) >= max(needed, 2)]
+    if not fitting:
+        raise InputError(f"columns: the list names {len(given)}, but the rows of {sheet.name} have fewer")
+    number, separator, cells = min(
+        fitting, key=lambda split: (split[0], split[1] == ",")
+    )  # else it may be a decimal one
+    spare = {f"#{at}": "a row has more fields than columns names" for at in range(len(given), len(cells))}
+    columns = [name or f"#{at}" for at, name in enumerate(names)] + list(spare)
+    return Header(number - 1, separator, columns, spare, _discount(sheet, lines[: number - 1]))
+
+
+def _spellings(vocabulary: Vocabulary, given: dict[str, str | dict[str, str]]) -> dict[str, str]:
+    """Our name for each plain spelling. The user's own replace the usual ones."""
+    wide = given.get("successors", {}) if "probability" in vocabulary.required else {}
+    named = {ours: theirs for ours, theirs in given.items() if not (wide and ours == "successors")}
+    _refuse_unknown(vocabulary, [*named])
+    if not isinstance(wide, dict) or not all(isinstance(theirs, str) for theirs in named.values()):
+        raise InputError(
+            "columns: successors takes a column for each state, as in {good: p_good}, and the others one name"
+        )
+    own = {_plain(str(theirs)): ours for ours, theirs in named.items()}
+    own |= {_plain(theirs): SUCCESSOR + state for state, theirs in wide.items()}
+    if len(own) < len(named) + len(wide):
+        raise InputError("columns: one column is given for two names")
+    replaced = {*named, *["next_state", "probability"] * bool(wide)}
+    usual = [name for name in vocabulary.names if name not in replaced]
+    return {_plain(word): name for name in usual for word in [name, *_SPELLINGS.get(name, "").split()]} | own
+
+
+def _refuse_unknown(vocabulary: Vocabulary, names: list[str]) -> None:
+    if unknown := [name for name in names if name not in vocabulary.names]:
+        hint = suggestion(unknown[0], vocabulary.names) or f"; ours are {', '.join(vocabulary.names)}"
+        raise InputError(f"columns: {unknown[0]!r} is not one of qrl's names{hint}")
+
+
+def _theirs(given: dict[str, str | dict[str, str]]) -> list[str]:
+    return [name for value in given.values() for name in (value.values() if isinstance(value, dict) else [value])]
+
+
+def _what_to_write(vocabulary: Vocabulary, cells: list[str], names: list[str | None], given: Mapping[str, Any]) -> str:
+    missing, spare = (
+        vocabulary.lacking(names),
+        [cell for cell, name in zip(cells, names, strict=True) if cell and not name],
+    )
+    lacks = f"the header lacks {', '.join(missing)}"
+    if len(cells) < 2:
+        return f"{lacks}; {READABLE}"
+    if any(map(is_number, cells)):
+        order = ", ".join(vocabulary.required[: len(cells)])
+        return f"{lacks}. It begins {_shown(cells)}; if it has no header, list its columns, as in columns: [{order}]"
+    guesses = dict(zip(missing, [*map(repr, spare), *["..."] * len(missing)], strict=False))
+    mapping = ", ".join(f"{ours}: {theirs}" for ours, theirs in {**given, **guesses}.items())
+    elsewhere = ". A second file of rewards goes under rewards" * (
+        "reward" in missing and "probability" in vocabulary.names
+    )
+    return f"{lacks}. Its columns are {_shown(cells)}. Say which is which, as in columns: {{{mapping}}}{elsewhere}"
+
+
+def _discount(sheet: Sheet, titles: list[str]) -> float:
+    stated = _DISCOUNT.search(" ".join(titles))
+    discount = float(stated[1].replace(",", ".")) if stated else DEFAULT_DISCOUNT
+    if discount > 1:
+        raise InputError(f"{sheet.name}: the discount above the header should be from 0 to 1, not {discount:g}")
+    return discount
+
+
+def _shown(cells: list[str]) -> str:
+    return ", ".join(f"{cell[:30]!r}" for cell in cells[:_MOST_SHOWN]) + ", ..." * (len(cells) > _MOST_SHOWN)
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+
+
+def _plain(cell: str) -> str:
+    return re.sub(r"[\s_-]", "", cell.lower())

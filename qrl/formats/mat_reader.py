@@ -1,0 +1,47 @@
+"""Reading a task from a MATLAB file."""
+
+import math
+import zlib
+from pathlib import Path
+from typing import Literal
+
+from scipy import io
+
+from qrl.errors import InputError
+from qrl.formats.arrays import MAX_BYTES, read_arrays
+from qrl.formats.listing import READABLE, Listing, ReadOptions
+
+_HEADER_BYTES, _COMPRESSED = 128, 15
+
+
+def read_mat(path: Path, options: ReadOptions) -> Listing:
+    try:
+        shapes = {
+            name: shape for name, shape, kind in io.whosmat(path) if kind != "sparse" and name not in options.ignore
+        }
+        if max(8 * sum(map(math.prod, shapes.values())), _unpacked_bytes(path)) > MAX_BYTES:
+            raise InputError(f"its arrays unpack to more than the limit of {MAX_BYTES:,} bytes")
+        stored = io.loadmat(path, simplify_cells=True)
+        arrays = {name: array for name, array in stored.items() if not name.startswith("__")}
+        # Loading drops axes of length 1, which the transitions need if there is one action.
+        arrays |= {name: arrays[name].reshape(shape) for name, shape in shapes.items() if len(shape) == 3}
+        return read_arrays(arrays, options, counts_from_one=True)
+    except InputError as error:
+        raise InputError(f"{path.name}: {error}") from None
+    except NotImplementedError:
+        raise InputError(f"{path.name} has MATLAB's format 7.3; save it again with the option -v7") from None
+    except (io.matlab.MatReadError, zlib.error, IndexError, OSError, TypeError, ValueError) as error:
+        raise InputError(f"{path.name} is not a .mat file of plain arrays ({error}); {READABLE}") from None
+
+
+def _unpacked_bytes(path: Path) -> int:
+    """As each compressed variable's own tag states it, since the shape of a cell array says nothing of its size."""
+    total = 0
+    with path.open("rb") as file:
+        order: Literal["big", "little"] = "big" if file.read(_HEADER_BYTES).endswith(b"MI") else "little"
+        while len(tag := file.read(8)) == 8:
+            kind, length, start = int.from_bytes(tag[:4], order), int.from_bytes(tag[4:], order), file.tell()
+            if kind == _COMPRESSED:
+                total += int.from_bytes(zlib.decompressobj().decompress(file.read(1024), 8)[4:], order)
+            file.seek(start + length)
+    return total

@@ -1,0 +1,43 @@
+"""A figure with its caption and data, and how it is saved."""
+
+import json
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+from matplotlib.figure import Figure
+from PIL.Image import Image
+
+from qrl.reporting.tables import write_table
+
+CAPTIONS = "figures.json"
+_DPI = 150
+
+
+@dataclass(frozen=True)
+class ReportFigure:
+    name: str
+    title: str
+    caption: str
+    figure: Figure
+    data: pd.DataFrame
+    frames: list[Image] | None = None  # of an animation
+
+
+def save_figures(figures: Iterable[ReportFigure | None], folder: Path) -> None:
+    """Each as PNG, PDF and CSV, and all their captions in one file."""
+    captions = []
+    for item in filter(None, figures):
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")
+            item.figure.savefig(folder / f"{item.name}.png", dpi=_DPI)
+            item.figure.set_layout_engine("none")  # laying out is half of the cost, and is done
+            item.figure.savefig(folder / f"{item.name}.pdf", dpi=2 * _DPI, metadata={"CreationDate": None})
+        write_table(item.data, folder / f"{item.name}.csv")
+        if item.frames:
+            first, *rest = item.frames
+            first.save(folder / f"{item.name}.gif", save_all=True, append_images=rest, duration=250, loop=0)
+        captions.append({"name": item.name, "title": item.title, "caption": item.caption})
+    (folder / CAPTIONS).write_text(json.dumps(captions, indent=1))

@@ -1,0 +1,170 @@
+"""Figures of a live task: return against steps, and what a learner that knows observations has learned."""
+
+import io
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+from matplotlib.patches import Patch
+from scipy.spatial import KDTree
+from scipy.stats import binned_statistic_dd
+
+from qrl.analysis.statistics import mean_interval
+from qrl.arrays import Floats, Ints
+from qrl.learning.observer import Observer
+from qrl.learning.online import OnlineAgent
+from qrl.learning.ridge import deviations
+from qrl.reporting.figure import ReportFigure
+from qrl.reporting.learning_figures import band
+from qrl.reporting.style import Palette, legend, panels, step_axis, wrapped
+from qrl.reporting.tables import interval_columns
+from qrl.spaces import Space
+from qrl.study.results import LiveResults
+
+_FINE, _COARSE = 60, 20  # cells along a continuous variable: where there are at most two, and where there are more
+_MOST_GROUPS = 6
+_NEAR = 0.2  # deviations from a step, within which a cell is drawn
+
+
+class Plane(NamedTuple):
+    """A grid over two variables, and the points that stand for its cells."""
+
+    names: list[str]  # of all variables
+    shown: list[int]
+    marks: list[Floats]  # the cells' centres along each axis
+    points: Floats
+
+    @classmethod
+    def of(cls, observer: Observer, space: Space) -> "Plane":
+        """The two variables are those that say most about the value."""
+        from sklearn.ensemble import ExtraTreesRegressor
+
+        seen = np.unique(observer.visited(), axis=0)
+        seen, unit = seen[:: len(seen) // 20_000 + 1], deviations(seen)
+        values = np.nan_to_num(observer.action_values(seen).max(axis=1), neginf=0)
+        weight = ExtraTreesRegressor(10, max_depth=8, random_state=0).fit(seen, values).feature_importances_
+        shown, side = sorted(np.argsort(-weight, kind="stable")[:2].tolist()), _COARSE if space.sizes[2:] else _FINE
+        marks = [_marks(seen[:, variable], side, whole=space.sizes[variable] > 0) for variable in shown]
+        if space.sizes[2:] or not space.continuous:
+            return cls(space.names, shown, marks, seen)
+        grid = np.column_stack([part.ravel() for part in np.meshgrid(*marks)])
+        return cls(space.names, shown, marks, grid[KDTree(seen / unit).query(grid / unit)[0] < _NEAR])
+
+    def draw(self, ax: Axes, numbers: Floats | Ints, **look: Any) -> Any:
+        """Each cell's mean, or of whole numbers its commonest."""
+        edges = [*map(_edges, self.marks), _edges(np.zeros(1))][:2]
+        places = [*self.points[:, self.shown].T, np.zeros(len(numbers))][:2]
+        summary = (
+            "mean"
+            if numbers.dtype.kind == "f"
+            else lambda each: np.bincount(each.astype(int)).argmax() if len(each) else np.nan
+        )
+        ax.set(xlabel=self.names[self.shown[0]], ylabel=self.names[self.shown[1]] if self.shown[1:] else "")
+        if not self.shown[1:]:
+            ax.set_yticks([])
+        return ax.pcolormesh(*edges, binned_statistic_dd(places, numbers, summary, edges)[0].T, rasterized=True, **look)
+
+    def table(self, **columns: Any) -> pd.DataFrame:
+        return pd.DataFrame(self.points, columns=self.names).assign(**columns)
+
+    @property
+    def note(self) -> str:
+        others = " A cell sums up the visited states in it, whatever their other variables." if self.names[2:] else ""
+        return f"Of the first seed, where it has been.{others}"
+
+
+class Learned(NamedTuple):
+    """The first learner that knew observations, at the end of its first seed."""
+
+    observer: Observer
+    plane: Plane
+    label: str
+    first_action: int
+
+    @classmethod
+    def of(cls, task: LiveResults, palette: Palette) -> "Learned | None":
+        live = task.problem.task
+        for entry in task.entries:
+            if entry.knows == "observations" and (saved := entry.runs[0].agent) is not None:
+                observer = OnlineAgent.load(io.BytesIO(saved.tobytes()), entry.name).observer
+                return cls(observer, Plane.of(observer, live.states), palette.label(entry.name), live.actions.starts[0])
+        return None
+
+
+def returns(task: LiveResults, palette: Palette) -> ReportFigure:
+    figure, (ax,) = panels()
+    live, data = task.problem.task, draw_returns(ax, task, palette)
+    palette.legend(figure, [entry.name for entry in task.entries])
+    caption = (
+        f"Each learner's best guess, estimated from {live.episodes} episodes in a separate copy of the "
+        "simulator, as a mean over the seeds with its 95% bootstrap interval."
+    ) + ("" if live.target is None else " The dashed line is the target.")
+    return ReportFigure("returns", "Return against steps", caption, figure, data)
+
+
+def draw_returns(ax: Axes, task: LiveResults, palette: Palette) -> pd.DataFrame:
+    parts, target = [], task.problem.task.target
+    for entry in task.entries:
+        estimate = mean_interval(entry.values)
+        band(ax, entry.steps, estimate, entry.name, palette)
+        parts.append(pd.DataFrame({"learner": entry.name, "step": entry.steps, **interval_columns("return", estimate)}))
+    if target is not None:
+        ax.axhline(target, color="0.4", linewidth=0.8, linestyle="--", zorder=0)
+    step_axis(ax, max(entry.budget for entry in task.entries), "steps in the simulator")
+    ax.set_ylabel("mean return of the policy")
+    return pd.concat(parts)
+
+
+def groups(observer: Observer, plane: Plane, learner: str, first_action: int) -> ReportFigure | None:
+    from sklearn.cluster import KMeans
+
+    if (effects := observer.effects(plane.points)) is None:
+        return None
+    flat = effects.reshape(len(effects), -1)
+    scaled = (effects / deviations(effects.reshape(-1, len(plane.names)))).reshape(flat.shape).round(6)
+    count = min(_MOST_GROUPS, len(np.unique(scaled, axis=0)))
+    group = KMeans(count, n_init=3, random_state=0).fit_predict(scaled)
+    figure, (ax,) = panels(aspect=0.5)
+    ax.set_title(wrapped(learner, 60))
+    colours = sns.color_palette("colorblind", count)
+    plane.draw(ax, group, cmap=ListedColormap(colours), vmin=-0.5, vmax=count - 0.5)
+    means = [effects[group == number].mean(axis=(0, 1))[plane.shown] for number in range(count)]
+    labels = [f"{number + 1}: change {', '.join(f'{part:+.2g}' for part in mean)}" for number, mean in enumerate(means)]
+    legend(figure, [Patch(color=colour) for colour in colours], labels)
+    actions = range(first_action, first_action + effects.shape[1])
+    columns = [f"action {action} changes {name} by" for action in actions for name in plane.names]
+    caption = (
+        f"The states, cut by k-means into at most {_MOST_GROUPS} groups in which the learner expects each action to "
+        f"change the variables alike. The key gives a group's mean change along the axes. {plane.note}"
+    )
+    data = plane.table(group=group + 1, **dict(zip(columns, flat.T, strict=True)))
+    return ReportFigure("groups", "States with the same effect", caption, figure, data)
+
+
+def value_and_policy(observer: Observer, plane: Plane, learner: str, first_action: int) -> ReportFigure:
+    q = observer.action_values(plane.points)
+    value, action = np.where(np.isfinite(q.max(axis=1)), q.max(axis=1), np.nan), q.argmax(axis=1)
+    figure, (left, right) = panels(2, 0.8)
+    figure.suptitle(wrapped(learner, 60))
+    low, high = np.percentile(np.nan_to_num(value), [1, 99])  # a fit strays at the rim of its data
+    figure.colorbar(plane.draw(left, value, cmap="viridis", vmin=low, vmax=high), label="value", extend="both")
+    colours = sns.color_palette("colorblind" if q.shape[1] <= 10 else "husl", q.shape[1])
+    plane.draw(right, action, cmap=ListedColormap(colours), vmin=-0.5, vmax=q.shape[1] - 0.5)
+    used = np.unique(action)
+    legend(figure, [Patch(color=colours[each]) for each in used], [f"action {first_action + each}" for each in used])
+    caption = f"Left: the learner's own estimate of the discounted return. Right: its best action. {plane.note}"
+    data = plane.table(value=value, action=first_action + action)
+    return ReportFigure("value_and_policy", "Value and policy", caption, figure, data)
+
+
+def _marks(values: Floats, side: int, whole: bool) -> Floats:
+    distinct = np.unique(values)
+    return distinct if len(distinct) <= (5 * side if whole else 1) else np.linspace(distinct[0], distinct[-1], side)
+
+
+def _edges(marks: Floats) -> Floats:
+    half = np.diff(marks).min() / 2 if len(marks) > 1 else 0.5
+    return np.concatenate([[marks[0] - half], (marks[1:] + marks[:-1]) / 2, [marks[-1] + half]])

@@ -1,0 +1,179 @@
+"""How every figure looks."""
+
+import io
+import math
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.mathtext import MathTextParser
+from matplotlib.ticker import FuncFormatter, NullFormatter
+
+from qrl.config.appearance import Appearance
+from qrl.config.study import AFRESH
+from qrl.errors import InputError
+
+_COLOURS = (
+    *("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"),  # Okabe and Ito's
+    *("#999933", "#882255", "#332288", "#44AA99", "#888888"),  # Paul Tol's
+)
+_DASHES = ("-", "--", "-.", (0, (5, 1, 1, 1, 1, 1)))
+_AFRESH = ":"
+
+
+class Typeset(str):
+    """Text that is ready for matplotlib, in which a dollar sign begins mathematics."""
+
+
+class ShownFigure(Figure):
+    def _repr_png_(self) -> bytes:
+        """For a notebook, without pyplot."""
+        self.savefig(picture := io.BytesIO(), format="png", dpi=110)
+        return picture.getvalue()
+
+
+class Palette:
+    """One colour, dash and label for each learner of the study, in every figure."""
+
+    def __init__(self, appearance: Appearance) -> None:
+        learners, given = appearance.learners, appearance.labels
+        self.place = {form.format(name): place for form in (AFRESH, "{}") for place, name in enumerate(learners)}
+        self.afresh = set(self.place) - set(learners)
+        self.labels = {AFRESH.format(name): AFRESH.format(label) for name, label in given.items()} | given
+        for name, label in given.items():
+            _require_mathematics(label, f"learners.{name}.label")
+        cycle = mpl.rcParams["axes.prop_cycle"]
+        own = cycle != mpl.rcParamsDefault["axes.prop_cycle"] and "color" in cycle.keys
+        self.colours = [*map(to_hex, cycle.by_key()["color"])] if own else _COLOURS
+
+    def colour(self, learner: str) -> str:
+        return self.colours[self.place[learner] % len(self.colours)]
+
+    def line(self, learner: str) -> dict[str, Any]:
+        dash = _AFRESH if learner in self.afresh else _DASHES[self.place[learner] // 5 % len(_DASHES)]
+        return {"color": self.colour(learner), "linestyle": dash}
+
+    def label(self, learner: str, more: str = "") -> str:
+        """With some `more` plain text after it."""
+        return Typeset(self.labels[learner] + more) if learner in self.labels else learner + more
+
+    def key(self, learners: Sequence[str]) -> tuple[list[Line2D], list[str]]:
+        return [Line2D([], [], **self.line(name)) for name in learners], [
+            wrapped(self.label(name), 36) for name in learners
+        ]
+
+    def legend(self, figure: Figure, learners: Sequence[str]) -> None:
+        legend(figure, *self.key(learners))
+
+
+def width() -> float:
+    """Of every figure, in inches."""
+    return float(mpl.rcParams["figure.figsize"][0])
+
+
+def letters() -> int:
+    """About how many fit across a figure."""
+    return int(115 * width() / mpl.rcParams["font.size"])
+
+
+def legend(figure: Figure, handles: Sequence[Any], names: Sequence[str]) -> None:
+    """Below the plots, which keep their height."""
+    if not handles:
+        return
+    labels = [wrapped(name, 36) for name in names]
+    longest = max(len(line) for label in labels for line in label.split("\n"))
+    columns = max(1, min(len(labels), letters() // (longest + 10)))
+    lines = math.ceil(len(labels) / columns) * max(label.count("\n") + 1 for label in labels)
+    figure.set_figheight(figure.get_figheight() + 0.021 * mpl.rcParams["font.size"] * lines)
+    figure.legend(handles, labels, loc="outside lower center", ncols=columns, frameon=False)
+
+
+def panels(count: int = 1, aspect: float = 0.45, most_columns: int = 3, **options: Any) -> tuple[Figure, list[Axes]]:
+    """`aspect` is a panel's height over its width."""
+    columns = min(count, 2 if count == 4 else most_columns, most_columns, max(1, letters() // 30))
+    return _grid(count, columns, aspect, **options)
+
+
+def _grid(count: int, columns: int, aspect: float, **options: Any) -> tuple[Figure, list[Axes]]:
+    rows = math.ceil(count / columns)
+    figure = ShownFigure((width(), rows * (min(aspect * width() / columns, 5.0) + 0.45)), layout="constrained")
+    axes = list(np.ravel(figure.subplots(rows, columns, **options)))
+    for spare in axes[count:]:
+        spare.remove()
+    return figure, axes[:count]
+
+
+def rows_of_names(names: Sequence[str], count: int = 1) -> tuple[Figure, list[Axes]]:
+    """Panels side by side, with a row for each name."""
+    figure, axes = _grid(count, count, 0, sharey=True)
+    for ax in axes:
+        figure.set_figheight(0.9 + _name_rows(ax, names))
+    figure.supylabel("learner")
+    return figure, axes
+
+
+def stacked_rows(groups: Sequence[Sequence[str]]) -> tuple[Figure, list[Axes]]:
+    """A panel for each group of names, one above the other."""
+    figure, axes = panels(len(groups), 0, 1, sharex=True, height_ratios=[len(names) for names in groups])
+    figure.set_figheight(0.6 + sum(0.3 + _name_rows(ax, names) for ax, names in zip(axes, groups, strict=True)))
+    return figure, axes
+
+
+def _name_rows(ax: Axes, names: Sequence[str]) -> float:
+    """Returns the height that they need, in inches."""
+    labels = [wrapped(name, letters() // 3) for name in names]
+    ax.set_yticks(range(len(names)), labels)
+    ax.set_ylim(len(names) - 0.5, -0.5)
+    ax.grid(axis="y", color="0.93")
+    ax.set_axisbelow(True)
+    return len(names) * (0.04 + mpl.rcParams["font.size"] / 61 * max(label.count("\n") + 1 for label in labels))
+
+
+def dot(ax: Axes, row: float, estimate: Sequence[Any], colour: str) -> None:
+    """A value with its interval."""
+    value, low, high = estimate
+    ax.plot([low, high], [row, row], color=colour, linewidth=2, solid_capstyle="butt")
+    ax.plot(value, row, "o", color=colour, markersize=5, clip_on=False)
+
+
+def counting(axis: Axis) -> None:
+    """Labels such as 10k and 1M."""
+    axis.set_major_formatter(FuncFormatter(lambda value, _: _short(value)))
+    axis.set_minor_formatter(NullFormatter())
+
+
+def step_axis(ax: Axes, last: float, label: str = "steps") -> None:
+    """Logarithmic, but with room for step 0."""
+    ax.set_xscale("symlog", linthresh=10, linscale=0.5)
+    ax.set(xlim=(0, max(last, 10)), xlabel=label)
+    counting(ax.xaxis)
+
+
+def wrapped(name: str, width: int) -> str:
+    """A name stays text, whatever dollar signs it has."""
+    if isinstance(name, Typeset):
+        return name
+    return Typeset(textwrap.fill(name, max(width, 8), max_lines=3, placeholder="…").replace("$", r"\$") or " ")
+
+
+def _require_mathematics(label: str, key: str) -> None:
+    dollars = label.count("$") - label.count(r"\$")
+    try:
+        if dollars and dollars % 2 == 0:
+            MathTextParser("path").parse(label)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{key}: matplotlib cannot set {label!r}: {str(error).strip().splitlines()[-1]}") from None
+
+
+def _short(value: float) -> str:
+    for size, letter in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if abs(value) >= size:
+            return f"{value / size:g}{letter}"
+    return f"{value:g}"

@@ -1,0 +1,98 @@
+"""Steps to solve and regret against each swept key."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from qrl.analysis.statistics import median_interval
+from qrl.reporting.figure import ReportFigure
+from qrl.reporting.style import Palette, counting, panels, wrapped
+from qrl.reporting.tables import interval_columns
+from qrl.study.results import Results
+
+_MOST_ROWS = 8
+_MEASURES = {"steps_to_solve": "steps to solve", "regret": "regret at the budget"}
+
+
+def sweep_figures(tasks: list[Results], palette: Palette) -> Iterator[ReportFigure]:
+    swept = [(task.swept, task) for task in tasks if task.swept is not None and task.entries]
+    taken: set[str] = set()
+    for sweep, members in groupby(swept, lambda member: member[0].name):
+        points = [(place.values, task) for place, task in members]
+        for key in points[0][0]:
+            name = re.sub(r"[^\w-]", "_", f"sweep_{sweep}_{key}", flags=re.ASCII)
+            while name.casefold() in taken:
+                name += "_"
+            taken.add(name.casefold())
+            yield _against(name, sweep, key, _medians(points, key), palette)
+
+
+def _medians(points: list[tuple[dict[str, Any], Results]], key: str) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "learner": entry.name,
+            "key": key,
+            "value": _as_number(values[key]),
+            "other_keys": ", ".join(f"{other}: {value}" for other, value in values.items() if other != key),
+            "budget": entry.budget,
+            **interval_columns("steps_to_solve", entry.solving_interval),
+            **interval_columns("regret", median_interval(entry.regrets[:, -1])),
+        }
+        for values, task in points
+        for entry in task.entries
+    )
+
+
+def _against(name: str, sweep: str, key: str, data: pd.DataFrame, palette: Palette) -> ReportFigure:
+    rows = list(data.groupby("other_keys", sort=False))
+    measures = [measure for measure in _MEASURES if measure != "regret" or data[measure].notna().any()]
+    figure, axes = panels(len(rows[:_MOST_ROWS]) * len(measures), 0.75 if measures[1:] else 0.45, len(measures))
+    cells = [(others, part, measure) for others, part in rows[:_MOST_ROWS] for measure in measures]
+    for ax, (others, part, measure) in zip(axes, cells, strict=True):
+        _draw(ax, part, measure, palette)
+        ax.set(title=wrapped(others, 40) if others else "", xlabel=wrapped(key, 40), ylabel=_MEASURES[measure])
+    palette.legend(figure, list(data["learner"].unique()))
+    caption = (
+        "Medians over the seeds, with 95% intervals. An open triangle stands at the budget of a learner whose median "
+        "seed never solved the task. Regret is at each learner's own budget."
+    ) + f" Only the first {_MOST_ROWS} combinations of the other keys are drawn." * (len(rows) > _MOST_ROWS)
+    return ReportFigure(name, f"{sweep}, against {key}", caption, figure, data)
+
+
+def _draw(ax: Axes, data: pd.DataFrame, measure: str, palette: Palette) -> None:
+    if pd.api.types.is_numeric_dtype(data["value"]):
+        data = data.assign(x=data["value"]).sort_values("x", kind="stable")
+        ax.set_xscale("log" if 0 < 20 * data["x"].min() <= data["x"].max() else "linear")
+        if data["x"].nunique() <= 8:
+            ax.set_xticks(data["x"].unique())
+        counting(ax.xaxis)
+    else:
+        places, names = pd.factorize(data["value"].astype(str))
+        data = data.assign(x=places)
+        ax.set_xticks(range(len(names)), [wrapped(name, 12) for name in names])
+    for learner, own in data.groupby("learner", sort=False):
+        finite, colour = own[measure].where(np.isfinite(own[measure])), palette.colour(learner)
+        high = own[f"{measure}_high"].where(np.isfinite(own[f"{measure}_high"]), np.maximum(own["budget"], finite))
+        ax.plot(own["x"], finite, marker="o", markersize=3.5, clip_on=False, **palette.line(learner))
+        ax.vlines(own["x"], own[f"{measure}_low"].where(finite.notna()), high, colour, linewidth=0.8)
+        if measure == "steps_to_solve":
+            never = own[finite.isna()]
+            ax.plot(never["x"], never["budget"], "^", color=colour, markerfacecolor="white", clip_on=False)
+    drawn = [value for line in ax.lines for value in np.asarray(line.get_ydata(), float) if value > 0] or [1.0]
+    least, greatest = 10 ** np.floor(np.log10(min(drawn))), 10 ** np.ceil(np.log10(1.01 * max(drawn)))
+    ax.set_yscale("symlog", linthresh=least, linscale=0.5)
+    ax.set_ylim(0 if (data[measure] == 0).any() else least, greatest)
+    counting(ax.yaxis)
+
+
+def _as_number(value: Any) -> Any:
+    """YAML reads 1e5 as text."""
+    try:
+        return str(value) if isinstance(value, bool) else float(value)
+    except (TypeError, ValueError):
+        return str(value)

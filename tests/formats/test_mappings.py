@@ -1,0 +1,220 @@
+"""Tables and arrays as other people keep them."""
+
+import io
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from scipy.io import savemat
+
+import qrl
+
+# Try, at a cost of 1, until it works with chance 1/4; or pay 5 to be done. So the optimum is -4.
+ROWS = pd.DataFrame(
+    [("a", "try", "a", 0.75, -1), ("a", "try", "z", 0.25, -1), ("a", "pay", "z", 1, -5)],
+    columns=["state", "action", "next_state", "probability", "reward"],
+)
+P = np.array([[[0.75, 0, 0.25], [0, 0, 1], [0, 0, 1]], [[0, 0, 1.0]] * 3])  # indexed [action, state, next]
+R = np.array([[-1, -5], [-2, -3], [0, 0.0]])
+VALUES = pytest.approx([-4, -2, 0])
+
+
+def values(**settings):
+    return qrl.solve(qrl.environment(kind="table", discount=1, **settings)).values.tolist()
+
+
+@pytest.mark.parametrize(
+    "saved", [str, lambda text: "\ufeff" + text.replace(",", ";").replace(".", ",").replace("\n", "\r\n")]
+)
+@pytest.mark.parametrize(
+    ("text", "settings"),
+    [
+        ("s,a,sp,prob,r\na,try,a,.75,-1\na,try,z,.25,-1\na,pay,z,1,-5\n", {}),
+        ("state,action,next_state,probability,cost\na,try,a,.75,1\na,try,z,.25,1\na,pay,z,1,5\n", {}),
+        ("state,action,p_a,p_z,reward\na,try,.75,.25,-1\na,pay,,1,-5\n", {}),
+        (
+            "state,action,Stay,Done,Fee\na,try,.75,.25,1\na,pay,0,1,5\n",
+            {"successors": {"a": "Stay", "z": "Done"}, "cost": "Fee"},
+        ),
+        (
+            "Here,Do,There,Chance,reward\na,try,a,.75,-1\na,try,z,.25,-1\na,pay,z,1,-5\n",
+            dict(zip(ROWS, ["Here", "Do", "There", "Chance"], strict=False)),
+        ),
+        ("a,try,a,.75,-1\na,try,z,.25,-1\na,pay,z,1,-5\n", list(ROWS)),
+    ],
+    ids=["short names", "cost", "wide", "wide, mapped", "mapped", "no header"],
+)
+def test_columns(write, saved, text, settings):
+    assert values(path=write("t.csv", saved(text)), columns=settings) == pytest.approx([-4, 0])
+
+
+@pytest.mark.parametrize(
+    ("rewards", "expected"),
+    [
+        ("a,-1\n", [-1, 0]),
+        ("a;-1,5\r\nz;10\r\n", [8.5, 10]),
+        ("a,try,-1\na,pay,-5\n", [-4, 0]),
+        ("Fees\n\naction,state,cost\npay,a,5\ntry,a,1\n", [-4, 0]),
+    ],
+)
+def test_rewards_in_a_second_file(write, rewards, expected):
+    path = write("t.csv", ROWS.drop(columns="reward").to_csv(index=False, header=False))
+    assert values(path=path, columns=list(ROWS)[:4], rewards=write("r.csv", rewards)) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("rewards", "why"),
+    [
+        ("a,try,-1\n", "action 'pay': r.csv gives it no reward"),
+        ("a,1\nb,1\n", "no such state"),
+        ("a,1\na,2\n", "already"),
+    ],
+)
+def test_a_second_file_must_fit(write, rewards, why):
+    with pytest.raises(qrl.InputError, match=why):
+        values(data=ROWS.drop(columns="reward"), rewards=write("r.csv", rewards))
+    with pytest.raises(qrl.InputError, match="rewards of its own"):
+        values(data=ROWS, rewards=write("r.csv", rewards))
+
+
+@pytest.mark.parametrize(
+    ("text", "columns", "why"),
+    [
+        (
+            "state,action,Where,Chance,reward\n",
+            {},
+            "'Where', 'Chance', 'reward'.*{next_state: 'Where', probability: 'Chance'}",
+        ),
+        ("a,go,z,1,-1\n", {}, r"columns: \[state, action, next_state, probability, reward\]"),
+        ("state,action,To,p,reward\n", {"next_state": "Too"}, "has no column 'Too'; it has 'state'"),
+        ("state,action,To,p,reward\n", {"nextstat": "To"}, "did you mean 'next_state'"),
+        ("state,action,To,p,reward,cost\n", {}, "reward appears twice"),
+        ("a,go,z,1,-1,1\n", list(ROWS), "more fields"),
+    ],
+)
+def test_a_message_shows_what_to_write(write, text, columns, why):
+    with pytest.raises(qrl.InputError, match=why):
+        values(path=write("t.csv", text), columns=columns)
+
+
+def test_a_workbook_and_a_data_frame_read_as_the_csv(tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "t.xlsx") as book:
+        ROWS.to_excel(book, sheet_name="Task", index=False, startrow=2, startcol=1)
+        pd.DataFrame().to_excel(book, sheet_name="Empty")
+    assert values(path=path) == values(data=ROWS) == values(data=ROWS.set_index(["state", "action"])) == [-4, 0]
+
+    with pd.ExcelWriter(path) as book:
+        ROWS.to_excel(book, sheet_name="Old")
+        ROWS.assign(reward=-1).to_excel(book, sheet_name="New")
+    assert values(path=path, sheet="New") == [-1, 0]
+    with pytest.raises(qrl.InputError, match=r"sheet: choose.*'Old', 'New'"):
+        values(path=path)
+
+
+def cells(matrices):
+    array = np.empty(len(matrices), object)
+    array[:] = matrices
+    return array
+
+
+def test_arrays_from_python():
+    matrices, by_outcome = [*map(sparse.csr_matrix, P)], [sparse.csr_array((P[a] > 0) * R[:, [a]]) for a in (0, 1)]
+    assert values(P=P, R=R) == VALUES
+    assert values(P=P.tolist(), R=R.tolist(), start=np.array([1, 0, 0])) == VALUES
+    assert values(P=matrices, R=R) == VALUES
+    assert values(P=cells(matrices), R=by_outcome) == VALUES
+
+
+def test_sparse_matrices_are_never_made_dense():
+    size = 200_000
+    task = qrl.environment(kind="table", P=[sparse.eye_array(size, k=1), sparse.eye_array(size)], R=-np.ones(size))
+    assert len(task.reward) == 2 * size - 1
+
+
+def test_state_action_pairs_and_successor_tables(tmp_path):
+    pairs = {"s_indices": [0, 0, 1, 2], "a_indices": [0, 1, 0, 0], "R": [-1, -5, -2, 0]}
+    np.savez(tmp_path / "pairs.npz", Q=(rows := P[[0, 1, 0, 0], [0, 0, 1, 2]]), **pairs)
+    assert values(path=tmp_path / "pairs.npz") == VALUES
+    assert values(Q=sparse.csr_array(rows), **pairs) == VALUES
+    np.savez(tmp_path / "next.npz", transitions=[[1, -1], [2, 0], [-1, 2]], rewards=[[-1, -9], [-1, -1], [-2, -1]])
+    assert values(path=tmp_path / "next.npz") == pytest.approx([-4, -3, -2])
+
+
+@pytest.mark.parametrize("transitions", [P.transpose(1, 2, 0), cells([*P]), cells([*map(sparse.csc_matrix, P)])])
+@pytest.mark.parametrize("compressed", [False, True])
+def test_matlab_files(tmp_path, transitions, compressed):
+    savemat(tmp_path / "t.mat", {"P": transitions, "R": R, "start": [1, 0, 0]}, do_compression=compressed)
+    assert values(path=tmp_path / "t.mat") == VALUES
+
+
+def test_a_matlab_number_of_a_state_is_ambiguous(tmp_path):
+    savemat(tmp_path / "t.mat", {"P": P.transpose(1, 2, 0), "R": R, "start": 1})
+    with pytest.raises(qrl.InputError, match="from 0 or from 1"):
+        values(path=tmp_path / "t.mat")
+
+
+def test_named_arrays_leave_out_only_what_sounds_harmless(tmp_path):
+    np.savez(path := tmp_path / "t.npz", moves=P.transpose(1, 2, 0), pay=R, colours=[1, 2, 3])
+    with pytest.raises(qrl.InputError, match=r"moves \(3, 3, 2\).*arrays: {P: moves, R: pay}"):
+        values(path=path)
+    task = qrl.environment(kind="table", path=path, arrays={"P": "moves", "R": "pay"}, discount=1)
+    assert qrl.solve(task).values.tolist() == VALUES
+    assert "colours" in task.remarks[0]
+    np.savez(path, moves=P, pay=R, is_done=[0, 1, 0])
+    with pytest.raises(qrl.InputError, match="unknown array 'is_done'"):
+        values(path=path, arrays={"P": "moves", "R": "pay"})
+
+
+def test_the_limits_hold_once_unpacked(tmp_path, monkeypatch):
+    monkeypatch.setattr("qrl.formats.mat_reader.MAX_BYTES", 10**5)
+    monkeypatch.setattr("qrl.formats.sheets.MAX_WORKBOOK_BYTES", 10**5)
+    savemat(tmp_path / "big.mat", {"P": cells([np.eye(200), np.eye(200)]), "R": np.ones(200)}, do_compression=True)
+    with zipfile.ZipFile(tmp_path / "big.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/worksheets/sheet1.xml", " " * 10**6)
+    for name in ("big.mat", "big.xlsx"):
+        assert (tmp_path / name).stat().st_size < 10**4
+        with pytest.raises(qrl.InputError, match="more than the limit"):
+            values(path=tmp_path / name)
+
+
+@pytest.mark.parametrize("name", ["t.mat", "t.xlsx"])
+def test_damaged_files_get_a_message(write, name):
+    savemat(whole := io.BytesIO(), {"P": P, "R": R})
+    for content in (b"", b"state,action\n" * 20, whole.getvalue()[:200]):
+        with pytest.raises(qrl.InputError, match=name):
+            values(path=write(name, content))
+
+
+def test_icu_sepsis(samples):
+    arrays = {"P": "tx_mat", "R": "r_mat", "start": "d_0"}
+    task = qrl.environment(kind="table", path=samples / "arrays" / "icu_sepsis.npz", arrays=arrays, discount=1)
+    assert qrl.solve(task).start_value == pytest.approx(0.875142, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "expected"),
+    [
+        ("prob_column.csv", {}, [-1]),
+        ("cost_column.csv", {}, [-2]),
+        ("wide_table.csv", {}, [4]),
+        ("headerless.csv", {"columns": list(ROWS)[:4], "rewards": "headerless_rewards.csv"}, [-3]),
+        ("matlab_order.npz", {"discount": 0.96}, [73.728]),
+        ("forest.mat", {"discount": 0.96}, [73.728]),
+        ("pairs.npz", {"discount": 0.9}, [-3, -10]),
+        ("successor_table.npz", {"discount": 0.9}, [0.9, 1]),
+        ("forest.npz", {"horizon": 3}, [3.36, 7.36, 12.36]),
+        ("logged.csv", {"kind": "log"}, [4]),
+        (
+            "zero_one_commas.csv",
+            {"kind": "map", "legend": {0: "floor", 1: "wall"}, "start": [0, 0], "goal": [2, 0]},
+            [-6],
+        ),
+        ("size_line.txt", {"kind": "map"}, [-2]),
+    ],
+)
+def test_other_projects_files(samples, monkeypatch, name, settings, expected):
+    monkeypatch.chdir(samples.parent / "cases")
+    task = qrl.environment(**{"kind": "table", "path": name, "discount": 1} | settings)
+    assert qrl.solve(task).values[: len(expected)].tolist() == pytest.approx(expected)
