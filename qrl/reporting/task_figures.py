@@ -82,7 +82,7 @@ def draw_values(ax: Axes, task: TaskResults, canvas: Canvas) -> str:
     canvas.arrows(ax, optimum.best)
     bound = 10 ** np.ceil(np.log10(max(optimum.error_bound, 1e-300)))
     precision = "in the estimated model" if task.mdp.estimated else f"to within {bound:.0e}"
-    return f"Each state's optimal value, {precision}, and an optimal action where there is room. Endings are grey.{canvas.note}"
+    return f"Each state's optimal value, {precision}, and an optimal action. Endings are grey.{canvas.note}"
 
 
 def policies(task: TaskResults, canvas: Canvas, palette: Palette) -> ReportFigure | None:

@@ -8,7 +8,7 @@ from gymnasium.spaces import Box, Discrete, MultiDiscrete, Tuple
 import qrl
 from qrl.learning.registry import METHODS
 
-ONLINE = sorted(set(METHODS) - {"python", "independent_q"})
+ONLINE = sorted(set(METHODS) - {"python", "independent_q", "options"})
 DATA = Path(__file__).parents[1] / "data"
 ROOMS = {"kind": "rooms", "rows": 1, "columns": 2, "room_size": 3, "slip": 0.1}
 

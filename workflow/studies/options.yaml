@@ -9,7 +9,7 @@ environments:
   rough_far: {<<: *rooms, rough: 0.3, start: [0, 0]}
 
 learners:
-  q_learning: &flat {method: q_learning, alpha: 1.0, alpha_decay: [0.005, 0.01], epsilon: [0.1, 0.3], steps: 20_000_000}
+  q_learning: &flat {method: q_learning, alpha: 1.0, alpha_decay: [0.005, 0.01], epsilon: [0.1, 0.6], steps: 20_000_000}
   potential: {<<: *flat, shaping: potential}
   defaults: {method: options, steps: 5_000_000}
   modify: &options
