@@ -5,9 +5,16 @@ import os
 import sys
 from pathlib import Path
 
-from qrl.errors import short_errors
-from qrl.scheduling.cache import discard_unsound, write_specs
+from qrl.scheduling.workers import Workers
+
+WORKERS = Workers()
+if workflow.is_main_process and not workflow.output_settings.dryrun:
+    WORKERS.prepare(min(2, workflow.resource_settings.cores or 1))
+
 from qrl.config.study import load_config
+from qrl.errors import short_errors
+from qrl.scheduling import slurm
+from qrl.scheduling.cache import discard_unsound, write_specs
 from qrl.scheduling.plan import plan_study
 from qrl.scheduling.schedule import Schedule
 
@@ -22,6 +29,7 @@ if workflow.is_main_process:
     # A cluster's nodes start Snakemake again. They must not read the config, nor import the user's random.py.
     workflow.config_settings.configfiles = []
     os.environ["PYTHONSAFEPATH"] = "1"
+    os.environ |= {"QRL_PYTHON": sys.executable, "QRL_SLURM": slurm.__file__, "QRL_RUN": str(os.getpid())}
 else:
     SCHEDULE = Schedule.load()
 

@@ -45,6 +45,8 @@ def run_starts(*columns: NDArray[Any]) -> Bools:
 
 def renumber(keys: NDArray[Any]) -> Ints:
     """0, 1, 2, ... in place of the keys; equal keys get equal numbers."""
+    if keys.dtype.kind == "i" and len(keys) and keys.min() >= 0 and keys.max() < 2 * len(keys) + 1000:
+        return (np.cumsum(np.bincount(keys) > 0, dtype=np.int32) - 1)[keys]  # which needs no sort
     return np.unique(keys, return_inverse=True)[1].astype(np.int32)
 
 

@@ -14,10 +14,11 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import config
+from numba.core.caching import IndexDataCacheFile
 from numba.extending import overload_method
 from numba.misc.appdirs import AppDirs
 
-from qrl.fingerprint import PACKAGE, source_digest
+from qrl.fingerprint import PACKAGE, digest, source_digest
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -88,9 +89,25 @@ def _cached(function: F, also: str = "", **options: Any) -> F:
         str(home / f"kernels-{source_digest(function.__module__, also)}"),
     )
     try:
-        return cast(F, numba.njit(function, cache=True, **_OPTIONS, **options))
+        compiled: Any = numba.njit(function, cache=True, **_OPTIONS, **options)
     finally:
         settings["CACHE_DIR"] = users_choice
+    compiled._cache._cache_file.__class__ = _FilePerSignature
+    return cast(F, compiled)
+
+
+class _FilePerSignature(IndexDataCacheFile):
+    """numba numbers a kernel's versions in an index, so two nodes that compile at once can take the same number."""
+
+    def save(self, key: Any, data: Any) -> None:
+        self._save_data(self._name(key), data)
+
+    def load(self, key: Any) -> Any:
+        with suppress(FileNotFoundError):
+            return self._load_data(self._name(key))
+
+    def _name(self, key: Any) -> str:
+        return f"{Path(self._index_name).stem}.{digest(repr((numba.__version__, key)))}.nbc"
 
 
 @cache

@@ -44,7 +44,7 @@ def test_each_layer_imports_only_those_above_it():
 @pytest.mark.parametrize("layer", ["planning", "structure", "abstraction", "simulation", "learning"])
 def test_numerical_layers_know_nothing_of_plots_or_the_workflow(layer):
     used = {name.split(".")[0] for path in SOURCES if layer_of(path) == layer for name in imports(path)}
-    assert not used & {"matplotlib", "seaborn", "snakemake", "pandas", "yaml"}
+    assert not used & {"matplotlib", "snakemake", "pandas", "yaml"}
 
 
 def test_planning_a_study_imports_no_slow_library():

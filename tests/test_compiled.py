@@ -26,4 +26,22 @@ def test_an_upgrade_of_a_read_only_install_runs_the_new_kernels(tmp_path, cache)
         (package / "callee.py").write_text(CALLEE.format(version))
         command = [sys.executable, "-c", "from qrl.caller import ask; print(ask())"]
         assert int(subprocess.check_output(command, cwd=tmp_path, env=os.environ | variables)) == version
-    assert {path.relative_to(tmp_path).parts[0] for path in tmp_path.rglob("*.nbi")} == {cache} - {None}
+    assert {path.relative_to(tmp_path).parts[0] for path in tmp_path.rglob("*.nbc")} == {cache} - {None}
+
+
+def test_two_nodes_can_compile_into_one_cache(tmp_path):
+    """Each compiles another version of a kernel before either has seen the other's."""
+    shutil.copytree(PACKAGE, tmp_path / "qrl", ignore=shutil.ignore_patterns("__pycache__"))
+    (tmp_path / "qrl" / "twice.py").write_text(
+        "from qrl.compiled import kernel\n@kernel\ndef twice(x):\n    return 2 * x\n"
+    )
+
+    def run(cache, program):
+        command = [sys.executable, "-c", f"from qrl.twice import twice; print({program})"]
+        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / cache)}
+        return subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
+
+    run("first", "twice(1)")
+    run("second", "twice(0.5)")
+    shutil.copytree(tmp_path / "second", tmp_path / "first", dirs_exist_ok=True)
+    assert run("first", "twice(3), twice(0.25), len(twice.stats.cache_hits)") == "6 0.5 2\n"

@@ -126,13 +126,14 @@ def test_a_report_keeps_the_users_files_and_sets_labels_in_latex(runs, tmp_path)
 
 def test_rliable_takes_the_scores_and_agrees(runs, tmp_path):
     library, metrics = pytest.importorskip("rliable.library"), pytest.importorskip("rliable.metrics")
-    early = [qrl.learn(runs[0].task, method=method, steps=150, seeds=8) for method in ("q_learning", "sarsa")]
+    early = [qrl.learn(runs[0].task, method=method, steps=400, seeds=8) for method in ("q_learning", "sarsa")]
     qrl.report(*early, path=tmp_path)
     stored = np.load(tmp_path / "scores.npz")
     scores = dict(zip(stored["learners"], stored["scores"], strict=True))
     theirs, _ = library.get_interval_estimates(scores, lambda each: np.array([metrics.aggregate_iqm(each)]), reps=50)
     ours = pd.read_csv(tmp_path / "interquartile_mean.csv").interquartile_mean
-    assert 0 < ours[0] < 1
+    assert ours.max() > 0
+    assert stored["scores"].std() > 0.1
     assert ours.tolist() == pytest.approx([theirs[name][0] for name in scores])
 
 

@@ -3,3 +3,4 @@ rerun-triggers: mtime
 rerun-incomplete: true
 scheduler: greedy
 show-failed-logs: true
+force-use-threads: true  # a rule only hands its job to a worker, and needs no process of its own

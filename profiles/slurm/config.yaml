@@ -3,15 +3,12 @@
 # in the environment where the cluster needs them.
 executor: cluster-generic
 jobs: 100
-retries: 2  # with more memory each time
+retries: 2  # with more memory each time, and more time after a timeout
 latency-wait: 60
+force-use-threads: true
+# The Snakefile sets these two variables.
 cluster-generic-submit-cmd: >-
-  sbatch --parsable --job-name=qrl-{rule} --cpus-per-task={threads} --mem={resources.mem_mb}M
+  "$QRL_PYTHON" -I "$QRL_SLURM" submit {log} --job-name=qrl-{rule} --cpus-per-task={threads} --mem={resources.mem_mb}M
   --output=.snakemake/log/slurm-%j.out
+cluster-generic-status-cmd: '"$QRL_PYTHON" -I "$QRL_SLURM" status'
 cluster-generic-cancel-cmd: scancel
-# squeue needs no accounting database. Of a job that Slurm has forgotten, its output decides.
-cluster-generic-status-cmd: >-
-  sh -c 'case $(squeue --noheader --states=all --format=%T --jobs="${1%%;*}" 2>&1) in
-  COMPLETED|*"Invalid job id"*) echo success;;
-  BOOT_FAIL|CANCELLED|DEADLINE|FAILED|NODE_FAIL|OUT_OF_MEMORY|PREEMPTED|TIMEOUT) echo failed;;
-  *) echo running;; esac' status

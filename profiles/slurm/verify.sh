@@ -69,7 +69,8 @@ END
 snakemake=("$root/.venv/bin/snakemake" --snakefile "$root/Snakefile" --configfile "$work/study.yaml")
 
 "${snakemake[@]}" --directory "$work/local" --cores 2 > "$work/local.out" 2>&1
-"${snakemake[@]}" --directory "$work/cluster" --profile "$root/profiles/slurm" > "$work/cluster.out" 2>&1 &
+# With an empty cache, into which jobs compile at the same time.
+NUMBA_CACHE_DIR=$work/kernels "${snakemake[@]}" --directory "$work/cluster" --profile "$root/profiles/slurm" > "$work/cluster.out" 2>&1 &
 study=$!
 wait_until 'ls "$work"/cluster/results/learn_primary/*.log'
 scancel --state=RUNNING --name=qrl-learn_primary

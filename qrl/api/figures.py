@@ -23,11 +23,13 @@ from qrl.scheduling.publishing import PAGE, publish
 from qrl.settings import validate
 from qrl.stages.draw_environment import draw_environment
 from qrl.stages.draw_live import draw_live
+from qrl.stages.draw_study import draw_study
+from qrl.stages.draw_task import draw_task
 from qrl.stages.export_environment import export_environment
 from qrl.stages.script import bundle
 from qrl.stages.write_report import write_report
 from qrl.study.live import LiveProblem
-from qrl.study.results import LiveResults, Results, TaskResults
+from qrl.study.results import LiveResults, Results, StudyResults, TaskResults
 from qrl.study.task import Live, Task
 
 _OF_TASK = {"task": task_figures.draw_task, "modify": task_figures.draw_findings, "values": task_figures.draw_values}
@@ -72,14 +74,17 @@ def report(*items: Runs | MDP | Live, path: str | Path = "reports", **figures: A
         bundles = [
             [bundled(draw_live, task, appearance)]
             if isinstance(task, LiveResults)
-            else [bundled(export_environment, task, DEFAULT_EXPORT_LIMIT), bundled(draw_environment, task, appearance)]
+            else [
+                bundled(export_environment, task, DEFAULT_EXPORT_LIMIT),
+                bundled(draw_task, task, appearance),
+                bundled(draw_environment, task, appearance),
+            ]
             for task in tasks
         ]
-        kinds = ([task for task in tasks if isinstance(task, kind)] for kind in (TaskResults, LiveResults))
-        order, study = [task.name for task in tasks], counts.model_dump()
-        page = bundled(write_report, *kinds, order, bundles, appearance, study, recorded_versions(), "")
+        across = bundled(draw_study, study := StudyResults.of(tasks), appearance)
+        page = bundled(write_report, study, across, bundles, appearance, counts.model_dump(), recorded_versions(), "")
         folders = [(task.name, each) for task, own in zip(tasks, bundles, strict=True) for each in own]
-        publish("python", [("", page), *folders], Path(path))
+        publish("python", [("", page), ("", across), *folders], Path(path))
     return Path(path) / PAGE
 
 

@@ -98,23 +98,32 @@ def _find(counts: TransitionCounts, state: int, pair: int, successor: int, termi
     index = counts.latest_of_pair[pair]
     while index != NONE and (outcomes[index].successor != successor or outcomes[index].terminated != terminated):
         index = outcomes[index].sibling
-    if index == NONE:
-        index = counts.size[0]
-        counts.size[0] += 1
-        new = outcomes[index]
-        new.state, new.pair, new.successor, new.terminated = state, pair, successor, terminated
-        new.sibling, counts.latest_of_pair[pair] = counts.latest_of_pair[pair], index
-        if not terminated:
-            new.arrival, counts.latest_arrival[successor] = counts.latest_arrival[successor], index
+    return _append(counts, state, pair, successor, terminated) if index == NONE else index
+
+
+@inline
+def _append(counts: TransitionCounts, state: int, pair: int, successor: int, terminated: bool) -> int:
+    index = counts.size[0]
+    counts.size[0] += 1
+    new = counts.outcomes[index]
+    new.state, new.pair, new.successor, new.terminated = state, pair, successor, terminated
+    new.sibling, counts.latest_of_pair[pair] = counts.latest_of_pair[pair], index
+    if not terminated:
+        new.arrival, counts.latest_arrival[successor] = counts.latest_arrival[successor], index
     return index
 
 
 @kernel
 def _expect(counts: TransitionCounts, state: Ints, pair: Ints, successor: Ints, ends: Bools, prior: Floats) -> Ints:
-    index = np.full(len(pair), NONE)
+    """A successor above all of its pair's so far is surely new, which spares sorted rows the search."""
+    index, highest = np.full(len(pair), NONE), np.full(len(counts.tries), NONE)
     for row in range(len(pair)):
         if prior[row] > 0:
-            index[row] = _find(counts, state[row], pair[row], successor[row], ends[row])
+            if successor[row] > highest[pair[row]]:
+                index[row] = _append(counts, state[row], pair[row], successor[row], ends[row])
+            else:
+                index[row] = _find(counts, state[row], pair[row], successor[row], ends[row])
+            highest[pair[row]] = max(highest[pair[row]], successor[row])
             counts.outcomes[index[row]].prior += prior[row]
     return index
 

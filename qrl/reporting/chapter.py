@@ -14,26 +14,37 @@ from qrl.study.results import LiveResults, Results, TaskResults
 Drawers = dict[str, Callable[[], ReportFigure | None]]  # by name; None where there is nothing to show
 
 
-def draw_chapter(task: Results, palette: Palette, folder: Path) -> None:
-    save_figures((draw() for draw in chapter_figures(task, palette).values()), folder)
+def draw_all(drawers: Drawers, folder: Path) -> None:
+    save_figures((draw() for draw in drawers.values()), folder)
 
 
 def chapter_figures(task: Results, palette: Palette) -> Drawers:
-    return _of_live_task(task, palette) if isinstance(task, LiveResults) else _of_table(task, palette)
+    return (
+        live_drawers(task, palette)
+        if isinstance(task, LiveResults)
+        else task_drawers(task) | run_drawers(task, palette)
+    )
 
 
-def _of_table(task: TaskResults, palette: Palette) -> Drawers:
+def task_drawers(task: TaskResults) -> Drawers:
     canvas, rules = cache(partial(Canvas, task.mdp)), pursuit_of(task.mdp)
     drawers: Drawers = {
         "task": lambda: task_figures.as_parsed(task, canvas()),
         "modify": lambda: task_figures.findings(task, canvas()),
-        "groups": lambda: merge_figures.groups(task, canvas(), palette),
-        "merged_graph": lambda: merge_figures.merged_graphs(task, canvas(), palette),
-        "value_lost": partial(merge_figures.value_lost, task, palette),
         "values": lambda: task_figures.values(task, canvas()),
     }
     if rules is not None and rules.predators == 2:
         drawers["values_around_prey"] = partial(pursuit_figures.values_around_prey, task, rules)
+    return drawers
+
+
+def run_drawers(task: TaskResults, palette: Palette) -> Drawers:
+    canvas, rules = cache(partial(Canvas, task.mdp)), pursuit_of(task.mdp)
+    drawers: Drawers = {
+        "groups": lambda: merge_figures.groups(task, canvas(), palette),
+        "merged_graph": lambda: merge_figures.merged_graphs(task, canvas(), palette),
+        "value_lost": partial(merge_figures.value_lost, task, palette),
+    }
     if not task.entries:
         return drawers
     drawers["policies"] = lambda: task_figures.policies(task, canvas(), palette)
@@ -49,7 +60,7 @@ def _of_table(task: TaskResults, palette: Palette) -> Drawers:
     return drawers
 
 
-def _of_live_task(task: LiveResults, palette: Palette) -> Drawers:
+def live_drawers(task: LiveResults, palette: Palette) -> Drawers:
     learned = cache(partial(live_figures.Learned.of, task, palette))
     drawers: Drawers = {
         "returns": partial(live_figures.returns, task, palette),

@@ -12,7 +12,7 @@ from PIL.Image import Image
 
 from qrl.reporting.tables import write_table
 
-CAPTIONS = "figures.json"
+CAPTIONS = ".captions.json"  # for the page; a hidden file is not published
 _DPI = 150
 
 

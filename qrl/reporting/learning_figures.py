@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.axes import Axes
 
 from qrl.analysis.scoring import SOLVED
@@ -143,7 +142,8 @@ def sensitivity(task: Results, palette: Palette) -> ReportFigure | None:
         never = 2.0 * entry.steps[-1]
         heights = np.clip(steps, 1, never) if np.isfinite(steps).any() else np.nan_to_num(final, neginf=np.nan)
         order = list(table["value"].unique())
-        sns.stripplot(x=table["value"], y=heights, order=order, ax=ax, color=palette.colour(entry.name), jitter=False)
+        ax.plot([*map(order.index, table["value"])], heights, "o", color=palette.colour(entry.name))
+        ax.set_xlim(-0.5, len(order) - 0.5)
         ax.set_xticks(range(len(order)), [wrapped(value, 16) for value in order])
         ax.axvline(order.index(str(flatten(entry.settings).get(key))), color="0.9", linewidth=12, zorder=0)
         ax.set(

@@ -5,12 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 from scipy.spatial import KDTree
-from scipy.stats import binned_statistic_dd
 
 from qrl.analysis.statistics import mean_interval
 from qrl.arrays import Floats, Ints
@@ -19,7 +17,7 @@ from qrl.learning.online import OnlineAgent
 from qrl.learning.ridge import deviations
 from qrl.reporting.figure import ReportFigure
 from qrl.reporting.learning_figures import band
-from qrl.reporting.style import Palette, legend, panels, step_axis, wrapped
+from qrl.reporting.style import Palette, distinct_colours, legend, panels, step_axis, wrapped
 from qrl.reporting.tables import interval_columns
 from qrl.spaces import Space
 from qrl.study.results import LiveResults
@@ -55,6 +53,8 @@ class Plane(NamedTuple):
 
     def draw(self, ax: Axes, numbers: Floats | Ints, **look: Any) -> Any:
         """Each cell's mean, or of whole numbers its commonest."""
+        from scipy.stats import binned_statistic_dd
+
         edges = [*map(_edges, self.marks), _edges(np.zeros(1))][:2]
         places = [*self.points[:, self.shown].T, np.zeros(len(numbers))][:2]
         summary = (
@@ -129,7 +129,7 @@ def groups(observer: Observer, plane: Plane, learner: str, first_action: int) ->
     group = KMeans(count, n_init=3, random_state=0).fit_predict(scaled)
     figure, (ax,) = panels(aspect=0.5)
     ax.set_title(wrapped(learner, 60))
-    colours = sns.color_palette("colorblind", count)
+    colours = distinct_colours(count)
     plane.draw(ax, group, cmap=ListedColormap(colours), vmin=-0.5, vmax=count - 0.5)
     means = [effects[group == number].mean(axis=(0, 1))[plane.shown] for number in range(count)]
     labels = [f"{number + 1}: change {', '.join(f'{part:+.2g}' for part in mean)}" for number, mean in enumerate(means)]
@@ -151,7 +151,7 @@ def value_and_policy(observer: Observer, plane: Plane, learner: str, first_actio
     figure.suptitle(wrapped(learner, 60))
     low, high = np.percentile(np.nan_to_num(value), [1, 99])  # a fit strays at the rim of its data
     figure.colorbar(plane.draw(left, value, cmap="viridis", vmin=low, vmax=high), label="value", extend="both")
-    colours = sns.color_palette("colorblind" if q.shape[1] <= 10 else "husl", q.shape[1])
+    colours = distinct_colours(q.shape[1])
     plane.draw(right, action, cmap=ListedColormap(colours), vmin=-0.5, vmax=q.shape[1] - 0.5)
     used = np.unique(action)
     legend(figure, [Patch(color=colours[each]) for each in used], [f"action {first_action + each}" for each in used])

@@ -14,12 +14,11 @@ from qrl.analysis.scoring import SOLVED
 from qrl.reporting import tables
 from qrl.reporting.answer import answer
 from qrl.reporting.comparison import FEWEST_SEEDS, count
-from qrl.reporting.figure import CAPTIONS, save_figures
+from qrl.reporting.figure import CAPTIONS
 from qrl.reporting.latex import latex, latex_label
-from qrl.reporting.study_figures import study_figures
 from qrl.reporting.style import Palette
 from qrl.storage import reading
-from qrl.study.results import LiveResults, Results, ScoreMatrix
+from qrl.study.results import LiveResults, Results, StudyResults
 from qrl.study.tuning import FIRST_TUNING_SEED
 
 _DOWNLOADS = (
@@ -33,31 +32,23 @@ _DOWNLOADS = (
 
 
 def write_page(
-    tasks: list[Results],
+    results: StudyResults,
+    across: Path,
     bundles: list[list[Path]],
     palette: Palette,
     study: dict[str, float],
     versions: dict[str, str],
     folder: Path,
 ) -> None:
-    """`bundles` holds each task's figures and exports."""
-    entries = [(task.name, entry) for task in tasks for entry in task.entries]
-    summary, timing = tables.summary(entries), tables.timing(entries)
-    environments, scores = tables.environments(tasks), ScoreMatrix.of(tasks)
+    """`across` holds the figures across tasks, and `bundles` each task's figures and exports."""
+    tasks, entries = results.tasks, results.entries
+    summary, timing, environments = tables.summary(entries), tables.timing(entries), tables.environments(tasks)
     for name, table in (
         ("environments", environments),
         ("summary", tables.with_swept(summary, tasks)),
         ("timing", timing),
     ):
         tables.write_table(table, folder / f"{name}.csv")
-    tables.write_table(tables.curves(entries), folder / "curves.csv")
-    np.savez(
-        folder / "scores.npz",
-        scores=scores.scores,
-        learners=scores.learners,
-        environments=scores.environments,
-    )
-    save_figures(study_figures(tasks, scores, palette), folder)
 
     rows = summary.merge(timing).to_dict("records")
     chapters = [
@@ -67,13 +58,13 @@ def write_page(
             "rows": [row for row in rows if row["environment"] == task.name],
             "settings": _settings(task),
             "advice": tables.recommendations(task),
-            **_unpack(paths),
+            **_unpack(paths, folder / task.name),
         }
         for task, facts, paths in zip(tasks, environments.to_dict("records"), bundles, strict=True)
     ]
     context = {
         "chapters": chapters,
-        "figures": _figures({path.name: path.read_bytes() for path in folder.iterdir()}),
+        "figures": _unpack([across], folder)["figures"],
         "colour": palette.colour,
         "study": study,
         "versions": versions,
@@ -117,21 +108,17 @@ def _settings(task: Results) -> str:
     return yaml.safe_dump(settings, sort_keys=False, allow_unicode=True, default_flow_style=None)
 
 
-def _unpack(bundles: list[Path]) -> dict[str, Any]:
-    files: dict[str, bytes] = {}
+def _unpack(bundles: list[Path], folder: Path) -> dict[str, Any]:
+    """The figures with their pictures inline, so that the page alone can be sent on. Their captions go in one file."""
+    figures, files = [], []
     for path in bundles:
         with reading(path), zipfile.ZipFile(path) as archive:
-            shown = (".png", ".gif", ".json")
-            files |= {name: archive.read(name) if name.endswith(shown) else b"" for name in archive.namelist()}
+            files += archive.namelist()
+            for caption in json.loads(archive.read(CAPTIONS)) if CAPTIONS in archive.namelist() else []:
+                kind = "gif" if f"{caption['name']}.gif" in files else "png"
+                content = base64.b64encode(archive.read(f"{caption['name']}.{kind}")).decode()
+                figures.append((caption, f"data:image/{kind};base64,{content}"))
+    folder.mkdir(exist_ok=True)
+    (folder / "figures.json").write_text(json.dumps([caption for caption, _ in figures], indent=1))
     downloads = [name for name in _DOWNLOADS if name in files] + [name for name in files if name.startswith("agent_")]
-    return {"figures": _figures(files), "downloads": downloads}
-
-
-def _figures(files: dict[str, bytes]) -> list[dict[str, str]]:
-    """With their pictures inline, so that the page alone can be sent on."""
-    figures = json.loads(files[CAPTIONS])
-    for figure in figures:
-        kind = "gif" if f"{figure['name']}.gif" in files else "png"
-        content = base64.b64encode(files[f"{figure['name']}.{kind}"]).decode()
-        figure["picture"] = f"data:image/{kind};base64,{content}"
-    return figures
+    return {"figures": [caption | {"picture": picture} for caption, picture in figures], "downloads": downloads}

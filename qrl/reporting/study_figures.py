@@ -1,7 +1,6 @@
 """Figures across the tasks of a study."""
 
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -66,7 +65,7 @@ def _interquartile_means(scores: ScoreMatrix, palette: Palette) -> ReportFigure:
     figure, (ax,) = rows_of_names([*map(palette.label, scores.learners)])
     rows = []
     for row, (name, matrix) in enumerate(scores.by_learner().items()):
-        estimate = statistics.stratified_interval(statistics.interquartile_mean, matrix)
+        estimate = statistics.interquartile_mean(matrix)
         dot(ax, row, estimate, palette.colour(name))
         rows.append({"learner": name, **interval_columns("interquartile_mean", estimate)})
     ax.set(xlabel="interquartile mean of the final score", xlim=(-0.02, 1.02))
@@ -78,9 +77,7 @@ def _profiles(scores: ScoreMatrix, palette: Palette) -> ReportFigure:
     figure, (ax,) = panels()
     thresholds, parts = np.linspace(0, 0.999, 101), []
     for name, matrix in scores.by_learner().items():
-        estimate = statistics.stratified_interval(
-            partial(statistics.performance_profile, thresholds=thresholds), matrix
-        )
+        estimate = statistics.performance_profile(matrix, thresholds)
         ax.plot(thresholds, estimate.value, **palette.line(name))
         ax.fill_between(thresholds, estimate.low, estimate.high, color=palette.colour(name), alpha=0.2, linewidth=0)
         parts.append(pd.DataFrame({"learner": name, "score": thresholds, **interval_columns("share_above", estimate)}))
@@ -96,7 +93,7 @@ def _improvement(scores: ScoreMatrix, baseline: str, palette: Palette) -> Report
     figure, (ax,) = rows_of_names([*map(palette.label, matrices)])
     rows = []
     for row, (name, matrix) in enumerate(matrices.items()):
-        estimate = statistics.stratified_interval(statistics.probability_of_improvement, matrix, reference)
+        estimate = statistics.probability_of_improvement(matrix, reference)
         dot(ax, row, estimate, palette.colour(name))
         rows.append({"learner": name, "baseline": baseline, **interval_columns("probability", estimate)})
     ax.axvline(0.5, color="0.6", linewidth=0.8, zorder=0)

@@ -73,6 +73,12 @@ class Palette:
         legend(figure, *self.key(learners))
 
 
+def distinct_colours(count: int) -> list[str]:
+    """For things other than learners."""
+    light = [colour for colour in _COLOURS if colour != "#000000"]
+    return light[:count] if count <= len(light) else [*map(to_hex, mpl.colormaps["turbo"](np.linspace(0, 1, count)))]
+
+
 def width() -> float:
     """Of every figure, in inches."""
     return float(mpl.rcParams["figure.figsize"][0])

@@ -18,10 +18,10 @@ from qrl.settings import Settings
 
 RESULTS = Path("results")
 NUMERICAL = ("numpy", "scipy", "numba")
-DRAWING = ("pandas", "matplotlib", "seaborn", "networkx", "jinja2")
-_SUFFIXES = dict.fromkeys(["export_environment", "draw_environment", "draw_live", "write_report"], ".zip") | {
-    "publish_report": ".done"
-}
+DRAWING = ("pandas", "matplotlib", "networkx", "jinja2")
+_SUFFIXES = dict.fromkeys(
+    ["export_environment", "draw_task", "draw_environment", "draw_live", "draw_study", "write_report"], ".zip"
+) | {"publish_report": ".done"}
 
 library_version = cache(version)
 
@@ -59,7 +59,8 @@ class Job:
     record: Path | None = field(init=False, default=None)
 
     def __post_init__(self, records: Records) -> None:
-        code = [syntax_digest(f"qrl.stages.{self.stage}"), *map(library_version, NUMERICAL + self.libraries)]
+        code = [syntax_digest(f"qrl.stages.{name}") for name in (self.stage, "script")]
+        code += [*map(library_version, NUMERICAL + self.libraries)]
         self.key = digest(json.dumps([self.stage, code, self.arguments], default=self._identify, sort_keys=True))
         if self.code:
             self.record = records.find(RESULTS / self.stage, self.key)

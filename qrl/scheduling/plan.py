@@ -1,6 +1,6 @@
 """From a config to the jobs that carry it out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from qrl.config.study import AFRESH, Config, Seeds
@@ -12,7 +12,7 @@ from qrl.scheduling.records import Records
 from qrl.study.experiment import Course, Experiment, Experimenter
 from qrl.study.live import LIVE_LIBRARIES
 from qrl.study.problem import Problem
-from qrl.study.results import LiveResults, Results, TaskResults
+from qrl.study.results import LiveResults, Results, StudyResults, TaskResults
 
 _BATCHES = (30, 10, 5, 2, 1)  # seeds in a job
 _SLOW_BATCH = 5  # where Python takes each step
@@ -40,19 +40,20 @@ def plan_study(config: Config) -> Plan:
         return planned[name]
 
     planners = [*map(planner_of, config.environments)]
+    study = StudyResults.of([planner.results for planner in planners])
+    memory = _BASE_MB + sum(planner.memory_mb("write_report") - _BASE_MB for planner in planners)
+    across = Job("draw_study", "the study", {"study": study, "appearance": config.appearance}, records, DRAWING, memory)
     contents = {
-        "tasks": [planner.results for planner in planners if isinstance(planner.results, TaskResults)],
-        "live_tasks": [planner.results for planner in planners if isinstance(planner.results, LiveResults)],
-        "order": list(config.environments),
+        "study": study,
+        "across": across,
         "bundles": [planner.bundles for planner in planners],
         "appearance": config.appearance,
         "seeds": config.study.model_dump(include=set(Seeds.model_fields)),
         "versions": recorded_versions(),
         "templates": files_digest(sorted((PACKAGE / "reporting" / "templates").iterdir())),
     }
-    memory = _BASE_MB + sum(planner.memory_mb("write_report") - _BASE_MB for planner in planners)
     report = Job("write_report", "the study", contents, records, DRAWING, memory)
-    bundles = [("", report), *((planner.name, job) for planner in planners for job in planner.bundles)]
+    bundles = [("", report), ("", across), *((planner.name, job) for planner in planners for job in planner.bundles)]
     arguments = {"folders": [name for name, _ in bundles], "bundles": [job for _, job in bundles]}
     publish = Job("publish_report", "the study", arguments, records)
 
@@ -134,5 +135,8 @@ class _EnvironmentPlanner(_Planner):
         analysed = TaskResults("", {}, problem, environment.subgoals, [])
         self.bundles = [
             submit("export_environment", name, DRAWING, task=analysed, limit=config.study.export_limit),
+            submit(
+                "draw_task", name, DRAWING, task=analysed, appearance=replace(config.appearance, learners=[], labels={})
+            ),
             submit("draw_environment", name, DRAWING, task=self.results, appearance=config.appearance),
         ]

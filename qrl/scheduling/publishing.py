@@ -33,7 +33,7 @@ def publish(key: str, folders: list[tuple[str, Path]], root: Path = REPORTS) -> 
     try:
         for folder, bundle in folders:
             with reading(bundle), zipfile.ZipFile(bundle) as archive:
-                archive.extractall(staging / folder)
+                archive.extractall(staging / folder, [name for name in archive.namelist() if name[0] != "."])
         staged = sorted((path for path in staging.rglob("*") if path.is_file()), key=lambda path: path.name == PAGE)
         new = {path.relative_to(staging).as_posix(): [file_digest(path)] for path in staged}
         old = _read_manifest(root)[1]

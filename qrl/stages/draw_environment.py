@@ -1,22 +1,17 @@
-"""Draws an environment's figures, and writes the policies that were learned in it."""
+"""Draws the figures of an environment's runs, and writes the policies that were learned in it."""
 
 from pathlib import Path
 
 from qrl.config.appearance import Appearance
 from qrl.reporting import tables
-from qrl.reporting.chapter import draw_chapter
+from qrl.reporting.chapter import draw_all, run_drawers
 from qrl.reporting.style import Palette
 from qrl.reporting.theme import themed
-from qrl.stages.script import run
 from qrl.study.results import TaskResults
 
 
 def draw_environment(task: TaskResults, appearance: Appearance, folder: Path) -> None:
     with themed(appearance):
-        draw_chapter(task, Palette(appearance), folder)
+        draw_all(run_drawers(task, Palette(appearance)), folder)
     if task.entries:
         tables.write_table(tables.learned_policies(task.mdp, task.entries), folder / "learned_policies.csv")
-
-
-if __name__ == "__main__":
-    run(draw_environment)

@@ -4,16 +4,15 @@ import re
 from pathlib import Path
 
 from qrl.config.appearance import Appearance
-from qrl.reporting.chapter import draw_chapter
+from qrl.reporting.chapter import draw_all, live_drawers
 from qrl.reporting.style import Palette
 from qrl.reporting.theme import themed
-from qrl.stages.script import run
 from qrl.study.results import LiveResults
 
 
 def draw_live(task: LiveResults, appearance: Appearance, folder: Path) -> None:
     with themed(appearance):
-        draw_chapter(task, Palette(appearance), folder)
+        draw_all(live_drawers(task, Palette(appearance)), folder)
     taken: set[str] = set()
     for entry in task.entries:
         name = "agent_" + re.sub(r"[^\w-]", "_", entry.name, flags=re.ASCII)[:80]
@@ -22,7 +21,3 @@ def draw_live(task: LiveResults, appearance: Appearance, folder: Path) -> None:
         taken.add(name.casefold())
         if (saved := entry.runs[0].agent) is not None:
             (folder / f"{name}.npz").write_bytes(saved.tobytes())
-
-
-if __name__ == "__main__":
-    run(draw_live)

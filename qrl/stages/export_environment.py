@@ -4,7 +4,6 @@ from pathlib import Path
 
 from qrl.formats.registry import write
 from qrl.reporting import tables
-from qrl.stages.script import run
 from qrl.study.results import TaskResults
 
 
@@ -15,7 +14,3 @@ def export_environment(task: TaskResults, limit: int, folder: Path) -> None:
     tables.write_table(policy, folder / "optimal_policy.csv")
     for name in ["model.npz", "model.csv", "graph.graphml"] if len(mdp.reward) <= limit else ["model.npz"]:
         write(mdp, folder / name, task.structure.marks)
-
-
-if __name__ == "__main__":
-    run(export_environment)

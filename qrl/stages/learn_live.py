@@ -2,7 +2,6 @@
 
 from qrl.learning.live import DEFAULT_BUDGET, run_live, warm_up
 from qrl.learning.runner import Run
-from qrl.stages.script import run
 from qrl.study.live import LiveSetup
 from qrl.study.tuning import FIRST_TUNING_SEED, Choice
 
@@ -19,7 +18,3 @@ def learn_live(setup: LiveSetup, choice: Choice, seeds: list[int]) -> list[Run]:
                 )
             )
     return runs
-
-
-if __name__ == "__main__":
-    run(learn_live)

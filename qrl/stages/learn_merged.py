@@ -3,7 +3,6 @@
 from qrl.learning import merging
 from qrl.learning.runner import Run
 from qrl.learning.temporal_difference import TemporalDifference
-from qrl.stages.script import run
 from qrl.study.problem import Setup
 from qrl.study.tuning import Choice, lightened
 
@@ -13,7 +12,3 @@ def learn_merged(setup: Setup, choice: Choice, runs: list[Run], prepared: list[m
     assert isinstance(learner, TemporalDifference)
     seeds = zip(runs, prepared, strict=True)
     return [lightened(merging.learn_merged(setup.runner, learner, primary, new), setup) for primary, new in seeds]
-
-
-if __name__ == "__main__":
-    run(learn_merged)

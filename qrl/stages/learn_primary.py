@@ -1,7 +1,6 @@
 """Learns in the task itself: to the end, or until the learner's next phase."""
 
 from qrl.learning.runner import Run
-from qrl.stages.script import run
 from qrl.study.problem import Setup
 from qrl.study.transfer import SourceTask, trained_in
 from qrl.study.tuning import Choice, lightened
@@ -11,7 +10,3 @@ def learn_primary(setup: Setup, choice: Choice, seeds: list[int], after: list[So
     learner = choice.best(setup.problem.scale)
     runs = (setup.runner.start(learner, seed, trained_in(after, seed)) for seed in seeds)
     return [started if learner.later_phases else lightened(started, setup) for started in runs]
-
-
-if __name__ == "__main__":
-    run(learn_primary)

@@ -3,7 +3,6 @@
 from qrl.learning import merging
 from qrl.learning.runner import Run
 from qrl.learning.temporal_difference import TemporalDifference
-from qrl.stages.script import run
 from qrl.study.problem import Setup
 from qrl.study.tuning import Choice
 
@@ -12,7 +11,3 @@ def merge_states(setup: Setup, choice: Choice, runs: list[Run]) -> list[merging.
     learner = choice.best(setup.problem.scale)
     assert isinstance(learner, TemporalDifference)
     return [merging.merge_states(setup.runner, learner, primary) for primary in runs]
-
-
-if __name__ == "__main__":
-    run(merge_states)

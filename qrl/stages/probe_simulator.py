@@ -6,7 +6,6 @@ import numpy as np
 
 from qrl.environments.base import Environment
 from qrl.learning.live import roll_out
-from qrl.stages.script import run
 from qrl.study.live import LiveProblem
 
 
@@ -19,7 +18,3 @@ def probe_simulator(simulator: Environment) -> LiveProblem:
             return actions.starts[0] + int(rng.choice(actions.count if legal is None else np.flatnonzero(legal)))
 
         return LiveProblem(live.task, float(roll_out(live, at_random)[0].mean()))
-
-
-if __name__ == "__main__":
-    run(probe_simulator)

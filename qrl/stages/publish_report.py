@@ -4,7 +4,6 @@ import shutil
 from pathlib import Path
 
 from qrl.scheduling.publishing import PAGE, REPORTS, publish
-from qrl.stages.script import run
 
 
 def publish_report(folders: list[str], bundles: list[Path], mark: Path) -> None:
@@ -13,7 +12,3 @@ def publish_report(folders: list[str], bundles: list[Path], mark: Path) -> None:
     mark.touch()
     print((REPORTS / "answer.txt").read_text("utf-8"))
     print(f"The report is {REPORTS / PAGE}")
-
-
-if __name__ == "__main__":
-    run(publish_report)

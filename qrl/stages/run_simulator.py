@@ -3,12 +3,7 @@
 from qrl.environments.base import Environment
 from qrl.learning.runner import Run
 from qrl.mdp import MDP
-from qrl.stages.script import run
 
 
 def run_simulator(simulator: Environment, model: MDP, runs: list[Run]) -> list[float]:
     return simulator.real_returns(model, [finished.policy for finished in runs if finished.policy is not None])
-
-
-if __name__ == "__main__":
-    run(run_simulator)

@@ -1,8 +1,6 @@
 """Runs a stage as a job: loads its arguments by their annotations, calls it, and saves its result."""
 
 import json
-import os
-import sys
 import tempfile
 import zipfile
 from collections.abc import Callable, Iterator
@@ -22,10 +20,9 @@ from qrl.scheduling.records import read_record, write_record
 from qrl.storage import atomically, load, rebuild, save
 
 
-def run(stage: Callable[..., Any]) -> None:
-    """Carries out the job spec in the file that the command line names."""
+def run(stage: Callable[..., Any], spec_file: Path) -> None:
     with short_errors():
-        spec = JobSpec(**json.loads(Path(sys.argv[1]).read_bytes()))
+        spec = JobSpec(**json.loads(spec_file.read_bytes()))
         output, hints = Path(spec.output), get_type_hints(stage)
         with blaming(spec.label):
             arguments = {name: rebuild(hints[name], given, _resolve) for name, given in spec.arguments.items()}
@@ -41,8 +38,6 @@ def run(stage: Callable[..., Any]) -> None:
                 if file_digest(Path(name)) != digest:
                     output.unlink()
                     raise InputError(f"{Path(name).name} changed during the run; run again")
-    sys.stdout.flush()
-    os._exit(0)  # tearing down numba would take a fifth of a short job's time
 
 
 def _resolve(kind: Any, given: dict[str, Any]) -> Any:
@@ -76,5 +71,5 @@ def bundle(output: Path) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as folder:
         yield Path(folder)
         with atomically(output) as partial, zipfile.ZipFile(partial, "w") as archive:
-            for path in sorted(Path(folder).iterdir()):
-                archive.write(path, path.name)
+            for path in sorted(Path(folder).rglob("*")):
+                archive.write(path, path.relative_to(folder))

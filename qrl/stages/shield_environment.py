@@ -1,13 +1,8 @@
 """Finds the safe actions, and the best value that keeps to them."""
 
 from qrl.mdp import MDP
-from qrl.stages.script import run
 from qrl.structure.shield import Shield
 
 
 def shield_environment(model: MDP, discount: float | None) -> Shield:
     return Shield.of(model.with_discount(discount))
-
-
-if __name__ == "__main__":
-    run(shield_environment)

@@ -4,7 +4,6 @@ from qrl.environments.base import Environment
 from qrl.mdp import MDP
 from qrl.planning.solve import solve
 from qrl.settings import Solver
-from qrl.stages.script import run
 from qrl.study.problem import Solution
 
 
@@ -14,7 +13,3 @@ def solve_environment(
     optimum = solve(model.with_discount(discount), solver)
     real = None if simulator is None else simulator.real_returns(model, [model.graph.evenly(optimum.best)])[0]
     return Solution.of(optimum, real)
-
-
-if __name__ == "__main__":
-    run(solve_environment)

@@ -1,4 +1,4 @@
-"""Writes the study's tables, the figures across tasks, and the page."""
+"""Writes the page, and the tables that it shows."""
 
 from pathlib import Path
 
@@ -6,27 +6,18 @@ from qrl.config.appearance import Appearance
 from qrl.reporting.page import write_page
 from qrl.reporting.style import Palette
 from qrl.reporting.theme import themed
-from qrl.stages.script import run
-from qrl.study.results import LiveResults, Results, TaskResults
+from qrl.study.results import StudyResults
 
 
 def write_report(
-    tasks: list[TaskResults],
-    live_tasks: list[LiveResults],
-    order: list[str],  # of both kinds' names, and of the bundles
-    bundles: list[list[Path]],
+    study: StudyResults,
+    across: Path,  # the bundle of figures across tasks
+    bundles: list[list[Path]],  # of each task's figures and exports
     appearance: Appearance,
     seeds: dict[str, float],
     versions: dict[str, str],
     templates: str,  # their digest, which only enters the job's key
     folder: Path,
 ) -> None:
-    both: list[Results] = [*tasks, *live_tasks]
     with themed(appearance):
-        write_page(
-            sorted(both, key=lambda task: order.index(task.name)), bundles, Palette(appearance), seeds, versions, folder
-        )
-
-
-if __name__ == "__main__":
-    run(write_report)
+        write_page(study, across, bundles, Palette(appearance), seeds, versions, folder)

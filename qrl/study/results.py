@@ -182,6 +182,30 @@ Results = TaskResults | LiveResults
 
 
 @dataclass(frozen=True)
+class StudyResults:
+    """The two kinds are held apart, so that each is loaded by its type."""
+
+    tabular: list[TaskResults]
+    live: list[LiveResults]
+    order: list[str]  # of all their names
+
+    @classmethod
+    def of(cls, tasks: list[Results]) -> "StudyResults":
+        live = [task for task in tasks if isinstance(task, LiveResults)]
+        return cls([task for task in tasks if isinstance(task, TaskResults)], live, [task.name for task in tasks])
+
+    @property
+    def tasks(self) -> list[Results]:
+        both: list[Results] = [*self.tabular, *self.live]
+        return sorted(both, key=lambda task: self.order.index(task.name))
+
+    @property
+    def entries(self) -> list[tuple[str, Entry]]:
+        """Each with its environment's name."""
+        return [(task.name, entry) for task in self.tasks for entry in task.entries]
+
+
+@dataclass(frozen=True)
 class ScoreMatrix:
     """Final scores on the tasks that have scores, of the learners that ran on all of them.
 

@@ -133,11 +133,16 @@ def test_aggregates_match_rliable():
     """The expected numbers are rliable 1.2.0's on the same matrices."""
     rng = np.random.default_rng(7)
     ours, theirs = rng.beta(4, 2, (10, 3)).round(2), rng.beta(2, 2, (10, 3)).round(2)
-    mean = statistics.stratified_interval(statistics.interquartile_mean, ours)
-    better = statistics.stratified_interval(statistics.probability_of_improvement, ours, theirs)
-    profile = statistics.stratified_interval(
-        lambda s: statistics.performance_profile(s, np.array([0.3, 0.6, 0.9])), ours
-    )
+    mean = statistics.interquartile_mean(ours)
+    better = statistics.probability_of_improvement(ours, theirs)
+    profile = statistics.performance_profile(ours, np.array([0.3, 0.6, 0.9]))
     assert (mean.value, better.value, *profile.value) == pytest.approx((0.6975, 0.75, 1, 2 / 3, 0.1))
     assert (*mean[1:], *better[1:]) == pytest.approx((0.628, 0.7625, 0.617, 0.867), abs=0.012)
     assert (*profile.low, *profile.high) == pytest.approx((1, 0.5, 0, 1, 0.833, 0.2), abs=0.034)
+
+
+@pytest.mark.parametrize("seeds", [1, 4, 9, 30])
+def test_the_medians_interval_is_that_of_many_resamples(seeds):
+    values = np.arange(seeds, dtype=float)
+    medians = statistics.median(np.random.default_rng(0).integers(seeds, size=(seeds, 100_000)))
+    assert statistics.median_interval(values)[1:] == tuple(np.quantile(medians, [0.025, 0.975], method="inverted_cdf"))

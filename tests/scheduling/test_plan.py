@@ -21,7 +21,7 @@ learners:
 """
 LEARNING = {"learn_primary", "merge_states", "learn_merged"}
 EVERYTHING = LEARNING | {"build_environment", "solve_environment", "modify_environment"}
-REPORTING = {"export_environment", "draw_environment", "write_report", "publish_report"}
+REPORTING = {"export_environment", "draw_task", "draw_environment", "draw_study", "write_report", "publish_report"}
 
 
 @pytest.fixture
@@ -60,6 +60,14 @@ def test_each_rule_names_every_stage_that_feeds_it(jobs):
     for job in jobs(study).values():
         inputs = rules.split(f"rule {job.stage}:")[1].split("output:")[0]
         assert all(f'"{needed.stage}"' in inputs for needed in job.inputs), job.stage
+
+
+def test_a_change_of_learners_does_not_redraw_the_task(jobs):
+    before, after = jobs(), jobs(STUDY.replace("plain:", "renamed:"))
+    assert {job.stage for key, job in after.items() if key not in before} == REPORTING - {
+        "draw_task",
+        "export_environment",
+    }
 
 
 def test_more_seeds_keep_the_old_batches(jobs):

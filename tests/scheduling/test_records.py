@@ -1,8 +1,6 @@
 """Whatever the user's code reads, a change to it gives the job a new key, and nothing else does."""
 
 import os
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -10,6 +8,7 @@ import pytest
 from qrl.config.study import load_config
 from qrl.scheduling.cache import write_specs
 from qrl.scheduling.plan import plan_study
+from qrl.scheduling.workers import Workers
 
 READER = """
 import glob, importlib, os, sqlite3
@@ -73,10 +72,11 @@ def first_keys(tmp_path_factory):
         Path("link").symlink_to("first")
         plan = plan_study(load_config([Path("study.yaml")]))
         write_specs(plan)
+        workers = Workers()
         for stage in ("build_environment", "solve_environment", "modify_environment", "learn_primary"):
             for job in plan.jobs.values():
                 if job.stage == stage and (job.record or job.label == "rules"):
-                    subprocess.run([sys.executable, "-P", "-m", f"qrl.stages.{stage}", job.spec_file], check=True)
+                    assert workers.carry_out(stage, job.spec_file, job.spec_file.with_suffix(".log"), threads=1)
         yield {job.label: job.key for job in plan.jobs.values() if job.record is not None}
 
 

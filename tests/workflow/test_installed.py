@@ -83,7 +83,7 @@ def test_the_slurm_profile_retries_a_lost_job(tmp_path):
     scripts = {
         "sbatch": 'echo "{" > ../study.yaml; for script; do :; done\n'
         'if mkdir "$0.lost" 2>&-; then echo 1; else sh "$script" >&2; echo 2; fi',
-        "squeue": 'case "$*" in *--jobs=1) echo CANCELLED;; *) echo COMPLETED;; esac',
+        "squeue": 'echo "1|CANCELLED|5:00|None|"; echo "2|COMPLETED|5:00|None|"',
     }
     for name, script in scripts.items():
         (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")

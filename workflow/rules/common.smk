@@ -1,20 +1,18 @@
 """What every rule looks up in the schedule. A rule's one wildcard is its job's key."""
 
-import sys
 from pathlib import Path
 
-from qrl.fingerprint import PACKAGE
-
-PYTHON = sys.executable
-CODE = PACKAGE.parent  # so that jobs run the source that their keys were made from
-
-# -P keeps a user's random.py or the like from shadowing a library.
-SCRIPT = "PYTHONPATH={CODE:q}${{PYTHONPATH:+:$PYTHONPATH}} NUMBA_NUM_THREADS={threads} {PYTHON:q} -P -m qrl.stages.{rule}"
-RUN = SCRIPT + " results/{rule}/{wildcards.key}.json > {log:q} 2>&1"
+from snakemake.exceptions import WorkflowError
 
 
 wildcard_constraints:
     key="[0-9a-f]+",
+
+
+def carry_out(stage, log, threads=1):
+    """Calls the function `stage` in `qrl.stages`, with the arguments that lie beside its log."""
+    if not WORKERS.carry_out(stage, Path(log[0]).with_suffix(".json"), Path(log[0]), threads):
+        raise WorkflowError(f"{stage} failed; see {log[0]}")
 
 
 def made_by(*stages):

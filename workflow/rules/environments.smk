@@ -12,8 +12,8 @@ rule build_environment:
         mem_mb=memory,
     message:
         "Building {params.about}"
-    shell:
-        RUN
+    run:
+        carry_out(rule, log, threads)
 
 
 rule solve_environment:
@@ -29,8 +29,8 @@ rule solve_environment:
         mem_mb=memory,
     message:
         "Solving {params.about}"
-    shell:
-        RUN
+    run:
+        carry_out(rule, log, threads)
 
 
 rule modify_environment:
@@ -47,8 +47,8 @@ rule modify_environment:
         mem_mb=memory,
     message:
         "Finding subgoals and bad states in {params.about}"
-    shell:
-        RUN
+    run:
+        carry_out(rule, log, threads)
 
 
 rule shield_environment:
@@ -64,8 +64,8 @@ rule shield_environment:
         mem_mb=memory,
     message:
         "Finding the safe actions in {params.about}"
-    shell:
-        RUN
+    run:
+        carry_out(rule, log, threads)
 
 
 rule probe_simulator:
@@ -79,8 +79,8 @@ rule probe_simulator:
         mem_mb=memory,
     message:
         "Probing the simulator of {params.about}"
-    shell:
-        RUN
+    run:
+        carry_out(rule, log, threads)
 
 
 rule analysis:

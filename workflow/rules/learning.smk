@@ -18,8 +18,8 @@ rule learn_primary:
         mem_mb=memory,
     message:
         "Learning: {params.about}"
-    shell:
-        RUN
+    run:
+        carry_out(rule, log, threads)
 
 
 rule merge_states:
@@ -40,8 +40,8 @@ rule merge_states:
         mem_mb=memory,
     message:
         "Merging states: {params.about}"
-    shell:
-        RUN
+    run:
+        carry_out(rule, log, threads)
 
 
 rule learn_merged:
@@ -63,8 +63,8 @@ rule learn_merged:
         mem_mb=memory,
     message:
         "Learning in the merged model: {params.about}"
-    shell:
-        RUN
+    run:
+        carry_out(rule, log, threads)
 
 
 rule run_simulator:
@@ -81,8 +81,8 @@ rule run_simulator:
         mem_mb=memory,
     message:
         "Running in the real simulator: {params.about}"
-    shell:
-        RUN
+    run:
+        carry_out(rule, log, threads)
 
 
 rule learn_live:
@@ -99,8 +99,8 @@ rule learn_live:
         mem_mb=memory,
     message:
         "Learning live: {params.about}"
-    shell:
-        RUN
+    run:
+        carry_out(rule, log, threads)
 
 
 rule learning:

@@ -16,8 +16,27 @@ rule export_environment:
         mem_mb=memory,
     message:
         "Exporting {params.about}"
-    shell:
-        RUN
+    run:
+        carry_out(rule, log, threads)
+
+
+rule draw_task:
+    input:
+        model=made_by("build_environment"),
+        optimum=made_by("solve_environment"),
+        structure=made_by("modify_environment"),
+    output:
+        "results/draw_task/{key}.zip",
+    log:
+        "results/draw_task/{key}.log",
+    params:
+        about=about,
+    resources:
+        mem_mb=memory,
+    message:
+        "Drawing the task {params.about}"
+    run:
+        carry_out(rule, log, threads)
 
 
 rule draw_environment:
@@ -38,8 +57,8 @@ rule draw_environment:
         mem_mb=memory,
     message:
         "Drawing {params.about}"
-    shell:
-        RUN
+    run:
+        carry_out(rule, log, threads)
 
 
 rule draw_live:
@@ -56,8 +75,32 @@ rule draw_live:
         mem_mb=memory,
     message:
         "Drawing {params.about}"
-    shell:
-        RUN
+    run:
+        carry_out(rule, log, threads)
+
+
+rule draw_study:
+    input:
+        model=made_by("build_environment"),
+        optimum=made_by("solve_environment"),
+        structure=made_by("modify_environment"),
+        shield=made_by("shield_environment"),
+        runs=made_by("learn_primary", "learn_merged"),
+        real_returns=made_by("run_simulator"),
+        live_problems=made_by("probe_simulator"),
+        live_runs=made_by("learn_live"),
+    output:
+        "results/draw_study/{key}.zip",
+    log:
+        "results/draw_study/{key}.log",
+    params:
+        about=about,
+    resources:
+        mem_mb=memory,
+    message:
+        "Drawing the figures across tasks"
+    run:
+        carry_out(rule, log, threads)
 
 
 rule write_report:
@@ -70,7 +113,7 @@ rule write_report:
         real_returns=made_by("run_simulator"),
         live_problems=made_by("probe_simulator"),
         live_runs=made_by("learn_live"),
-        figures=made_by("draw_environment", "draw_live"),
+        figures=made_by("draw_task", "draw_environment", "draw_live", "draw_study"),
         exports=made_by("export_environment"),
     output:
         "results/write_report/{key}.zip",
@@ -82,8 +125,8 @@ rule write_report:
         mem_mb=memory,
     message:
         "Writing the report"
-    shell:
-        RUN
+    run:
+        carry_out(rule, log, threads)
 
 
 rule publish_report:
@@ -93,17 +136,16 @@ rule publish_report:
     """
     input:
         report=results_of("write_report"),
-        figures=results_of("draw_environment", "draw_live"),
+        figures=results_of("draw_task", "draw_environment", "draw_live", "draw_study"),
         exports=results_of("export_environment"),
     output:
         SCHEDULE.last.output,
         report("results/publish_report/index.html", category="Report", labels={"page": "The whole report"}),
     log:
         str(Path(SCHEDULE.last.output).with_suffix(".log")),
-    params:
-        spec=str(Path(SCHEDULE.last.output).with_suffix(".json")),
     localrule: True
     message:
         "Publishing the report"
-    shell:
-        SCRIPT + " {params.spec:q} > {log:q} 2>&1 && cat {log:q}"
+    run:
+        carry_out(rule, log)
+        print(Path(log[0]).read_text("utf-8"), end="")

@@ -7,6 +7,7 @@ class Constants(NamedTuple):
     # Rounds
     round_growth: float = 0.05  # a round's steps, as a share of those before it: log-many rounds, none very stale
     shortest_round: float = 0.03  # in steps for each known state, so that planning does not dwarf stepping
+    outcomes_per_step: float = 300  # the same for a thick model: its outcomes beyond `free_backups`, over its round
     fewest_steps: int = 4  # of a round, in the tiniest tasks
     patience: int = 8  # tries of a pair beyond doubling its count, which end a round early
     patience_share: float = 0.01  # of the round's steps, on top: long rounds are those of tasks where plans cost much
@@ -19,6 +20,7 @@ class Constants(NamedTuple):
     free_backups: float = 2e5  # too few to be worth saving
     tolerance: float = 1e-3  # of a typical reward: below the error of any early estimate
     planning_steps: int = 20  # states swept after each step; with 10, news of a visit spreads too slowly in wide tasks
+    most_arrivals: float = 500  # outcomes a state that make a model thick. None is swept, as its news spreads too thin
 
     # Exploration. What is plausible lies within sqrt(a + b × log(1 + steps a pair)) deviations. That must grow, as
     # an estimate that is watched for long enough strays beyond any fixed number of them.

@@ -33,6 +33,8 @@ def new_round(
     """
     model, known, steps = estimate.model, estimate.steps > 0, int(counts.steps[0])
     shortest = max(CONSTANTS.fewest_steps, CONSTANTS.shortest_round * model.graph.any_pair(known).sum())
+    if _is_thick(model):
+        shortest = max(shortest, (len(model.reward) - CONSTANTS.free_backups) / CONSTANTS.outcomes_per_step)
     length = int(max(shortest, CONSTANTS.round_growth * steps))
     values = _plan(model, *order_and_guess(model, last), np.inf if last is None else length)
 
@@ -59,6 +61,10 @@ def met_unknown_pairs(last: Explorer) -> bool:
     """While it does, nothing is more uncertain than those, and a bonus would only hold it back from them."""
     counts = last.posterior.counts
     return bool(((counts.tries > 0) & (counts.prior_counts == 0)).any())
+
+
+def _is_thick(model: MDP) -> bool:
+    return len(model.reward) > CONSTANTS.most_arrivals * model.states
 
 
 def _surprise(prior: PriorKnowledge, estimate: Estimate, values: Floats, counts: TransitionCounts) -> float:
@@ -94,7 +100,9 @@ def _plan_optimistically(
     passed_on = _plan(model, order, values, length)
     table.q[:] = action_values(model, passed_on)
     threshold = CONSTANTS.tolerance * float(np.abs(reward).sum() / max((~unknown).sum(), 1))
-    sweeping = Sweeping(passed_on, Heap.empty(prior.states), discount, CONSTANTS.planning_steps, threshold, 0)
+    sweeping = Sweeping(
+        passed_on, Heap.empty(prior.states), discount, 0 if _is_thick(model) else CONSTANTS.planning_steps, threshold, 0
+    )
     review_all(sweeping, table)
     return sweeping
 

@@ -1,0 +1,79 @@
+"""The Slurm profile's commands: `submit LOG SBATCH_ARGUMENTS...` and `status JOB_ID`.
+
+Snakemake asks about each job by itself, so the answers come from one listing of the queue that is kept for a few
+seconds. A job that ran out of time is given twice as much when it is submitted again.
+
+Snakemake's own Slurm executor needs newer NumPy and pandas than qrl does, and waits for ever if it cannot read the
+queue. This file imports nothing from qrl, as it is started for each question.
+"""
+
+import getpass
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+_FOLDER = Path(".snakemake/slurm")
+_FRESH = 5  # seconds
+_PATIENCE = 600  # seconds for which the controller may be down
+_FAILED = ("BOOT_FAIL", "CANCELLED", "DEADLINE", "FAILED", "NODE_FAIL", "OUT_OF_MEMORY", "PREEMPTED", "TIMEOUT")
+
+
+def submit(log: str, arguments: list[str]) -> None:
+    """The log is named after the job's key, which its retries share."""
+    longer = _limit_file(Path(log).stem)
+    limit = [f"--time={longer.read_text()}"] if longer.exists() else []
+    os.execvp("sbatch", ["sbatch", "--parsable", f"--comment={Path(log).stem}", *limit, *arguments])
+
+
+def status(job: str) -> str:
+    jobs = _queue(job := job.partition(";")[0])
+    if jobs is None:
+        return "running"
+    if job not in jobs:  # Slurm has forgotten it, so its output decides
+        return "success"
+    state, limit, reason, key = jobs[job]
+    if state == "TIMEOUT":
+        _limit_file(key).write_text(str(2 * minutes(limit)))
+    if state == "PENDING" and reason == "PartitionTimeLimit":  # it would never start
+        subprocess.run(["scancel", job], check=False)
+        _limit_file(key).unlink(missing_ok=True)
+        return "failed"
+    return "success" if state == "COMPLETED" else "failed" if state in _FAILED else "running"
+
+
+def minutes(limit: str) -> int:
+    """Of squeue's [days-][hours:]minutes:seconds."""
+    days, _, clock = limit.rpartition("-")
+    hours, whole, seconds = [0, *map(int, clock.split(":"))][-3:]
+    return 1440 * int(days or 0) + 60 * hours + whole + (seconds > 0)
+
+
+def _queue(job: str) -> dict[str, list[str]] | None:
+    """None while squeue fails. A listing that lacks the job may be older than it, and is made afresh."""
+    path, now = _FOLDER / f"queue-{os.environ['QRL_RUN']}.json", time.time()
+    last = json.loads(path.read_bytes() if path.exists() else json.dumps({"asked": 0, "jobs": {}}))
+    if now - last["asked"] < _FRESH and (last["jobs"] is None or job in last["jobs"]):
+        return last["jobs"]
+    command = ["squeue", "--noheader", "--states=all", f"--user={getpass.getuser()}", "--format=%i|%T|%l|%r|%k"]
+    listing = subprocess.run(command, capture_output=True, text=True)
+    failing_since = last["failing_since"] if last["jobs"] is None else now
+    if listing.returncode and now - failing_since > _PATIENCE:
+        sys.exit(f"Error: squeue has failed for {_PATIENCE // 60} minutes: {listing.stderr.strip()}")
+    rows = [line.strip().split("|", 4) for line in listing.stdout.splitlines()]
+    jobs = None if listing.returncode else {row[0]: row[1:] for row in rows}
+    _FOLDER.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps({"asked": now, "failing_since": failing_since, "jobs": jobs}))
+    return jobs
+
+
+def _limit_file(key: str) -> Path:
+    return _FOLDER / f"{key}.minutes"
+
+
+if __name__ == "__main__":
+    if sys.argv[1] == "submit":
+        submit(sys.argv[2], sys.argv[3:])
+    print(status(sys.argv[2]))

@@ -1,0 +1,36 @@
+"""Carries out the jobs that it is sent, one after the other. A job that fails ends it."""
+
+import gc
+import json
+import os
+import sys
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+
+
+def main() -> None:
+    requests, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    gc.disable()  # while libraries load, it would only walk their objects again and again
+    from qrl.stages.script import run
+
+    for line in requests:
+        name, spec, log, threads = json.loads(line)
+        with Path(log).open("w") as file:
+            for stream in (1, 2):
+                os.dup2(file.fileno(), stream)
+        os.environ["QRL_THREADS"] = str(threads)
+        stage = getattr(import_module(f"qrl.stages.{name}"), name)
+        gc.freeze()
+        gc.enable()
+        run(stage, Path(spec))
+        sys.stdout.flush()
+        print("done", file=replies, flush=True)
+        gc.collect()
+        gc.disable()
+
+
+if __name__ == "__main__":
+    with suppress(KeyboardInterrupt):
+        main()
