@@ -126,7 +126,7 @@ def test_a_report_keeps_the_users_files_and_sets_labels_in_latex(runs, tmp_path)
 
 def test_rliable_takes_the_scores_and_agrees(runs, tmp_path):
     library, metrics = pytest.importorskip("rliable.library"), pytest.importorskip("rliable.metrics")
-    early = [qrl.learn(runs[0].task, method=method, steps=400, seeds=8) for method in ("q_learning", "sarsa")]
+    early = [qrl.learn(runs[0].task, method=method, steps=600, seeds=8) for method in ("q_learning", "sarsa")]
     qrl.report(*early, path=tmp_path)
     stored = np.load(tmp_path / "scores.npz")
     scores = dict(zip(stored["learners"], stored["scores"], strict=True))

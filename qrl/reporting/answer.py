@@ -150,7 +150,7 @@ def _notes(task: TaskResults) -> list[str]:
 def _on_the_log(task: TaskResults, held_out: HeldOut) -> list[str]:
     graph = task.mdp.graph
     counts = graph.best_value(task.optimum.best * np.asarray(task.mdp.tries, float))[~graph.terminal]
-    rests = f"The median recommended action rests on {median(counts):,.0f} steps, the rarest on {counts.min():,.0f}."
+    rests = f"Logged steps behind a recommended action: median {median(counts):,.0f}, and least {counts.min():,.0f}."
     if np.isnan(held_out.plan):
         return [rests, "Half of the log has no optimum at this discount, so no plan could be tried on held-out steps."]
     return [

@@ -55,6 +55,7 @@ def _against(name: str, sweep: str, key: str, data: pd.DataFrame, palette: Palet
     cells = [(others, part, measure) for others, part in rows[:_MOST_ROWS] for measure in measures]
     for ax, (others, part, measure) in zip(axes, cells, strict=True):
         _draw(ax, part, measure, palette)
+        _scale(ax, data, measure)
         ax.set(title=wrapped(others, 40) if others else "", xlabel=wrapped(key, 40), ylabel=_MEASURES[measure])
     palette.legend(figure, list(data["learner"].unique()))
     caption = (
@@ -83,10 +84,18 @@ def _draw(ax: Axes, data: pd.DataFrame, measure: str, palette: Palette) -> None:
         if measure == "steps_to_solve":
             never = own[finite.isna()]
             ax.plot(never["x"], never["budget"], "^", color=colour, markerfacecolor="white", clip_on=False)
-    drawn = [value for line in ax.lines for value in np.asarray(line.get_ydata(), float) if value > 0] or [1.0]
-    least, greatest = 10 ** np.floor(np.log10(min(drawn))), 10 ** np.ceil(np.log10(1.01 * max(drawn)))
+    for line in ax.lines:
+        line.set_in_layout(False)  # an empty one would stretch the layout to the figure's corner
+
+
+def _scale(ax: Axes, data: pd.DataFrame, measure: str) -> None:
+    """Logarithmic with room for 0, and the same in every row."""
+    drawn = data[measure].where(~np.isposinf(data[measure]), data["budget"])
+    positive = drawn[drawn > 0].tolist() or [1.0]
+    least, greatest = 10 ** np.floor(np.log10(min(positive))), 10 ** np.ceil(np.log10(1.01 * max(positive)))
     ax.set_yscale("symlog", linthresh=least, linscale=0.5)
-    ax.set_ylim(0 if (data[measure] == 0).any() else least, greatest)
+    ax.set_ylim(0 if (drawn == 0).any() else least, greatest)
+    ax.set_yticks([tick for tick in ax.get_yticks() if tick == ax.get_ylim()[0] or least <= tick <= greatest])
     counting(ax.yaxis)
 
 

@@ -154,3 +154,10 @@ def test_many_quiet_outcomes_do_not_hide_that_an_unlucky_one_is_noisy(knows):
     task = models.blackjack()
     values = qrl.learn(task, knows=knows, steps=60_000, seeds=2).entry.values[:, -1]
     assert values.min() > qrl.solve(task).start_value - 0.01
+
+
+def test_a_guess_that_the_policy_rests_on_is_tried_though_a_huge_penalty_dwarfs_it():
+    """The short cut is guessed to pay 2, like the other way into state 2, and the long way collects more bonuses."""
+    rows = [(0, 0, 1, 1, -1), (0, 1, 2, 1, -3), (1, 2, 2, 1, 2), (2, 3, 3, 1, -1000), (2, 4, 3, 1, 1)]
+    task = models.table(rows, discount=0.99)
+    assert qrl.learn(task, steps=3000, seeds=2).summary.solved[0] == 2

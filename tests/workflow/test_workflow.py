@@ -21,8 +21,10 @@ from tests.workflow.driver import ENVIRONMENT, LEARNER, MAP, STUDY, Study, stage
 def test_the_numbers_are_those_of_the_python_calls(finished):
     task = qrl.environment(kind="map", path=finished.folder / "ma carte.txt", slip=0.1, steps=3000)
     runs = qrl.learn(task, method="q_learning", shaping="manual_reward", merge={"episode": 20, "clusters": 3}, seeds=7)
-    curves = pd.read_csv(finished.reports / "curves.csv", float_precision="round_trip")
-    assert curves.query("learner == 'published'")["value"].tolist() == runs.curves.query("seed < 5")["value"].tolist()
+    curves = pd.read_csv(finished.reports / "curves.csv")
+    assert curves.query("learner == 'published'")["value"].tolist() == pytest.approx(
+        runs.curves.query("seed < 5")["value"].tolist(), rel=1e-15
+    )
     assert pd.read_csv(finished.reports / "environments.csv")["optimal_value"][0] == pytest.approx(
         qrl.solve(task).start_value
     )

@@ -28,6 +28,7 @@ class Constants(NamedTuple):
     deviations_b: float = 1.75
     surprise: float = 2.0  # how much further, in variance, an unseen outcome lies than a pair's seen ones do
     far_share: float = 0.03  # of unseen outcomes that may lead to any state at all, as through a door
+    overdue: int = 200  # visits to a state, after which the action that the policy takes there must be tried
     untried_worth: float = 10.0  # times the best loop of bonuses, so that an untried pair wins from far away too
 
     # Pooling on a given graph

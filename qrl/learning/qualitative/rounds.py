@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from qrl.arrays import Floats, Ints
+from qrl.arrays import Bools, Floats, Ints, totals
+from qrl.graph import Graph
 from qrl.learning.counted_model import order_and_guess
 from qrl.learning.counts import TransitionCounts
 from qrl.learning.heap import Heap
@@ -37,6 +38,8 @@ def new_round(
         shortest = max(shortest, (len(model.reward) - CONSTANTS.free_backups) / CONSTANTS.outcomes_per_step)
     length = int(max(shortest, CONSTANTS.round_growth * steps))
     values = _plan(model, *order_and_guess(model, last), np.inf if last is None else length)
+    q = np.where(known, action_values(model, values), -np.inf)
+    estimate = estimate._replace(acted_on=estimate.acted_on & ~_overdue(model.graph, q, counts))
 
     deviations = float(np.sqrt(CONSTANTS.deviations_a + CONSTANTS.deviations_b * np.log1p(steps / max(known.sum(), 1))))
     unseen = np.zeros(prior.pairs)
@@ -54,13 +57,19 @@ def new_round(
     sweeping = _plan_optimistically(prior, estimate, reward, table, values, length)
     patience = CONSTANTS.patience + int(CONSTANTS.patience_share * length)
     explorer = Explorer(table, counts, posterior, sweeping, temperature, np.array([steps + length]), patience)
-    return explorer, np.where(known, action_values(model, values), -np.inf)
+    return explorer, q
 
 
 def met_unknown_pairs(last: Explorer) -> bool:
     """While it does, nothing is more uncertain than those, and a bonus would only hold it back from them."""
     counts = last.posterior.counts
     return bool(((counts.tries > 0) & (counts.prior_counts == 0)).any())
+
+
+def _overdue(graph: Graph, q: Floats, counts: TransitionCounts) -> Bools:
+    """The policy's untried pairs in familiar states. Where rewards range widely, bonuses would put them off."""
+    visits = totals(graph.state_of_pair, counts.tries, graph.states)[graph.state_of_pair]
+    return (counts.tries == 0) & (visits > CONSTANTS.overdue) & graph.greedy(q)
 
 
 def _is_thick(model: MDP) -> bool:
