@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+import matplotlib as mpl
 import pandas as pd
 from matplotlib.figure import Figure
 from PIL.Image import Image
@@ -32,8 +33,8 @@ def save_figures(figures: Iterable[ReportFigure | None], folder: Path) -> None:
     for item in filter(None, figures):
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")
+            _fix_layout(item.figure)
             item.figure.savefig(folder / f"{item.name}.png", dpi=_DPI)
-            item.figure.set_layout_engine("none")  # laying out is half of the cost, and is done
             item.figure.savefig(folder / f"{item.name}.pdf", dpi=2 * _DPI, metadata={"CreationDate": None})
         write_table(item.data, folder / f"{item.name}.csv")
         if item.frames:
@@ -41,3 +42,12 @@ def save_figures(figures: Iterable[ReportFigure | None], folder: Path) -> None:
             first.save(folder / f"{item.name}.gif", save_all=True, append_images=rest, duration=250, loop=0)
         captions.append({"name": item.name, "title": item.title, "caption": item.caption})
     (folder / CAPTIONS).write_text(json.dumps(captions, indent=1))
+
+
+def _fix_layout(figure: Figure) -> None:
+    """While a figure has a layout engine, even an idle one, each save first draws it in vain."""
+    if (engine := figure.get_layout_engine()) is not None:
+        figure.set_dpi(_DPI)
+        engine.execute(figure)
+    with mpl.rc_context({"figure.autolayout": False, "figure.constrained_layout.use": False}):
+        figure.set_layout_engine(None)

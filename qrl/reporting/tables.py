@@ -1,6 +1,7 @@
 """The tables of a study."""
 
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +30,7 @@ _INTERVAL = 1.96  # standard errors
 
 
 def write_table(table: pd.DataFrame, path: Path) -> None:
-    text = {name: table[name].map(_protected) for name in table if not pd.api.types.is_numeric_dtype(table[name])}
+    text = {name: _protected(table[name]) for name in table if not pd.api.types.is_numeric_dtype(table[name])}
     table.assign(**text).to_csv(path, index=False)
 
 
@@ -227,5 +228,6 @@ def interval_columns(name: str, estimate: Estimate) -> dict[str, Floats]:
     return {name: estimate.value, f"{name}_low": estimate.low, f"{name}_high": estimate.high}
 
 
-def _protected(cell: Any) -> Any:
-    return protect(cell) if isinstance(cell, str) else cell
+def _protected(column: pd.Series) -> pd.Series:
+    once = cache(protect)  # names repeat
+    return column.map(lambda cell: once(cell) if isinstance(cell, str) else cell)
