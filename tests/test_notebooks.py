@@ -46,6 +46,25 @@ def test_rules_as_a_function_and_their_errors():
         qrl.environment(kind="python", function=rules)
 
 
+def test_a_class_takes_keywords_and_candidates(runs):
+    class Stubborn:
+        def __init__(self, task, rng, favourite):
+            self.q = np.zeros((task.states, task.actions))
+            self.q[:, favourite] = 1
+
+        def act(self, state, legal):
+            return legal[0]
+
+        def observe(self, *step):
+            pass
+
+        def action_values(self):
+            return self.q
+
+    mine = qrl.learn(runs[0].task, method=Stubborn, favourite=[3, 1], seeds=1, tuning_seeds=1, steps=10)
+    assert (mine.name, mine.settings["options"]) == ("Stubborn", {"favourite": 1})
+
+
 def test_an_environment_object_keeps_its_changes_and_is_never_stepped():
     lake = gymnasium.make("FrozenLake-v1", desc=["SFG"], is_slippery=False)
     assert qrl.solve(qrl.environment(kind="gymnasium", env=lake, discount=0.5)).start_value == 0.5
@@ -61,6 +80,8 @@ def test_a_policy_in_any_form_is_matched_by_name(grid, runs):
     task, mine = runs[0].task, runs[0]
     assert task.start_value(qrl.evaluate(task, mine.policy(seed=1))) == pytest.approx(mine.entry.values[1, -1])
     assert (qrl.evaluate(task, mine.policy().iloc[::-1]) == qrl.evaluate(task, mine)).all()
+
+    assert (qrl.evaluate(task, mine.q()) == qrl.evaluate(task, mine)).all()
 
     wide, narrow = grid("...\n..G", discount=1), grid("#..\n#.G", discount=1)
     optimum = qrl.solve(wide)

@@ -48,6 +48,8 @@ def plot(*items: Runs | MDP, figure: str | None = None, ax: Axes | None = None, 
     if tasks[1:]:
         raise InputError("plot: the runs should all be on one task, the same object; qrl.report takes several")
     task, palette = tasks[0], Palette(appearance)
+    if isinstance(task, LiveResults) and not task.entries:
+        raise InputError("plot: a live task has no model to draw; plot what qrl.learn returns for it")
     name = figure or ("returns" if isinstance(task, LiveResults) else "score" if task.entries else "task")
     if ax is not None:
         _draw_on(ax, name, task, palette)
@@ -63,6 +65,8 @@ def plot(*items: Runs | MDP, figure: str | None = None, ax: Axes | None = None, 
 def report(*items: Runs | MDP | Live, path: str | Path = "reports", **figures: Any) -> Path:
     """Writes what `qrl run` would for these runs and tasks into the folder, and returns its page."""
     tasks, appearance = _gathered(items, figures)
+    if Path(path).exists() and not Path(path).is_dir():
+        raise InputError(f"path: should be a folder, but {path} is a file")
     counts = next((item.counts for item in items if isinstance(item, Runs)), Seeds())
     with tempfile.TemporaryDirectory() as scratch:
 

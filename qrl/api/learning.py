@@ -14,6 +14,7 @@ from qrl.config.study import Seeds, candidates
 from qrl.errors import InputError
 from qrl.learning.base import Learner
 from qrl.learning.online import OnlineAgent
+from qrl.learning.python import PythonLearner
 from qrl.learning.runner import Run
 from qrl.mdp import MDP
 from qrl.reporting import tables
@@ -97,7 +98,7 @@ def learn(
     if after is not None:
         settings, study = _carried_on(after, task, settings), after.counts.model_dump() | study
     method = settings.get("method")
-    learners = candidates(settings | {"method": "python", "class": method} if callable(method) else settings)
+    learners = candidates(_of_class(settings) if callable(method) else settings)
     counts, given = validate(Seeds, study), task.settings
     if isinstance(learners[0].steps, dict) or learners[0].only is not None:
         raise InputError("steps, only: there is one task here, so give steps as a number and leave out only")
@@ -117,6 +118,13 @@ def learn(
         experimenter = Experimenter(call, given.kind, given, problem, counts, keep_arrays=True)
         course = experimenter.run(name, learners, 1, None if after is None else after.course)
     return Runs(task, problem, settings, learners, counts, course)
+
+
+def _of_class(settings: dict[str, Any]) -> dict[str, Any]:
+    """A keyword that qrl does not know goes to the user's class."""
+    own = {key: value for key, value in settings.items() if key not in PythonLearner.model_fields}
+    ours = {key: value for key, value in settings.items() if key not in own}
+    return ours | {"method": "python", "class": settings["method"], "options": own | dict(settings.get("options", {}))}
 
 
 def problem_of(task: Task | Live) -> Problem | LiveProblem:

@@ -71,6 +71,8 @@ def _by_position(task: MDP, policy: Any) -> Floats:
     given = np.ones(shape) if policy is None else np.asarray(policy)
     if given.dtype.kind not in "biuf":
         raise InputError(f"policy: should be numbers, or a table such as runs.policy(), not {type(policy).__name__}")
+    if given.shape == (graph.pairs,) != shape[:1] and given.dtype.kind == "f":  # action values, as from runs.q()
+        return graph.greedy(given).astype(float)
     if given.shape not in (shape, shape[:1]):
         raise InputError(f"policy: its shape should be {shape[:1]} or {shape}, not {given.shape}")
     weights = (

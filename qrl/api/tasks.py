@@ -42,14 +42,10 @@ def environment(**settings: Any) -> Task | Live:
         if key in settings:
             raise InputError(f"{key}: from Python, {instead}")
     if settings.get("kind") == "table" and settings.keys() & {"P", "Q", "R"}:
-        named = {*ARRAY_NAMES, "Q"} - {"discount"}
-        # A list under start or goal names states, as it does in a config.
-        arrays = {
-            key for key in settings.keys() & named if key not in ("start", "goal") or hasattr(settings[key], "shape")
-        }
         if "data" in settings:
             raise InputError("data: give it or arrays, and not both")
-        settings["data"] = {key: settings.pop(key) for key in sorted(arrays)}
+        arrays = [key for key in (*ARRAY_NAMES, "Q") if key in settings and _is_array(key, settings[key])]
+        settings["data"] = {key: settings.pop(key) for key in arrays}
     parsed = parse_environment(settings)
     return Task.of(parsed.model(), parsed) if parsed.live_task is None else Live(parsed)
 
@@ -98,3 +94,10 @@ def export(task: MDP, path: str | Path) -> None:
 
 def to_gymnasium(task: MDP) -> TaskEnv:
     return TaskEnv(Task.of(task))
+
+
+def _is_array(key: str, value: Any) -> bool:
+    """Under start and goal, a list of names or whole numbers names states, as it does in a config."""
+    if key in ("start", "goal"):
+        return hasattr(value, "shape") or np.asarray(value).dtype.kind in "fb"
+    return key != "discount"

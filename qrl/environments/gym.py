@@ -64,7 +64,8 @@ class Gymnasium(Environment):
             return given
         if given.keys() & {"id", "options"}:
             raise ValueError("env: give it or id and options, and not both")
-        name = getattr(getattr(env, "spec", None), "id", None) or type(getattr(env, "unwrapped", env)).__name__
+        name = getattr(getattr(env, "spec", None), "id", None) or getattr(env, "__name__", None)
+        name = name or type(getattr(env, "unwrapped", env)).__name__
         return given | {"id": name.replace(":", " "), "env": _maker(env)}
 
     def files(self) -> list[Path]:

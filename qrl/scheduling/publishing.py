@@ -17,7 +17,7 @@ from qrl.storage import atomically, reading
 REPORTS = Path("reports")
 PAGE = "index.html"
 _MANIFEST = ".published.json"
-_STAGING = ".staging"
+_STAGING = ".qrl-staging"
 
 
 def is_published(key: str) -> bool:

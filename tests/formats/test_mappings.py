@@ -122,7 +122,7 @@ def cells(matrices):
 def test_arrays_from_python():
     matrices, by_outcome = [*map(sparse.csr_matrix, P)], [sparse.csr_array((P[a] > 0) * R[:, [a]]) for a in (0, 1)]
     assert values(P=P, R=R) == VALUES
-    assert values(P=P.tolist(), R=R.tolist(), start=np.array([1, 0, 0])) == VALUES
+    assert values(P=P.tolist(), R=R.tolist(), start=[0.5, 0.5, 0]) == VALUES
     assert values(P=matrices, R=R) == VALUES
     assert values(P=cells(matrices), R=by_outcome) == VALUES
 
