@@ -1,8 +1,10 @@
-"""Planning to an error of 1e-6 at 100,000 states, against QuantEcon's fastest method."""
+"""Planning to an error of 1e-6 at 100,000 states, against the fastest methods of QuantEcon and MDPSolver."""
 
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 
+import mdpsolver
 import numpy as np
 from quantecon.markov import DiscreteDP
 from scipy import sparse
@@ -17,6 +19,11 @@ METHODS = {
     "value iteration": {"method": "vi"},
     **{f"modified, k = {k}": {"method": "mpi", "k": k} for k in (5, 20, 80)},
 }
+MDPSOLVER_METHODS = (
+    ("standard", 10),
+    ("gs", 3),
+    ("gs", 10),
+)  # modified policy iteration; its other methods were slower
 
 
 def random_model(states: int, actions: int = 4, successors: int = 3) -> MDP:
@@ -35,6 +42,22 @@ def as_quantecon(task: MDP) -> DiscreteDP:
     return DiscreteDP(reward, transitions, task.discount, np.append(graph.state_of_pair, ends), action)
 
 
+def by_mdpsolver(peer: DiscreteDP) -> tuple[float, list[float]]:
+    """Its fewest seconds on QuantEcon's model, without loading that, and its values."""
+    rows, first = peer.Q.tolil(), np.flatnonzero(np.diff(peer.s_indices, prepend=-1, append=-1)).tolist()
+    rewards, chances, successors = (
+        [part[begin:end].tolist() for begin, end in pairwise(first)] for part in (peer.R, rows.data, rows.rows)
+    )
+    found = []
+    for update, sweeps in MDPSOLVER_METHODS:
+        model = mdpsolver.model()
+        model.mdp(discount=peer.beta, rewards=rewards, tranMatProbs=chances, tranMatColumns=successors)
+        # Its final check rejects a value of exactly reward / (1 - discount), which far states have.
+        options = {"update": update, "parIterLim": sweeps, "parallel": False, "makeFinalCheck": False}
+        found.append((timed(partial(model.solve, tolerance=2 * TOLERANCE, **options))[0], model.getValueVector()))
+    return min(found)
+
+
 def solve_afresh(task: MDP) -> np.ndarray:
     """On a copy that has cached nothing about its graph."""
     return qrl.solve(replace(task, graph=replace(task.graph)), tolerance=TOLERANCE).values
@@ -48,7 +71,7 @@ def main() -> None:
         "Random sparse": random_model(100_000),
     }
     print(f"\nCompiling or loading the planner: {compile_seconds(partial(solve_afresh, random_model(10))):.1f} s")
-    heading("Planning, seconds", "Task", "qrl", "QuantEcon", "Its fastest method", "Ratio")
+    heading("Planning, seconds", "Task", "qrl", "QuantEcon", "Its fastest method", "Ratio", "MDPSolver", "Ratio")
     for name, task in tasks.items():
         seconds, values = timed(partial(solve_afresh, task), repeats=5)
         peer, times = as_quantecon(task), {}
@@ -58,4 +81,7 @@ def main() -> None:
             times[method], result = timed(solve, repeats=2)
             np.testing.assert_allclose(values, result.v, atol=2 * TOLERANCE, rtol=0)
         fastest = min(times, key=times.__getitem__)
-        row(name, f"{seconds:.3f}", f"{times[fastest]:.3f}", fastest, f"{times[fastest] / seconds:.1f}×")
+        other, theirs = by_mdpsolver(peer)
+        np.testing.assert_allclose(values, theirs, atol=1e-3, rtol=0)  # its tolerance bounds the policy's loss only
+        quantecon = f"{times[fastest]:.3f}", fastest, f"{times[fastest] / seconds:.1f}×"
+        row(name, f"{seconds:.3f}", *quantecon, f"{other:.3f}", f"{other / seconds:.1f}×")

@@ -27,6 +27,16 @@ began = time.process_time()
 qrl.report(*named, path="large")
 print(time.process_time() - began)
 """
+TOLD_NOTHING = """
+import numpy as np, qrl
+task = qrl.environment(kind="rooms", rows=10, columns=10, slip=0.2, rough=0.3, layout_seed=103, discount=0.998)
+runs = qrl.learn(task, knows="nothing", steps=280_000, seeds=3, progress=False).entry
+print(np.median([runs.scale.when_solved(run.curve, "seconds") for run in runs.runs]))
+"""
+PROGRAMS = {
+    "CPU for a report on 30 × 300 × 4 runs": LARGE_REPORT,
+    "CPU until `qualitative`, knowing nothing, solves 10,180 states": TOLD_NOTHING,
+}
 
 
 def measure(source: Path, folder: Path) -> dict[str, float]:
@@ -56,8 +66,8 @@ def main(revision: str) -> None:
         sources = PACKAGE.parent, earlier
         turns = [[measure(source, folder) for source in sources] for _ in range(TURNS + 1)][1:]  # the first compiles
         times = {work: [min(turn[side][work] for turn in turns) for side in (0, 1)] for work in turns[0][0]}
-        report = [sys.executable, "-P", "-c", LARGE_REPORT]
-        times["CPU for a report on 30 × 300 × 4 runs"] = [float(call(report, source, folder)) for source in sources]
+        for work, program in PROGRAMS.items():
+            times[work] = [float(call([sys.executable, "-P", "-c", program], source, folder)) for source in sources]
 
     heading("Seconds", "Work", "This checkout", revision, "Ratio")
     for work, (now, before) in times.items():

@@ -11,7 +11,7 @@ import numpy as np
 
 from qrl.learning.qualitative.mixture import UNIFORM
 
-AGENT_FORMAT = 2
+AGENT_FORMAT = 3
 
 
 class Savable(Protocol):
@@ -39,6 +39,8 @@ def upgraded(saved: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
         arrays["core.posterior.unseen"] = np.full(len(arrays["q"]), unseen)
         arrays["core.patience"] = arrays["core.round_end"]  # so its round runs to the end, as it would have
         arrays["core.round_end"], arrays["mixture"] = arrays["core.round_end"].reshape(1), UNIFORM
+    if arrays["qrl_agent_format"] <= 2 and "core.patience" in arrays:
+        arrays["core.stalled"] = np.zeros(1, bool)
     return arrays
 
 

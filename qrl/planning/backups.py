@@ -80,10 +80,11 @@ def _action_values(
 ) -> Floats:
     q = np.empty(len(first) - 1)
     for pair in range(len(q)):
-        total = 0.0
-        for outcome in range(first[pair], first[pair + 1]):
+        total, outcome, last = 0.0, unsigned(first[pair]), unsigned(first[pair + 1])
+        while outcome != last:
             later = 0.0 if ends[outcome] else onward[successor[outcome]]
             total += probability[outcome] * (reward[outcome] + discount * later)
+            outcome = unsigned(outcome + 1)
         q[pair] = total
     return q
 
@@ -102,31 +103,29 @@ def _arrange(
     rank: Ints,
     solve_loops: bool,
 ) -> Backups:
-    pair_offsets, entry_offsets = (
-        np.zeros(len(first_pair), np.uint32),
-        np.zeros(len(first_outcome), np.uint32),
-    )
+    pair_offsets, entry_offsets = np.zeros(len(first_pair), np.uint32), np.zeros(len(first_outcome), np.uint32)
     target, weight = np.empty(len(successor), np.uint32), np.empty(len(successor))
     expected = np.empty(len(first_outcome) - 1)
-    pairs = entries = 0
+    pairs = entries = unsigned(0)
     for place, state in enumerate(order):
         factor = 1.0 if state == redraw_state else discount  # a redraw takes no time
-        for pair in range(first_pair[state], first_pair[state + 1]):
-            paid, leaves = 0.0, 1.0 - factor
-            for outcome in range(first_outcome[pair], first_outcome[pair + 1]):
-                paid += probability[outcome] * reward[outcome]
-                if ends[outcome]:
-                    leaves += factor * probability[outcome]
-                elif successor[outcome] != state or not solve_loops:
-                    leaves += factor * probability[outcome]
-                    target[entries], weight[entries] = rank[successor[outcome]], factor * probability[outcome]
-                    entries += 1
-            if solve_loops and leaves != 1.0:
+        for pair in range(unsigned(first_pair[state]), unsigned(first_pair[state + 1])):
+            paid, leaves, first, looped = 0.0, 1.0 - factor, entries, False
+            outcome, last = unsigned(first_outcome[pair]), unsigned(first_outcome[unsigned(pair + 1)])
+            while outcome != last:
+                chance, after = probability[outcome], unsigned(successor[outcome])
+                loops = solve_loops & (after == state) & ~ends[outcome]
+                paid, looped = paid + chance * reward[outcome], looped | loops
+                leaves += 0.0 if loops else factor * chance
+                # A solved loop stays, with no weight, as equal rows sweep faster. But at discount 1 it may meet -inf.
+                target[entries], weight[entries] = rank[after], 0.0 if loops else factor * chance
+                dropped = ends[outcome] | (loops & (discount == 1))
+                entries, outcome = unsigned(entries + (not dropped)), unsigned(outcome + 1)
+            if looped:
                 paid /= leaves
-                for entry in range(entry_offsets[pairs], entries):
+                for entry in range(first, entries):
                     weight[entry] /= leaves
-            expected[pairs] = paid
-            pairs += 1
+            expected[pairs], pairs = paid, unsigned(pairs + 1)
             entry_offsets[pairs] = entries
         pair_offsets[place + 1] = pairs
     return Backups(pair_offsets, entry_offsets, target[:entries], weight[:entries], expected)

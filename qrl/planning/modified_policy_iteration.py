@@ -23,7 +23,7 @@ from qrl.planning.policy_iteration import policy_iteration
 from qrl.planning.sweeps import Sweeper
 from qrl.planning.value_iteration import PRECISION, concluded, effective_horizon, has_error_bound, lost_for_ever
 
-_MAX_ROUNDS = 600
+_MAX_ROUNDS = 750
 
 
 class Sweeps(NamedTuple):

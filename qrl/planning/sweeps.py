@@ -6,7 +6,7 @@ from qrl.arrays import Floats
 from qrl.compiled import hot_loop, unsigned
 from qrl.planning.backups import Backups, pair_value
 
-POLICY_SWEEPS = 10  # even, so that the result lands in the array that they began from
+POLICY_SWEEPS = 8  # even, so that the result lands in the array that they began from
 _PRECISION = 1e-14  # a change below this share of a value is rounding
 
 
@@ -44,9 +44,10 @@ def _improve(backups: Backups, greedy: Backups, old: Floats, new: Floats, enough
                 winner = unsigned(pair) if value > best else winner
                 best = value if value > best else best
             greedy.reward[state] = backups.reward[winner]
-            for entry in range(backups.first_entry[winner], backups.first_entry[unsigned(winner + 1)]):
+            entry, end = backups.first_entry[winner], backups.first_entry[unsigned(winner + 1)]
+            while entry != end:
                 greedy.target[size], greedy.weight[size] = backups.target[entry], backups.weight[entry]
-                size = unsigned(size + 1)
+                size, entry = unsigned(size + 1), unsigned(entry + 1)
         greedy.first_entry[unsigned(index + 1)] = size
 
         moved = abs(best - old[state])  # NaN from -inf to -inf, which passes no test below

@@ -6,6 +6,7 @@ import pytest
 
 import qrl
 from qrl.learning.prior import prior_knowledge
+from qrl.learning.qualitative import rounds
 from qrl.learning.registry import parse_learner
 from tests import models
 
@@ -161,3 +162,15 @@ def test_a_guess_that_the_policy_rests_on_is_tried_though_a_huge_penalty_dwarfs_
     rows = [(0, 0, 1, 1, -1), (0, 1, 2, 1, -3), (1, 2, 2, 1, 2), (2, 3, 3, 1, -1000), (2, 4, 3, 1, 1)]
     task = models.table(rows, discount=0.99)
     assert qrl.learn(task, steps=3000, seeds=2).summary.solved[0] == 2
+
+
+def test_a_new_plan_after_a_stall_also_solves_the_task(monkeypatch):
+    """As in a large model, where a stall does not end the round."""
+    monkeypatch.setattr(rounds, "CONSTANTS", rounds.CONSTANTS._replace(large_model=0))
+    plans = []
+    monkeypatch.setattr(
+        "qrl.learning.qualitative.agent.replanned", lambda *given: plans.append(1) or rounds.replanned(*given)
+    )
+    task = qrl.environment(kind="rooms", room_size=5, slip=0.2, rough=0.3)
+    assert qrl.learn(task, knows="nothing", seeds=2, steps=8000).summary.solved[0] == 2
+    assert plans

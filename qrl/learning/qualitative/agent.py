@@ -25,7 +25,7 @@ from qrl.learning.qualitative.lending import even_weights
 from qrl.learning.qualitative.memory import Changes, as_unsure_as_new
 from qrl.learning.qualitative.mixture import UNIFORM
 from qrl.learning.qualitative.posterior import Estimate, Posterior
-from qrl.learning.qualitative.rounds import met_unknown_pairs, new_round
+from qrl.learning.qualitative.rounds import met_unknown_pairs, needs_only_a_plan, new_round, replanned
 from qrl.learning.small_backups import review
 
 
@@ -51,7 +51,9 @@ class QualitativeAgent(TableAgent):
 
     def resume(self) -> None:
         core = self.core = self.core._replace(counts=self.core.counts.with_room())
-        if core.paused():
+        if needs_only_a_plan(core):
+            self.core = replanned(self.prior, core)
+        elif core.paused():
             estimate, last = self._posterior(core.table, core.counts), (core.posterior.values, met_unknown_pairs(core))
             self.core, self.q = new_round(self.prior, estimate, core.table, core.counts, *last)
 

@@ -7,18 +7,21 @@ class Constants(NamedTuple):
     # Rounds
     round_growth: float = 0.05  # a round's steps, as a share of those before it: log-many rounds, none very stale
     shortest_round: float = 0.03  # in steps for each known state, so that planning does not dwarf stepping
+    usual_width: float = 100  # √states. In a wider task a plan takes more sweeps, so rounds grow faster in proportion
     outcomes_per_step: float = 300  # the same for a thick model: its outcomes beyond `free_backups`, over its round
     fewest_steps: int = 4  # of a round, in the tiniest tasks
-    patience: int = 8  # tries of a pair beyond doubling its count, which end a round early
+    patience: int = 8  # tries of a pair beyond doubling its count, which count as a stall
     patience_share: float = 0.01  # of the round's steps, on top: long rounds are those of tasks where plans cost much
+    large_model: int = 40_000  # outcomes, from which a stall brings only a new plan, and not a new round
 
     # Planning
     most_rounds: int = 300  # of modified policy iteration: the first plan's, which starts from nothing
     fewest_rounds: int = 8  # of a later plan, which starts from the last one
-    width_per_round: float = 12  # a round's eleven sweeps carry value about so many cells against their order
+    width_per_round: float = 10  # a round's nine sweeps carry value about so many cells against their order
     backups_per_step: float = 30  # what a round may spend on planning, so that long rounds plan well
     free_backups: float = 2e5  # too few to be worth saving
     tolerance: float = 1e-3  # of a typical reward: below the error of any early estimate
+    reward_sample: int = 5000  # outcomes, whose median is the typical reward
     planning_steps: int = 20  # states swept after each step; with 10, news of a visit spreads too slowly in wide tasks
     most_arrivals: float = 500  # outcomes a state that make a model thick. None is swept, as its news spreads too thin
 
@@ -50,6 +53,7 @@ class Constants(NamedTuple):
     # Lending without a graph
     weight_prior: float = 2.0  # steps that hold the sources' weights near their even start, which damps early noise
     fits: int = 2  # of the fixed point a round; the weights are kept, so they add up
+    settled_weights: float = 0.02  # a fit that moves them by less than this share is the round's last
     faint: float = 0.02  # a lent outcome that is less likely is left out, to keep the model sparse
     believed: float = 0.6  # the share of an untried pair's outcomes that must be lent, for the policy to use it
     most_actions: int = 32  # comparing actions costs their square, so beyond this nothing is lent

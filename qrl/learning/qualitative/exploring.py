@@ -20,11 +20,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qrl.arrays import Floats, Ints
-from qrl.compiled import inline, kernel
+from qrl.arrays import Bools, Floats, Ints
+from qrl.compiled import hot_loop, inline, kernel
 from qrl.learning.counts import NONE, TransitionCounts, is_full, record
 from qrl.learning.q_table import QTable
 from qrl.learning.qualitative.posterior import Estimate
+from qrl.learning.qualitative.rewards import RewardPosterior
 from qrl.learning.small_backups import Sweeping, onward_value, sweep
 
 # The posterior of an outcome's mean reward at the start of a round, the noise in one reward, and whether it was seen.
@@ -50,11 +51,20 @@ class RoundPosterior(NamedTuple):
         model, paid = estimate.model, estimate.rewards
         weight = model.probability * (estimate.steps * estimate.acted_on)[model.graph.pair_of_outcome]
         counts, index = TransitionCounts.of(model.graph, weight, room)
-        rewards, listed = np.zeros(len(counts.outcomes), _REWARD), index != NONE
-        rewards["variance"], rewards["noise"] = _VAGUE * paid.usual_noise, paid.usual_noise
-        for name in ("mean", "variance", "noise", "seen"):
-            rewards[name][index[listed]] = getattr(paid, name)[listed]
+        rewards = np.empty(len(counts.outcomes), _REWARD)
+        _lay_out(paid, index, counts.size[0], rewards)
         return cls(counts, rewards, values, model.discount, best_reward, deviations, unseen)
+
+
+@hot_loop
+def _lay_out(paid: RewardPosterior, index: Ints, listed: int, rewards: np.ndarray) -> None:
+    for outcome in range(len(index)):
+        if index[outcome] != NONE:
+            own = rewards[index[outcome]]
+            own.mean, own.variance = paid.mean[outcome], paid.variance[outcome]
+            own.noise, own.seen = paid.noise[outcome], paid.seen[outcome]
+    for new in rewards[listed:]:
+        new.mean, new.variance, new.noise, new.seen = 0.0, _VAGUE * paid.usual_noise, paid.usual_noise, False
 
 
 class Explorer(NamedTuple):
@@ -65,6 +75,7 @@ class Explorer(NamedTuple):
     temperature: float  # τ
     round_end: Ints  # one number
     patience: int  # how much more often than all earlier rounds this one may try a pair
+    stalled: Bools  # one: whether the last step went beyond that
 
     def act(self, state: int) -> int:
         return self.table.best[state]
@@ -78,11 +89,15 @@ class Explorer(NamedTuple):
         self.table.q[pair] = mean + bonus(variance, plausible, self.temperature) + onward
         sweep(self.sweeping, self.table, posterior.counts, state)
         # Going in circles, while the values of a spent bonus count down: a new plan starts from below.
-        if 2 * posterior.counts.tries[pair] > self.counts.tries[pair] + self.patience:
-            self.round_end[0] = self.counts.steps[0]
+        self.stalled[0] = 2 * posterior.counts.tries[pair] > self.counts.tries[pair] + self.patience
 
     def paused(self) -> bool:
-        return self.counts.steps[0] == self.round_end[0] or is_full(self.counts) or is_full(self.posterior.counts)
+        return self.stalled[0] or is_over(self) or is_full(self.counts)
+
+
+@inline
+def is_over(explorer: Explorer) -> bool:
+    return explorer.counts.steps[0] == explorer.round_end[0] or is_full(explorer.posterior.counts)
 
 
 @inline
@@ -118,7 +133,7 @@ def all_moments(posterior: RoundPosterior, tries: Floats) -> Floats:
     """Indexed [moment, pair], and 0 for a pair of which nothing is known."""
     found = np.zeros((3, len(tries)))
     for pair in range(len(tries)):
-        if posterior.counts.prior_counts[pair] > 0:
+        if posterior.counts.prior_counts[pair] + posterior.counts.tries[pair] > 0:
             found[0, pair], found[1, pair], found[2, pair] = moments(posterior, pair, tries[pair])
     return found
 

@@ -19,7 +19,7 @@ import numpy as np
 from scipy.special import digamma
 
 from qrl.arrays import Floats, Ints
-from qrl.compiled import inline, kernel
+from qrl.compiled import hot_loop, inline, unsigned
 from qrl.learning.counts import NONE, TransitionCounts
 from qrl.learning.qualitative.constants import CONSTANTS
 
@@ -35,6 +35,16 @@ class Lent(NamedTuple):
     steps: Floats  # for each pair: what its estimate is worth
     gain: Floats  # shaped like W: the two parts of the log-likelihood's gradient
     cost: Floats
+
+
+class _Candidates(NamedTuple):
+    """Room for the outcomes that one state's pairs may have."""
+
+    place: Ints  # of each code among them, or `NONE`
+    code: Ints
+    own: Floats  # the counts of one pair
+    told: Floats  # each source's estimate, indexed [candidate, source]
+    covered: Floats  # the sum of each source's estimates
 
 
 def fit_novelty(counts: TransitionCounts) -> float:
@@ -58,51 +68,71 @@ def fitted_lending(counts: TransitionCounts, first_pair: Ints, action: Ints, wei
     even = even_weights(len(weights), pooled=weights.size > 0)
     for _ in range(CONSTANTS.fits):
         lent = lend(counts, first_pair, action, weights, novelty)
-        weights[:] = (weights * lent.gain + CONSTANTS.weight_prior * even) / (lent.cost + CONSTANTS.weight_prior)
+        moved = (weights * lent.gain + CONSTANTS.weight_prior * even) / (lent.cost + CONSTANTS.weight_prior) - weights
+        weights += moved
+        if np.abs(moved).sum() <= CONSTANTS.settled_weights * weights.sum():
+            break
     return lent
 
 
-@kernel
-def lend(counts: TransitionCounts, first_pair: Ints, action: Ints, weights: Floats, novelty: float) -> Lent:
-    """With no sources, nothing is lent."""
-    sources = weights.shape[1]
-    pairs, codes, numbers = [0][:0], [0][:0], [0.0][:0]  # empty, but typed for numba
-    steps, gain, cost = counts.tries.copy(), np.zeros_like(weights), np.zeros_like(weights)
-    column, listed = np.full(2 * len(first_pair), NONE), np.empty(2 * len(first_pair), np.int64)
+def lend(
+    counts: TransitionCounts, first_pair: Ints, action: Ints, weights: Floats, novelty: float, room: int = 0
+) -> Lent:
+    """With no sources, nothing is lent. `room` is a guess at the number of likely outcomes."""
+    room, codes, sources = room or counts.size[0] + 3 * len(action), 2 * len(first_pair), weights.shape[1]
+    most = min(codes, counts.size[0] + 1)
+    candidates = _Candidates(
+        np.full(codes, NONE), np.empty(most, int), np.zeros(most), np.empty((most, sources)), np.empty(sources)
+    )
+    listed = [np.empty(room, kind) for kind in (int, int, float, float, float)]
+    by_pair = counts.tries.copy(), np.zeros_like(weights), np.zeros_like(weights)
     anywhere = novelty / max(2, (counts.latest_arrival != NONE).sum())
+    size = _lend(counts, first_pair, action, weights, novelty, anywhere, candidates, Lent._make([*listed, *by_pair]))
+    if size > room:
+        return lend(counts, first_pair, action, weights, novelty, size)
+    return Lent._make([*(column[:size] for column in listed), *by_pair])
+
+
+@hot_loop
+def _lend(
+    counts: TransitionCounts,
+    first_pair: Ints,
+    action: Ints,
+    weights: Floats,
+    novelty: float,
+    anywhere: float,
+    candidates: _Candidates,
+    found: Lent,
+) -> int:
+    """Fills in as many likely outcomes as there is room for, and returns how many there are."""
+    size, sources, told, covered = 0, weights.shape[1], candidates.told, candidates.covered
     for state in range(len(first_pair) - 1):
-        first, last = first_pair[state], first_pair[state + 1]
-        width = _list_candidates(counts, state, first, last, sources > 0, column, listed)
-        if width > 1 or counts.tries[first:last].any():
-            seen, told = _tabulate(counts, state, first, last, action, sources, novelty, column, width)
-            covered = told.sum(axis=1)
-            for pair in range(first, last):
-                own, tries, weight = seen[pair - first], counts.tries[pair], weights[action[pair]]
-                whole, borrowed = tries + novelty + weight.sum(), _dot(weight, covered)
-                steps[pair] += borrowed
-                for at in range(width):
-                    lent = _dot(weight, told[:, at])
-                    chance = (lent + (whole - borrowed) * own[at] / (tries + novelty)) / whole
-                    if own[at] or chance > CONSTANTS.faint:
-                        pairs.append(pair)
-                        codes.append(listed[at])
-                        numbers.extend((chance, own[at], lent))
-                    if own[at]:
-                        left_out = (own[at] - 1 + anywhere) / (tries - 1 + novelty)  # `own`, without one such step
-                        predicted = lent + (whole - 1 - borrowed) * left_out
-                        _credit(gain[action[pair]], told[:, at], covered, own[at], left_out, predicted)
-                if tries:
-                    cost[action[pair]] += tries / (whole - 1)
-        column[listed[:width]] = NONE
-    found = np.array(numbers).reshape(-1, 3)
-    return Lent(np.array(pairs), np.array(codes), found[:, 0], found[:, 1], found[:, 2], steps, gain, cost)
-
-
-@inline
-def _credit(gain: Floats, told: Floats, covered: Floats, steps: float, left_out: float, predicted: float) -> None:
-    """Credits each source with its part in predicting an outcome that was seen in so many steps."""
-    for source in range(len(gain)):
-        gain[source] += steps * (told[source] + (1 - covered[source]) * left_out) / predicted
+        first, last = unsigned(first_pair[state]), unsigned(first_pair[state + 1])
+        width = _list_candidates(counts, state, first, last, sources > 0, candidates)
+        if sources:
+            _tabulate(counts, state, first, last, action, novelty, candidates, width)
+        for pair in range(first, last if width > 1 or counts.tries[first:last].any() else first):
+            tries, weight, gain = counts.tries[pair], weights[action[pair]], found.gain[action[pair]]
+            whole, borrowed = tries + novelty + weight.sum(), _dot(weight, covered)
+            found.steps[pair] += borrowed
+            _fill_own(counts, pair, candidates)
+            for at in range(width):
+                own, candidates.own[at], lent = candidates.own[at], 0.0, _dot(weight, told[at])
+                chance = (lent + (whole - borrowed) * own / (tries + novelty)) / whole
+                if size < len(found.pair):
+                    found.pair[size], found.code[size], found.probability[size] = pair, candidates.code[at], chance
+                    found.times[size], found.borrowed[size] = own, lent
+                size += (own > 0) | (chance > CONSTANTS.faint)
+                if own:
+                    left_out = (own - 1 + anywhere) / (tries - 1 + novelty)  # `own`, without one such step
+                    credit = own / (lent + (whole - 1 - borrowed) * left_out)
+                    for source in range(sources):
+                        gain[source] += credit * (told[at, source] + (1 - covered[source]) * left_out)
+            for source in range(sources if tries else 0):
+                found.cost[action[pair], source] += tries / (whole - 1)
+        for at in range(width):
+            candidates.place[candidates.code[at]] = NONE
+    return size
 
 
 @inline
@@ -115,64 +145,75 @@ def _dot(left: Floats, right: Floats) -> float:
 
 
 @inline
+def _fill_own(counts: TransitionCounts, pair: int, candidates: _Candidates) -> None:
+    index = counts.latest_of_pair[pair]
+    while index != NONE:
+        outcome = counts.outcomes[index]
+        candidates.own[candidates.place[2 * outcome.successor + outcome.terminated]] = outcome.count
+        index = outcome.sibling
+
+
+@inline
 def _list_candidates(
-    counts: TransitionCounts, state: int, first: int, last: int, inward: bool, column: Ints, listed: Ints
+    counts: TransitionCounts, state: int, first: int, last: int, inward: bool, candidates: _Candidates
 ) -> int:
-    """Gives a column to the state itself, to all that it has led to, and to all that have led to it."""
-    width = _list(2 * state, 0, column, listed)
+    """The state itself, all that it has led to, and all that have led to it. Returns their number."""
+    width = _list(2 * state, 0, candidates)
     for pair in range(first, last):
         index = counts.latest_of_pair[pair]
         while index != NONE:
             outcome = counts.outcomes[index]
-            width, index = _list(2 * outcome.successor + outcome.terminated, width, column, listed), outcome.sibling
+            width, index = _list(2 * outcome.successor + outcome.terminated, width, candidates), outcome.sibling
     index = counts.latest_arrival[state] if inward and first < last else NONE
     while index != NONE:
-        width, index = _list(2 * counts.outcomes[index].state, width, column, listed), counts.outcomes[index].arrival
+        width, index = _list(2 * counts.outcomes[index].state, width, candidates), counts.outcomes[index].arrival
     return width
 
 
 @inline
-def _list(code: int, width: int, column: Ints, listed: Ints) -> int:
-    if column[code] != NONE:
+def _list(code: int, width: int, candidates: _Candidates) -> int:
+    if candidates.place[code] != NONE:
         return width
-    column[code], listed[width] = width, code
+    candidates.place[code], candidates.code[width] = width, code
     return width + 1
 
 
-@kernel
+@inline
 def _tabulate(
     counts: TransitionCounts,
     state: int,
     first: int,
     last: int,
     action: Ints,
-    sources: int,
     novelty: float,
-    column: Ints,
+    candidates: _Candidates,
     width: int,
-) -> tuple[Floats, Floats]:
-    """The counts of the state's pairs, and each source's estimate, for each candidate."""
-    seen, told, actions = np.zeros((last - first, width)), np.zeros((sources, width)), sources // 2
+) -> None:
+    """Fills in what each source says of each candidate."""
+    told, covered, actions = candidates.told, candidates.covered, len(candidates.covered) // 2
+    for source in range(len(covered)):
+        covered[source] = 0.0
+        for at in range(width):
+            told[at, source] = 0.0
     for pair in range(first, last):
         index = counts.latest_of_pair[pair]
         while index != NONE:
             outcome = counts.outcomes[index]
-            seen[pair - first, column[2 * outcome.successor + outcome.terminated]], index = (
-                outcome.count,
-                outcome.sibling,
-            )
-    if sources:
-        for pair in range(first, last):
-            told[action[pair]] = seen[pair - first] / (counts.tries[pair] + novelty)
-        index = counts.latest_arrival[state]
-        while index != NONE:
-            outcome = counts.outcomes[index]
-            if outcome.state != state:
-                told[actions + action[outcome.pair], column[2 * outcome.state]] = outcome.count / (
-                    counts.tries[outcome.pair] + novelty
-                )
-            index = outcome.arrival
-        for source in range(actions, 2 * actions):
-            told[source] /= max(told[source].sum(), 1.0)
-        told[-1, 0] = 1
-    return seen, told
+            share = outcome.count / (counts.tries[pair] + novelty)
+            told[candidates.place[2 * outcome.successor + outcome.terminated], action[pair]] = share
+            covered[action[pair]] += share
+            index = outcome.sibling
+    index = counts.latest_arrival[state] if first < last else NONE
+    while index != NONE:
+        outcome = counts.outcomes[index]
+        if outcome.state != state:
+            share, source = outcome.count / (counts.tries[outcome.pair] + novelty), actions + action[outcome.pair]
+            told[candidates.place[2 * outcome.state], source] = share
+            covered[source] += share
+        index = outcome.arrival
+    for source in range(actions, 2 * actions):
+        if covered[source] > 1:
+            for at in range(width):
+                told[at, source] /= covered[source]
+            covered[source] = 1.0
+    told[0, 2 * actions] = covered[2 * actions] = 1.0

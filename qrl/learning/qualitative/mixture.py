@@ -18,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 
 from qrl.arrays import Floats, totals
-from qrl.compiled import inline, kernel
+from qrl.compiled import inline, kernel, vectorised
 from qrl.learning.counts import TransitionCounts
 from qrl.learning.qualitative.constants import CONSTANTS
 from qrl.learning.qualitative.lending import Lent
@@ -72,10 +72,7 @@ def posterior_moments(mixture: Floats, hits: Floats, misses: Floats) -> tuple[Fl
     means, variances, likelihood = np.empty(len(hits)), np.empty(len(hits)), np.empty(len(GRID))
     for case in range(len(hits)):
         _fill_likelihood(hits[case], misses[case], likelihood)
-        whole = first = second = 0.0
-        for point, p in enumerate(GRID):
-            weight = mixture[point] * likelihood[point]
-            whole, first, second = whole + weight, first + weight * p, second + weight * p * p
+        whole, first, second = _sums(mixture, likelihood)
         steps = hits[case] + misses[case]
         trust, on_grid = _trust(steps), first / whole
         means[case] = mean = trust * on_grid + (1 - trust) * (hits[case] + 1) / (steps + 1)
@@ -100,15 +97,30 @@ def _likelihoods(hits: Floats, misses: Floats) -> Floats:
     return likelihoods
 
 
-@inline
+@vectorised
 def _fill_likelihood(hits: float, misses: float, likelihood: Floats) -> None:
-    """Of each point of the grid, up to a factor."""
-    trust, top = _trust(hits + misses), -np.inf
+    """Of each point of the grid, over the greatest that any probability has."""
+    trust, likeliest = _trust(hits + misses), (hits + 1e-9) / (hits + misses + 2e-9)
+    top = hits * np.log(likeliest) + misses * np.log(1 - likeliest + 1e-300)
     for point in range(len(GRID)):
-        likelihood[point] = trust * (hits * _LOG_HIT[point] + misses * _LOG_MISS[point])
-        top = max(top, likelihood[point])
+        likelihood[point] = _exp(trust * (hits * _LOG_HIT[point] + misses * _LOG_MISS[point] - top))
+
+
+@inline
+def _exp(power: float) -> float:
+    """For powers up to 0, by a series and squaring. A call to exp would keep the loop from running on vectors."""
+    x = power / 64
+    return (1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24))))) ** 64 if power > -25 else 0.0
+
+
+@vectorised
+def _sums(mixture: Floats, likelihood: Floats) -> tuple[float, float, float]:
+    """Of g × the likelihood, times 1, p and p²."""
+    whole = first = second = 0.0
     for point in range(len(GRID)):
-        likelihood[point] = np.exp(likelihood[point] - top) if likelihood[point] > top - 25 else 0.0
+        weight, p = mixture[point] * likelihood[point], GRID[point]
+        whole, first, second = whole + weight, first + weight * p, second + weight * p * p
+    return whole, first, second
 
 
 @inline

@@ -6,13 +6,13 @@ import numpy as np
 
 from qrl.arrays import Bools, Floats, Ints, totals
 from qrl.graph import Graph
-from qrl.learning.counted_model import order_and_guess
+from qrl.learning.counted_model import counted, model_of, order_and_guess
 from qrl.learning.counts import TransitionCounts
 from qrl.learning.heap import Heap
 from qrl.learning.prior import PriorKnowledge
 from qrl.learning.q_table import QTable
 from qrl.learning.qualitative.constants import CONSTANTS
-from qrl.learning.qualitative.exploring import Explorer, RoundPosterior, all_bonuses, all_moments
+from qrl.learning.qualitative.exploring import Explorer, RoundPosterior, all_bonuses, all_moments, is_over
 from qrl.learning.qualitative.posterior import Estimate
 from qrl.learning.small_backups import Sweeping, review_all
 from qrl.mdp import MDP
@@ -33,10 +33,7 @@ def new_round(
     `last` holds the last round's values, and `discovering` says whether that `met_unknown_pairs`.
     """
     model, known, steps = estimate.model, estimate.steps > 0, int(counts.steps[0])
-    shortest = max(CONSTANTS.fewest_steps, CONSTANTS.shortest_round * model.graph.any_pair(known).sum())
-    if _is_thick(model):
-        shortest = max(shortest, (len(model.reward) - CONSTANTS.free_backups) / CONSTANTS.outcomes_per_step)
-    length = int(max(shortest, CONSTANTS.round_growth * steps))
+    length = _length(model, int(model.graph.any_pair(known).sum()), steps)
     values = _plan(model, *order_and_guess(model, last), np.inf if last is None else length)
     q = np.where(known, action_values(model, values), -np.inf)
     estimate = estimate._replace(acted_on=estimate.acted_on & ~_overdue(model.graph, q, counts))
@@ -54,10 +51,41 @@ def new_round(
     temperature = np.inf if discovering else max(float(usual) / deviations, 1e-300)
 
     reward = mean + all_bonuses(variance, plausible, temperature)
-    sweeping = _plan_optimistically(prior, estimate, reward, table, values, length)
-    patience = CONSTANTS.patience + int(CONSTANTS.patience_share * length)
-    explorer = Explorer(table, counts, posterior, sweeping, temperature, np.array([steps + length]), patience)
-    return explorer, q
+    sweeping = _plan_optimistically(prior, model, ~estimate.acted_on, reward, table, values, length)
+    end, stalled = np.array([steps + length]), np.zeros(1, bool)
+    return Explorer(table, counts, posterior, sweeping, temperature, end, _patience(length), stalled), q
+
+
+def needs_only_a_plan(explorer: Explorer) -> bool:
+    """A stall ends the round, unless the model is so large that estimating it anew would cost too much."""
+    return explorer.stalled[0] and not is_over(explorer) and explorer.posterior.counts.size[0] > CONSTANTS.large_model
+
+
+def replanned(prior: PriorKnowledge, explorer: Explorer) -> Explorer:
+    """With a new plan on the round's posterior as its steps have left it, with nothing pooled anew."""
+    posterior, counts = explorer.posterior, explorer.posterior.counts
+    graph, outcomes = counted(counts, prior)
+    model = model_of(graph, outcomes["count"] + outcomes["prior"], outcomes["total"], prior)
+    mean, variance, plausible = all_moments(posterior, explorer.counts.tries)
+    reward, unknown = (
+        mean + all_bonuses(variance, plausible, explorer.temperature),
+        counts.tries + counts.prior_counts == 0,
+    )
+    left = int(explorer.round_end[0] - explorer.counts.steps[0])
+    sweeping = _plan_optimistically(prior, model, unknown, reward, explorer.table, posterior.values, left)
+    patience = explorer.patience + _patience(left + int(counts.steps[0]))
+    return explorer._replace(sweeping=sweeping, patience=patience, stalled=np.zeros(1, bool))
+
+
+def _length(model: MDP, known_states: int, steps: int) -> int:
+    """Of a round that begins after so many steps."""
+    growth = CONSTANTS.round_growth * max(1, known_states**0.5 / CONSTANTS.usual_width)
+    for_planning = (len(model.reward) - CONSTANTS.free_backups) / CONSTANTS.outcomes_per_step * _is_thick(model)
+    return int(max(CONSTANTS.fewest_steps, CONSTANTS.shortest_round * known_states, for_planning, growth * steps))
+
+
+def _patience(length: int) -> int:
+    return CONSTANTS.patience + int(CONSTANTS.patience_share * length)
 
 
 def met_unknown_pairs(last: Explorer) -> bool:
@@ -93,17 +121,16 @@ def _surprise(prior: PriorKnowledge, estimate: Estimate, values: Floats, counts:
 
 
 def _plan_optimistically(
-    prior: PriorKnowledge, estimate: Estimate, reward: Floats, table: QTable, values: Floats, length: int
+    prior: PriorKnowledge, mean: MDP, unknown: Bools, reward: Floats, table: QTable, values: Floats, length: int
 ) -> Sweeping:
     """Fills the table. A pair that it cannot act on knowingly ends the episode, and pays more than all else."""
-    graph, legal = estimate.model.graph, table.q > -np.inf
-    unknown = ~estimate.acted_on
+    graph, legal = mean.graph, table.q > -np.inf
     # At discount 1 the least bonus on a loop would be worth more than any ending.
     discount = prior.discount if prior.discount < 1 else 1 - 1 / max(200, 10 * prior.states)
     ceiling = max(prior.value_bound, CONSTANTS.untried_worth * reward[~unknown].max(initial=-np.inf) / (1 - discount))
     paid = np.where(unknown, np.where(legal, ceiling, -np.inf), reward)[graph.pair_of_outcome]
     ending = replace(graph, ends=graph.ends | unknown[graph.pair_of_outcome])
-    model = replace(estimate.model, graph=ending, reward=paid, discount=discount)
+    model = replace(mean, graph=ending, reward=paid, discount=discount)
 
     order = np.lexsort((-values, graph.steps_to(unknown & legal))) if unknown.any() else np.argsort(-values)
     passed_on = _plan(model, order, values, length)
@@ -120,5 +147,6 @@ def _plan(model: MDP, order: Ints, guess: Floats, steps: float) -> Floats:
     """Sweeps for longer in a wider task, and before a round of more steps."""
     affordable = max(CONSTANTS.backups_per_step * steps, CONSTANTS.free_backups) / len(model.reward)
     wanted = max(CONSTANTS.fewest_rounds, model.states**0.5 / CONSTANTS.width_per_round, affordable)
-    error = CONSTANTS.tolerance * float(np.median(np.abs(model.reward))) / (1 - model.discount)
+    typical = np.median(np.abs(model.reward[:: len(model.reward) // CONSTANTS.reward_sample + 1]))
+    error = CONSTANTS.tolerance * float(typical) / (1 - model.discount)
     return sweep_in_order(model, order, guess, error, int(min(CONSTANTS.most_rounds, wanted))).values
