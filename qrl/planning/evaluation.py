@@ -21,7 +21,8 @@ from qrl.mdp import MDP
 from qrl.planning.backups import Backups, arrange
 from qrl.planning.elimination import Chain, Fill, TooDense, eliminate, plan_elimination
 
-_ALWAYS_ELIMINATE = 1000  # states
+_SMALL = 1000  # states, up to which elimination is cheap however it fills in
+_DENSE = 200  # links a state, from which it is not
 _MAP_LIKE_WIDTH = 6  # times the square root of the states
 
 
@@ -99,7 +100,7 @@ class Evaluator:
         """Whether the widest front of a search, which bounds the cuts that elimination needs, is narrow."""
         links = self._links
         size = links.shape[0]
-        if size <= _ALWAYS_ELIMINATE or links.nnz <= 4 * size:
+        if (size <= _SMALL and links.nnz <= _DENSE * size) or links.nnz <= 4 * size:
             return True
         part = csgraph.connected_components(links, directed=False)[1]
         depth = csgraph.dijkstra(links, unweighted=True, indices=np.argmax(part == np.bincount(part).argmax()))
