@@ -6,7 +6,7 @@ BIN := .venv/bin
 .PHONY: run test test-oldest bench
 
 run: .venv/installed
-	$(BIN)/snakemake --cores $(CORES)
+	$(BIN)/qrl run --cores $(CORES)
 
 test: .venv/installed
 	$(BIN)/ruff check .

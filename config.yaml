@@ -5,6 +5,7 @@
 seeds: 30  # runs of each learner on each environment
 
 environments:
+  # The thesis's kind of task: rooms with doors.
   six_rooms:
     kind: rooms
     rows: 2
@@ -13,8 +14,11 @@ environments:
     slip: 0.2         # the chance of going sideways
     rough: 0.3        # the share of the floor where a step costs five
     steps: 1_000_000  # one run's budget
-  maze: {kind: maze, width: 15, height: 15, start: [0, 0], slip: 0.2, steps: 400_000}
+  # A task with danger in it.
+  cliff: {kind: gymnasium, id: CliffWalkingSlippery-v1, steps: 500_000}
+  # The pursuit report's task.
   pursuit: {kind: pursuit, predators: 1, discount: 0.9, steps: 300_000}
+  # A task that is no grid.
   taxi: {kind: gymnasium, id: Taxi-v4, options: {is_rainy: true}, steps: 500_000}
   # No table: learners step the simulator itself, and those that need bins or a graph sit it out.
   mountain_car: {kind: gymnasium, id: MountainCar-v0, episodes: 20}
@@ -22,36 +26,23 @@ environments:
   # mine: {kind: table, path: outcomes.csv}
 
 learners:
-  # The step size is alpha / (1 + alpha_decay × visits). A list gives candidates, and the best for each
-  # environment is chosen on seeds that no reported run uses.
-  q_learning: {method: q_learning, alpha: 1.0, alpha_decay: [0.01, 0.05]}
+  # The control. Its step size is alpha / (1 + alpha_decay × visits). A list gives candidates, and the best for
+  # each environment is chosen on seeds that no reported run uses.
+  q_learning: &control {method: q_learning, alpha: 1.0, alpha_decay: [0.01, 0.05]}
 
-  # `only` keeps a learner to some of the environments, and `steps` gives it a budget of its own.
-  sarsa: {method: sarsa, alpha: 1.0, alpha_decay: 0.01, only: &grids [six_rooms, maze]}
+  # The thesis: its shaping, its whole method, and two other uses of what it finds in the graph.
+  # `only` keeps a learner to some of the environments. workflow/studies/published_settings.yaml tuned the merge.
+  manual_reward: {<<: *control, shaping: manual_reward, only: [six_rooms]}
+  published: {<<: *control, shaping: manual_reward, merge: {episode: 300, clustering: em, clusters: 32}, only: [six_rooms]}
+  options: {method: options, alpha_decay: [0.01, 0.05], only: [six_rooms]}
+  shielded: {<<: *control, shield: true, only: [cliff]}
 
-  # The thesis's two kinds of shaping, and shaping by the distance to the goal.
-  td_bonus: {method: q_learning, alpha: 0.5, alpha_decay: 0.01, shaping: td_bonus, only: *grids}
-  manual_reward: {method: q_learning, alpha: 1.0, alpha_decay: 0.01, shaping: manual_reward, only: *grids}
-  potential: {method: q_learning, alpha: 1.0, alpha_decay: 0.01, shaping: potential, only: *grids}
+  # Our learner and a strong baseline, first knowing nothing. `steps` gives a learner a budget of its own.
+  sweeping: {method: prioritized_sweeping, initial_value: optimistic, known_after: [3, 10], steps: 40_000}
+  qualitative_nothing: {method: qualitative, knows: nothing, steps: 40_000}
 
-  # Merging alone, and the whole published method, as workflow/studies/published_settings.yaml tuned it.
-  merging:
-    method: q_learning
-    alpha: 1.0
-    alpha_decay: 0.01
-    merge: {episode: 300, clustering: kmeans, clusters: 32}
-    only: *grids
-  published:
-    method: q_learning
-    alpha: 1.0
-    alpha_decay: 0.01
-    shaping: manual_reward
-    merge: {episode: 300, clustering: em, clusters: 32}
-
-  # A strong baseline and our learner on equal knowledge, and ours when it is told what can lead where.
-  prioritized_sweeping: {method: prioritized_sweeping, initial_value: optimistic, known_after: [3, 10], steps: 50_000}
-  knows_nothing: {method: qualitative, knows: nothing, steps: 50_000}
-  # On the live task it knows its observations instead.
+  # And knowing what can lead where. On the live task, qualitative knows its observations instead.
+  mbie_eb: {method: mbie_eb, knows: graph, beta: [0.01, 0.1, 1], steps: 40_000}
   qualitative:
     method: qualitative
-    steps: {six_rooms: 50_000, maze: 50_000, pursuit: 50_000, taxi: 50_000, mountain_car: 2_500}
+    steps: {six_rooms: 40_000, cliff: 40_000, pursuit: 40_000, taxi: 40_000, mountain_car: 2_500}

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from qrl.errors import InputError, short_errors
 from qrl.fingerprint import PACKAGE
+from qrl.scheduling.progress import run_quietly
 
 _SCHEMA = "config.schema.json"
 
@@ -21,6 +22,7 @@ def main() -> None:
     running.add_argument("config", nargs="?", type=Path, default=Path("config.yaml"))
     running.add_argument("--cores", "-c", default="all")
     running.add_argument("--profile", help="a Snakemake profile, or slurm for qrl's own")
+    running.add_argument("--log", action="store_true", help="show Snakemake's log in place of a progress bar")
     pruning = commands.add_parser("prune", help="delete the cached results that these studies do not use")
     pruning.add_argument("configs", nargs="*", type=Path, default=[Path("config.yaml")])
     pruning.add_argument("--dry-run", "-n", action="store_true", help="only say how much would go")
@@ -33,7 +35,7 @@ def main() -> None:
         if arguments.command == "init":
             init(arguments.folder)
         elif arguments.command == "run":
-            run(arguments.config, arguments.cores, arguments.profile, rest)
+            run(arguments.config, arguments.cores, arguments.profile, arguments.log, rest)
         elif arguments.command == "prune":
             prune(arguments.configs, arguments.dry_run)
         else:
@@ -51,7 +53,7 @@ def init(folder: Path) -> None:
     print(f"Wrote {config}. Edit it, then run `qrl run` in its folder.")
 
 
-def run(config: Path, cores: str, profile: str | None, options: list[str]) -> None:
+def run(config: Path, cores: str, profile: str | None, log: bool, options: list[str]) -> None:
     home = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parent  # a wheel, or a checkout
     command = [sys.executable, "-P", "-m", "snakemake", *options, "--cores", cores]
     command += [
@@ -63,7 +65,10 @@ def run(config: Path, cores: str, profile: str | None, options: list[str]) -> No
     if profile is not None:
         command += ["--profile", str(home / "profiles" / "slurm") if profile == "slurm" else profile]
     # Not --configfile, which Snakemake would parse too, and less carefully.
-    os.execve(sys.executable, command, os.environ | {"QRL_CONFIG": str(config.absolute())})
+    environment = os.environ | {"QRL_CONFIG": str(config.absolute())}
+    if log:
+        os.execve(sys.executable, command, environment)
+    sys.exit(run_quietly(command, environment))
 
 
 def prune(configs: list[Path], dry_run: bool) -> None:

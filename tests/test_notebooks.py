@@ -147,12 +147,13 @@ def test_a_report_keeps_the_users_files_and_sets_labels_in_latex(runs, tmp_path)
 
 def test_rliable_takes_the_scores_and_agrees(runs, tmp_path):
     library, metrics = pytest.importorskip("rliable.library"), pytest.importorskip("rliable.metrics")
-    early = [qrl.learn(runs[0].task, method=method, steps=600, seeds=8) for method in ("q_learning", "sarsa")]
+    tasks = runs[0].task, qrl.environment(kind="hanoi", disks=3)
+    early = [qrl.learn(task, method=name, steps=600, seeds=8) for task in tasks for name in ("q_learning", "sarsa")]
     qrl.report(*early, path=tmp_path)
     stored = np.load(tmp_path / "scores.npz")
     scores = dict(zip(stored["learners"], stored["scores"], strict=True))
     theirs, _ = library.get_interval_estimates(scores, lambda each: np.array([metrics.aggregate_iqm(each)]), reps=50)
-    ours = pd.read_csv(tmp_path / "interquartile_mean.csv").interquartile_mean
+    ours = pd.read_csv(tmp_path / "interquartile_mean.csv").query("share_of_steps == 1").interquartile_mean
     assert ours.max() > 0
     assert stored["scores"].std() > 0.1
     assert ours.tolist() == pytest.approx([theirs[name][0] for name in scores])

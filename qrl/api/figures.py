@@ -9,16 +9,17 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from qrl.api.learning import Runs, problem_of
+from qrl.api.recipes import recipe_of
 from qrl.config.appearance import Appearance, Figures
 from qrl.config.study import DEFAULT_EXPORT_LIMIT, Seeds
 from qrl.errors import InputError
 from qrl.mdp import MDP
 from qrl.reporting import learning_figures, live_figures, task_figures
-from qrl.reporting.canvas import Canvas
+from qrl.reporting.canvas.choice import canvas_of
 from qrl.reporting.chapter import chapter_figures
 from qrl.reporting.style import Palette
 from qrl.reporting.theme import themed
-from qrl.scheduling.jobs import recorded_versions
+from qrl.scheduling.provenance import Provenance
 from qrl.scheduling.publishing import PAGE, publish
 from qrl.settings import validate
 from qrl.stages.draw_environment import draw_environment
@@ -68,6 +69,7 @@ def report(*items: Runs | MDP | Live, path: str | Path = "reports", **figures: A
     if Path(path).exists() and not Path(path).is_dir():
         raise InputError(f"path: should be a folder, but {path} is a file")
     counts = next((item.counts for item in items if isinstance(item, Runs)), Seeds())
+    provenance = Provenance.of(counts, recipe_of(items, [task.name for task in tasks], figures))
     with tempfile.TemporaryDirectory() as scratch:
 
         def bundled(stage: Callable[..., None], *arguments: Any) -> Path:
@@ -86,7 +88,7 @@ def report(*items: Runs | MDP | Live, path: str | Path = "reports", **figures: A
             for task in tasks
         ]
         across = bundled(draw_study, study := StudyResults.of(tasks), appearance)
-        page = bundled(write_report, study, across, bundles, appearance, counts.model_dump(), recorded_versions(), "")
+        page = bundled(write_report, study, across, bundles, appearance, provenance, "")
         folders = [(task.name, each) for task, own in zip(tasks, bundles, strict=True) for each in own]
         publish("python", [("", page), ("", across), *folders], Path(path))
     return Path(path) / PAGE
@@ -98,7 +100,7 @@ def _draw_on(ax: Axes, name: str, task: Results, palette: Palette) -> None:
     elif isinstance(task, TaskResults) and name in _OF_RUNS and task.entries:
         _OF_RUNS[name](ax, task, palette)
     elif isinstance(task, TaskResults) and name in _OF_TASK:
-        _OF_TASK[name](ax, task, Canvas(task.mdp).on(ax))
+        _OF_TASK[name](ax, task, canvas_of(task.mdp, every_state=name != "task").on(ax))
         return
     else:
         raise InputError(f"figure: with ax, choose from {', '.join(_OF_TASK)}, or for runs {', '.join(_OF_RUNS)}")

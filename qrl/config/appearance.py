@@ -1,6 +1,7 @@
 """How a study's figures look. No result depends on it."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
@@ -18,6 +19,9 @@ class Figures(Settings):
     """In points. By default 8."""
     style: InputFile | None = None
     """A matplotlib style file. The keys above win over it."""
+
+    def files(self) -> list[Path]:
+        return [] if self.style is None else [self.style]
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from qrl.config.appearance import Appearance, Figures
+from qrl.config.recipe import Recipe
 from qrl.config.strict_yaml import read_yaml
 from qrl.config.sweeps import Swept, expanded, nested, overlay
 from qrl.environments.base import Environment
@@ -56,6 +57,12 @@ class Config:
     environments: dict[str, Environment]
     learners: dict[str, list[Learner]]  # each one's candidates
     swept: dict[str, Swept]  # for the environments that a sweep made
+    raw: dict[str, Any]  # as the user wrote it
+
+    @property
+    def recipe(self) -> Recipe:
+        learners = (candidate for own in self.learners.values() for candidate in own)
+        return Recipe.of(self.raw, [self.study.figures, *self.environments.values(), *learners])
 
     @property
     def appearance(self) -> Appearance:
@@ -97,7 +104,7 @@ def parse_config(raw: dict[str, Any], folder: Path | None = None) -> Config:
     }
     for name, (learner, *_) in learners.items():
         _check_environments(learner, f"learners.{name}", environments)
-    config = Config(study, environments, learners, swept)
+    config = Config(study, environments, learners, swept, raw)
     for name in environments:
         _check_after(config, name)
     return config

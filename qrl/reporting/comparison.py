@@ -5,57 +5,56 @@ claim for a learner takes the latest moment for it, and the earliest for its riv
 """
 
 import math
-from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from qrl.analysis.statistics import median, ratio_interval, sign_test
+from qrl.reporting.formatting import count, factor
 from qrl.study.results import Entry
 
 FEWEST_SEEDS = 5  # for a bootstrap interval to mean anything
 
 
-def comparison(entry: Entry, baseline: Entry) -> str:
+class Claim(NamedTuple):
+    sign: int  # 1 speaks for the learner, -1 for its rival, and 0 for neither
+    words: str
+    support: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.words} ({self.support})" if self.support else self.words
+
+
+def comparison(entry: Entry, rival: Entry) -> list[Claim]:
     """Empty where neither learner solved any seed."""
-    if not (entry.solved.any() or baseline.solved.any()):
-        return ""
+    if not (entry.solved.any() or rival.solved.any()):
+        return []
     if len(entry.runs) < FEWEST_SEEDS:
-        return f"too few seeds to compare it with {baseline.name}"
-    clauses = filter(None, [_speed(entry, baseline), _reliability(entry, baseline)])
-    return "; ".join(clauses) or f"no clear difference from {baseline.name}"
+        return [Claim(0, f"too few seeds to compare it with {rival.name}")]
+    if entry.began_solved:
+        return [Claim(0, "no speed-up is claimed")]
+    if rival.began_solved and median(rival.steps_to_solve) > 0:
+        return [Claim(0, f"not compared with {rival.name}, which began with it solved")]
+    claims = [claim for claim in (_speed(entry, rival), _reliability(entry, rival)) if claim]
+    claims = claims if len({claim.sign for claim in claims}) > 1 else claims[:1]
+    return claims or [Claim(0, f"no clear difference from {rival.name}")]
 
 
-def count(number: float | np.ndarray) -> str:
-    return "never" if np.isinf(number) else f"{number:,.0f}"
-
-
-def factor(ratio: float | np.ndarray, rounding: Callable[[float], int] = round) -> str:
-    """To two digits. A bound is rounded outward."""
-    if np.isinf(ratio):
-        return "∞"
-    unit = 10.0 ** (math.floor(math.log10(ratio)) - 1)
-    digits = rounding(round(float(ratio) / unit, 9))
-    return f"{digits * unit:,.0f}×" if ratio >= 10 else f"{digits * unit:.1f}×"
-
-
-def _speed(entry: Entry, baseline: Entry) -> str:
-    name = baseline.name
-    if median(baseline.steps_to_solve) == 0:
-        if _is_sooner(baseline, entry):
-            return f"worse than {name}, which needed none"
-    elif gain := _gain(entry, baseline):
-        unsolved = f", which solved {baseline.solved.sum()} seeds within {count(baseline.budget)}"
-        return f"{gain[0]} fewer than {name}{gain[1] or unsolved}"
-    elif loss := _gain(baseline, entry):
-        return f"worse than {name}, with {loss[0]} as many steps{loss[1]}"
-    if np.isinf([median(entry.steps_to_solve), median(baseline.steps_to_solve)]).any() and _reliability(
-        entry, baseline
-    ):
-        return ""  # the seeds solved say the same, and more plainly
-    sooner, later = _sooner(entry, baseline).sum(), _sooner(baseline, entry).sum()
-    if _is_sooner(entry, baseline):
-        return f"sooner than {name} on {sooner} seeds, and later on {later}"
-    return f"worse than {name}, later on {later} seeds and sooner on {sooner}" if _is_sooner(baseline, entry) else ""
+def _speed(entry: Entry, rival: Entry) -> Claim | None:
+    if median(rival.steps_to_solve) == 0:
+        if _is_sooner(rival, entry):
+            return Claim(-1, f"worse than {rival.name}, which needed no steps")
+    elif gain := _gain(entry, rival):
+        unsolved = f"the latter solved {rival.solved.sum()} seeds within {count(rival.budget)} steps"
+        return Claim(1, f"{gain[0]} fewer steps than {rival.name}", gain[1] or unsolved)
+    elif loss := _gain(rival, entry):
+        return Claim(-1, f"{loss[0]} as many steps as {rival.name}", loss[1])
+    if np.isinf([median(entry.steps_to_solve), median(rival.steps_to_solve)]).any() and _reliability(entry, rival):
+        return None  # the seeds solved say the same, and more plainly
+    seeds = f"sooner on {_sooner(entry, rival).sum()} seeds, and later on {_sooner(rival, entry).sum()}"
+    if _is_sooner(entry, rival):
+        return Claim(1, f"faster than {rival.name}", seeds)
+    return Claim(-1, f"slower than {rival.name}", seeds) if _is_sooner(rival, entry) else None
 
 
 def _gain(fast: Entry, slow: Entry) -> tuple[str, str] | None:
@@ -65,23 +64,23 @@ def _gain(fast: Entry, slow: Entry) -> tuple[str, str] | None:
     low = ratio_interval(slow.last_unsolved, fast.steps_to_solve).low
     if low < 1.1:
         return None
+    least = factor(min(float(low), slow.budget), math.floor)  # a resample may have needed no steps
     if np.isinf(median(slow.steps_to_solve)):
-        return f"at least {factor(low, math.floor)}", ""
+        return f"at least {least}", ""
     high = ratio_interval(slow.steps_to_solve, np.maximum(fast.last_unsolved, 1)).high
     ratio = median(slow.steps_to_solve) / median(fast.steps_to_solve)
-    return factor(ratio), f" ({factor(low, math.floor)} to {factor(high, math.ceil)})"
+    return factor(ratio), f"95% interval {least} " + ("or more" if np.isinf(high) else f"to {factor(high, math.ceil)}")
 
 
-def _reliability(entry: Entry, baseline: Entry) -> str:
-    """A seed counts for a learner only if it was solved within its rival's budget."""
-    for better, worse, words in ((entry, baseline, "more seeds than"), (baseline, entry, "fewer seeds than")):
+def _reliability(entry: Entry, rival: Entry) -> Claim | None:
+    """A seed counts for a learner only if it was solved within the other's budget."""
+    for sign, better, worse, words in ((1, entry, rival, "more"), (-1, rival, entry, "fewer")):
         in_time = better.steps_to_solve <= worse.budget
         if sign_test(in_time & ~worse.solved, worse.solved & ~in_time):
-            counts = (in_time.sum(), worse.solved.sum())[:: 1 if better is entry else -1]
-            return (
-                f"within {count(worse.budget)} steps it solved {words} {baseline.name}, {counts[0]} against {counts[1]}"
-            )
-    return ""
+            own, other = (in_time.sum(), worse.solved.sum())[::sign]
+            support = f"{own} against {other}, within {count(worse.budget)} steps"
+            return Claim(sign, f"solved {words} seeds than {rival.name}", support)
+    return None
 
 
 def _sooner(first: Entry, second: Entry) -> np.ndarray:

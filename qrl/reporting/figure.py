@@ -7,13 +7,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import matplotlib as mpl
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from PIL.Image import Image
+from PIL import Image
 
 from qrl.reporting.tables import write_table
 
 CAPTIONS = ".captions.json"  # for the page; a hidden file is not published
+FILM = ".{}.frames.png"  # for the page too: an animation's frames, one below the other
+FRAME_SECONDS = 0.3
 _DPI = 150
 
 
@@ -24,7 +27,7 @@ class ReportFigure:
     caption: str
     figure: Figure
     data: pd.DataFrame
-    frames: list[Image] | None = None  # of an animation
+    frames: list[Image.Image] | None = None  # of an animation
 
 
 def save_figures(figures: Iterable[ReportFigure | None], folder: Path) -> None:
@@ -38,10 +41,21 @@ def save_figures(figures: Iterable[ReportFigure | None], folder: Path) -> None:
             item.figure.savefig(folder / f"{item.name}.pdf", dpi=2 * _DPI, metadata={"CreationDate": None})
         write_table(item.data, folder / f"{item.name}.csv")
         if item.frames:
-            first, *rest = item.frames
-            first.save(folder / f"{item.name}.gif", save_all=True, append_images=rest, duration=250, loop=0)
-        captions.append({"name": item.name, "title": item.title, "caption": item.caption})
+            _save_frames(item.frames, item.name, folder)
+        shape = {"inches": round(item.figure.get_figwidth(), 2), "frames": len(item.frames or ())}
+        captions.append({"name": item.name, "title": item.title, "caption": item.caption, **shape})
     (folder / CAPTIONS).write_text(json.dumps(captions, indent=1))
+
+
+def _save_frames(frames: list[Image.Image], name: str, folder: Path) -> None:
+    """A page cannot pause a GIF, so it gets a film strip."""
+    film = Image.fromarray(np.vstack([*map(np.asarray, frames)])).quantize(
+        32, dither=Image.Dither.NONE, method=Image.Quantize.FASTOCTREE
+    )
+    film.save(folder / FILM.format(name))
+    frames[0].save(
+        folder / f"{name}.gif", save_all=True, append_images=frames[1:], duration=1000 * FRAME_SECONDS, loop=0
+    )
 
 
 def _fix_layout(figure: Figure) -> None:

@@ -19,13 +19,13 @@ from qrl.study.results import Entry, Results, TaskResults, flatten
 
 _DIAMOND = " A diamond marks the median step of a merge."
 _MERGED_RETURNS = (
-    " After a merge (diamond) episodes run in the merged model and start anywhere in it, so their returns say little"
-    " about the task."
+    " After a merge (diamond) episodes start anywhere in the merged model, so a jump there may be no more than a"
+    " change of starts."
 )
 
 
 def scores(task: TaskResults, palette: Palette) -> ReportFigure:
-    figure, (left, right) = panels(2, 0.8)
+    figure, (left, right) = panels(2, 0.7)
     scale, rows = task.scale, draw_scores(left, task, palette)
     for entry, row in zip(task.entries, rows, strict=True):
         row["share_solved"] = (entry.steps_to_solve[:, None] <= entry.steps).mean(axis=0)
@@ -58,42 +58,28 @@ def draw_scores(ax: Axes, task: TaskResults, palette: Palette) -> list[pd.DataFr
     return rows
 
 
-def returns(task: TaskResults, palette: Palette) -> ReportFigure:
-    figure, (left, right) = panels(2, 0.8)
-    rows = []
+def returns(task: TaskResults, palette: Palette) -> ReportFigure | None:
+    (figure, (ax,)), rows = panels(aspect=0.35), []
     for entry in task.entries:
         shared = min(np.count_nonzero(run.statistics.returns[:, 0]) for run in entry.runs)
         count, total = np.sum([run.statistics.returns[:shared] for run in entry.runs], axis=0).T
         episodes, mean = EPISODE_BINS[:shared], total / count
-        left.plot(episodes, mean, linewidth=1, **palette.line(entry.name))
-        _mark_merge(left, entry, episodes, mean, [merge.episode for _, merge in entry.reaching(MERGE.name)], palette)
-        value = entry.values.mean(axis=0)
-        right.plot(entry.steps, value, **palette.line(entry.name))
-        _mark_merge(right, entry, entry.steps, value, [merge.step for _, merge in entry.reaching(MERGE.name)], palette)
+        ax.plot(episodes, mean, linewidth=1, **palette.line(entry.name))
+        _mark_merge(ax, entry, episodes, mean, [merge.episode for _, merge in entry.reaching(MERGE.name)], palette)
         rows.append(pd.DataFrame({"learner": entry.name, "episode": episodes, "return": mean}))
-        rows.append(pd.DataFrame({"learner": entry.name, "step": entry.steps, "value": value}))
-    data = pd.concat(rows)
-    left.set(
-        xscale="log",
-        xlabel="episode",
-        ylabel="return while learning",
-        xlim=(1, max(10, data["episode"].max())),
-    )
+    if (data := pd.concat(rows)).empty:
+        return None
+    ax.set(xscale="log", xlabel="episode", ylabel="return while learning", xlim=(1, max(10, data["episode"].max())))
     if data["return"].abs().max() > 100:
-        left.set_yscale("symlog", linthresh=10)
-        left.set_ylim(
-            data["return"].min() - 0.3 * abs(data["return"].min()) - 1, 1.3 * max(data["return"].max(), 0) + 1
-        )
-    counting(left.xaxis)
-    counting(left.yaxis)
-    right.axhline(task.scale.optimal, color="0.6", linewidth=0.8, zorder=0)
-    right.set_ylabel("exact value in the original task")
-    step_axis(right, max(entry.steps[-1] for entry in task.entries))
+        low, high = data["return"].min(), data["return"].max()
+        ax.set_yscale("symlog", linthresh=10)
+        ax.set_ylim(low - 0.3 * abs(low) - 1, high + 0.3 * abs(high) + 1)
+    counting(ax.xaxis)
+    counting(ax.yaxis)
     palette.legend(figure, [entry.name for entry in task.entries])
     caption = (
-        "Left: the thesis's curve, the undiscounted return of each episode with its exploration, as a mean over the "
-        f"seeds.{_merge_note(task, _MERGED_RETURNS)} Right: the mean value of the learned policies; the grey line is "
-        "the optimum, and a curve stops where some seed's value is -inf."
+        "The thesis's curve: the undiscounted return of each episode, exploration included, as a mean over the "
+        f"seeds.{_merge_note(task, _MERGED_RETURNS)}"
     )
     return ReportFigure("returns", "Return per episode", caption, figure, data)
 
@@ -101,13 +87,12 @@ def returns(task: TaskResults, palette: Palette) -> ReportFigure:
 def regret(task: TaskResults, palette: Palette) -> ReportFigure | None:
     if task.mdp.estimated:
         return None
-    figure, (ax,) = panels()
+    figure, (ax,) = panels(aspect=0.32)
     data = draw_regret(ax, task, palette)
     palette.legend(figure, [entry.name for entry in task.entries])
     caption = (
-        "What learning cost: the sum over a run's steps of the optimal value of the state minus that of the action "
-        "taken, as the median over the seeds with its 95% interval. A curve levels off once the learner acts "
-        "optimally, and ends at its budget, or where it becomes infinite."
+        "What learning cost, as the median over the seeds with its 95% interval. A curve levels off once the learner "
+        "acts optimally, and ends at its budget, or where it becomes infinite."
     ) + _merge_note(task, " It also ends at a merge, as later steps are not taken in the task.")
     return ReportFigure("regret", "Regret against steps", caption, figure, data)
 
@@ -159,11 +144,12 @@ def sensitivity(task: Results, palette: Palette) -> ReportFigure | None:
             )
             ax.axhline(never, color="0.6", linewidth=0.8, linestyle=":")
             counting(ax.yaxis)
+    data = pd.concat(parts)
     caption = (
-        "A dot for each candidate: its median over the tuning seeds, which no reported run uses. Dots on the dotted "
-        "line did not solve it on most seeds. The grey band is the value that was chosen."
-    )
-    return ReportFigure("sensitivity", "Sensitivity to the tuned settings", caption, figure, pd.concat(parts))
+        "A dot for each candidate: its median over the tuning seeds, which no reported run uses. The grey band is the "
+        "value that was chosen."
+    ) + " Dots on a dotted line did not solve it on most seeds." * bool(np.isinf(data["steps_to_solve"]).any())
+    return ReportFigure("sensitivity", "Sensitivity to the tuned settings", caption, figure, data)
 
 
 def bad_entries(task: TaskResults, palette: Palette) -> ReportFigure | None:
@@ -183,11 +169,11 @@ def bad_entries(task: TaskResults, palette: Palette) -> ReportFigure | None:
             dot(ax, row, estimate, palette.colour(entry.name))
             rows[-1] |= interval_columns(name, estimate)
     data = pd.DataFrame(rows)
-    for ax, label in zip(axes, ("entries until solved", "entries in the whole run"), strict=True):
+    for ax, label in zip(axes, ("dangers until solved", "dangers in the whole run"), strict=True):
         step_axis(ax, 2 * data["whole_run_high"].max(), label)
     caption = (
-        "How often a learner ended an episode in no goal, lost the last way to one, or was thrown back to the start, "
-        "as a mean over the seeds with its 95% interval. A seed that never solved counts its whole run."
+        "How often a learner met a danger, as a mean over the seeds with its 95% interval. On the left, a seed that "
+        "never solved the task counts its whole run. On the right, each learner has its own budget."
     ) + _merge_note(task, " Steps in a merged model do not count.")
     return ReportFigure("bad_entries", "Dangerous exploration", caption, figure, data)
 

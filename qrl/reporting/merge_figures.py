@@ -1,111 +1,118 @@
 """Figures of merging: the groups, the merged graph, and what merging costs."""
 
-import networkx as nx
 import numpy as np
 import pandas as pd
+from matplotlib.collections import LineCollection
+from matplotlib.patches import Patch
 from scipy import sparse
 
 from qrl.abstraction.categories import categories
+from qrl.analysis.scoring import SOLVED
 from qrl.analysis.statistics import mean_interval
+from qrl.arrays import Floats, Ints
 from qrl.learning.temporal_difference import MERGE
-from qrl.reporting.canvas import Canvas
+from qrl.reporting.answer import ranked
+from qrl.reporting.canvas.base import Canvas, Key
 from qrl.reporting.figure import ReportFigure
-from qrl.reporting.style import Palette, dot, rows_of_names
+from qrl.reporting.formatting import count, counted
+from qrl.reporting.style import Palette, counting, dot, legend, rows_of_names
 from qrl.reporting.tables import by_state, interval_columns
 from qrl.structure.neighbours import adjacency
-from qrl.study.results import TaskResults
+from qrl.study.results import TaskResults, shared_step
 
 _MOST_CLUSTERS = 3000  # in a drawing of the merged graph
 
 
+def learned_groups(task: TaskResults) -> dict[str, Ints]:
+    """Of each learner's first seed, if any of its states share a group."""
+    firsts = {entry.name: entry.runs[0].groups for entry in task.entries}
+    return {name: own for name, own in firsts.items() if own is not None and np.bincount(own).max() > 1}
+
+
 def groups(task: TaskResults, canvas: Canvas, palette: Palette) -> ReportFigure:
-    category = categories(task.mdp.graph, alone=task.structure.subgoal)
-    learned = {entry.name: entry.runs[0].groups for entry in task.entries if entry.runs[0].groups is not None}
-    titles = [f"{category.max() + 1:,} categories"]
-    titles += [palette.label(name, f": {labels.max() + 1:,} groups") for name, labels in learned.items()]
+    category, learned = categories(task.mdp.graph, alone=task.structure.subgoal), learned_groups(task)
+    titles = [f"categories: {category.max() + 1:,}"]
+    titles += [palette.label(name, f": {counted(labels.max() + 1, 'group')}") for name, labels in learned.items()]
     figure, axes = canvas.panels(titles)
+    key: Key = {"a state alone": Patch(facecolor="white", edgecolor="0.5")}
     for ax, labels in zip(axes, [category, *learned.values()], strict=True):
-        canvas.group(ax, labels)
+        key |= canvas.group(ax, labels)
+    legend(figure, [*key.values()], [*key])
+    merging = {bool(entry.later_phases) for entry in task.entries if entry.name in learned}
     caption = (
-        "Categories join neighbouring states with the same legal actions. The published method splits them into "
-        "clusters by their Q values, and each cluster shares a policy; the qualitative learner's groups share only "
-        "statistics. First seed. Colours only tell groups apart, and a white state is alone."
+        "A category joins neighbouring states with the same legal actions."
+        + " Merging splits it into groups by their action values, and each group shares one policy." * (True in merging)
+        + " The groups of qualitative share only their counts." * (False in merging)
+        + f" The task has {task.mdp.states:,} states, and the groups are those of the first seed."
+        + f" Colours only tell neighbours apart, and recur.{canvas.note}"
     )
     data = by_state(task.mdp, category=category, **{f"group: {name}": labels for name, labels in learned.items()})
     return ReportFigure("groups", "Categories and groups", caption, figure, data)
 
 
 def merged_graphs(task: TaskResults, canvas: Canvas, palette: Palette) -> ReportFigure | None:
-    firsts = {entry.name: entry.runs[0] for entry in task.entries}
-    clusters = {name: run.groups for name, run in firsts.items() if run.later_phases and run.groups is not None}
-    if not clusters or canvas.note:
+    merging = [entry.name for entry in task.entries if entry.runs[0].later_phases]
+    clusters = {name: own for name, own in learned_groups(task).items() if name in merging}
+    if not clusters or task.mdp.horizon or max(own.max() for own in clusters.values()) >= _MOST_CLUSTERS:
         return None
-    figure, axes = canvas.panels([*map(palette.label, clusters)])
-    links, tables, cropped = sparse.triu(adjacency(task.mdp.graph)).nonzero(), [], False
+    figure, axes = canvas.panels([palette.label(name, f": {own.max() + 1:,} states") for name, own in clusters.items()])
+    links, tables = np.column_stack(sparse.triu(adjacency(task.mdp.graph)).nonzero()), []
     for ax, (name, cluster) in zip(axes, clusters.items(), strict=True):
-        size = np.bincount(cluster)
-        centre = np.column_stack([np.bincount(cluster, place) / size for place in np.nan_to_num(canvas.places).T])
-        edges = np.unique(np.sort(cluster[np.column_stack(links)], axis=1) @ [len(size), 1])
-        edges = np.column_stack(np.divmod(edges, len(size)))
+        edges = np.unique(np.sort(cluster[links], axis=1), axis=0)
         edges = edges[edges[:, 0] != edges[:, 1]]
         tables.append(pd.DataFrame({"learner": name, "cluster": edges[:, 0], "neighbour": edges[:, 1]}))
-
-        shown, zoom = np.arange(len(size)), 1.0
-        if len(size) > _MOST_CLUSTERS:
-            shown, cropped = np.argsort(centre.max(axis=1))[: _MOST_CLUSTERS // 3], True
-            (left, top), (right, bottom) = centre[shown].min(axis=0), centre[shown].max(axis=0)
-            ax.set(xlim=(left, right), ylim=(bottom, top))
-            zoom = canvas.extent[0] / (right - left)
-        network = nx.Graph(edges[np.isin(edges, shown).all(axis=1)].tolist())
-        network.add_nodes_from(shown.tolist())
-        limits = {"xlim": ax.get_xlim(), "ylim": ax.get_ylim()}
-        areas = np.clip(0.3 * size[list(network)] * (canvas.dot * zoom) ** 2, 1, 150)
-        look = {"node_color": palette.colour(name), "edge_color": "0.65", "width": 0.4, "linewidths": 0}
-        nx.draw_networkx(
-            network,
-            dict(enumerate(centre)),
-            ax=ax,
-            with_labels=False,
-            node_size=areas,
-            hide_ticks=False,
-            **look,
-        )
-        ax.set(**limits)
+        key, nodes, colour = canvas.group(ax, cluster), _middles(canvas.places, cluster), "#0060A0"
+        ax.add_collection(LineCollection(list(nodes[edges]), colors=colour, linewidths=0.35, alpha=0.7), autolim=False)
+        (key["merged state"],) = ax.plot(*nodes.T, "o", color=colour, markersize=max(0.3 * canvas.dot, 1))
+    legend(figure, [*key.values()], [*key])
     caption = (
-        "The merged model of the first seed: a node for each cluster, at its members' centre and sized by their number."
+        f"The merged model of the first seed, made from {task.mdp.states:,} states. A dot stands on the member nearest "
+        f"to a group's centre, and a line joins two groups if a step leads from one to the other.{canvas.note}"
     )
-    caption += " Only a corner is drawn." * cropped
     return ReportFigure("merged_graph", "The merged graph", caption, figure, pd.concat(tables))
+
+
+def _middles(places: Floats, cluster: Ints) -> Floats:
+    """A centre itself could lie in a wall."""
+    centres = pd.DataFrame(places).groupby(cluster).transform("mean").to_numpy()
+    order = np.lexsort((np.square(places - centres).sum(axis=1), cluster))
+    return places[order[np.unique(cluster[order], return_index=True)[1]]]
 
 
 def value_lost(task: TaskResults, palette: Palette) -> ReportFigure | None:
     entries = [entry for entry in task.entries if entry.reaching(MERGE.name)]
     if not entries:
         return None
-    stages = ("last checkpoint before the merge", "merged model solved exactly", "end of the run")
-    figure, axes = rows_of_names([palette.label(entry.name) for entry in entries], len(stages))
-    rows = []
-    for row, entry in enumerate(entries):
+    method = entries[0].settings["method"]
+    unmerged = [entry for entry in task.entries if entry.settings["method"] == method and not entry.later_phases]
+    controls = ranked([entry for entry in unmerged if entry.knows == "nothing"] or unmerged)[:1]
+    step, values = shared_step(entries + controls), {}
+    for entry in entries:
         merged = entry.reaching(MERGE.name)
-        values = [
-            [run.curve["value"][run.curve["step"] <= merge.step][-1] for run, merge in merged],
-            [np.nan if merge.best_value is None else merge.best_value for _, merge in merged],
-            [run.curve["value"][-1] for run, _ in merged],
+        values[entry.name, "before merging"] = [
+            run.curve["value"][run.curve["step"] <= at.step][-1] for run, at in merged
         ]
-        for ax, stage, value in zip(axes, stages, values, strict=True):
-            regret = mean_interval(task.scale.optimal - np.array(value))
-            rows.append({"learner": entry.name, "stage": stage, **interval_columns("value_lost", regret)})
-            if np.isfinite(regret.value):
-                dot(ax, row, regret, palette.colour(entry.name))
-            else:
-                ax.text(0.5, row, "not finite", transform=ax.get_yaxis_transform(), ha="center", va="center")
-    widest = max(ax.get_xlim()[1] for ax in axes)
-    for ax, stage in zip(axes, stages, strict=True):
-        ax.set(title=stage.replace(" before", "\nbefore").replace(" solved", "\nsolved"), xlabel="value lost")
-        ax.set_xlim(0, 1.05 * widest)
+        values[entry.name, "merged optimum"] = [np.nan if at.best_value is None else at.best_value for _, at in merged]
+        values[entry.name, "in the end"] = [run.curve["value"][run.curve["step"] <= step][-1] for run, _ in merged]
+    values |= {(entry.name, "never merged"): entry.at(step, "value").tolist() for entry in controls}
+
+    (figure, (ax,)), rows = rows_of_names([palette.label(name, f", {stage}") for name, stage in values]), []
+    for row, ((name, stage), value) in enumerate(values.items()):
+        lost = mean_interval(task.scale.optimal - np.array(value))
+        rows.append({"learner": name, "stage": stage, **interval_columns("value_lost", lost)})
+        if np.isfinite(lost.value):
+            dot(ax, row, lost, palette.colour(name))
+        else:
+            ax.text(0.5, row, "not finite", transform=ax.get_yaxis_transform(), ha="center", va="center")
+    allowed = (1 - SOLVED) * task.scale.size
+    ax.axvline(allowed, color="0.4", linewidth=0.8, linestyle="--")
+    ax.set_xscale("symlog", linthresh=10 ** np.ceil(np.log10(allowed or 1)))
+    ax.set(xlabel="value lost, against the optimum", xlim=(0, 1.5 * max(ax.dataLim.x1, allowed) or 1))
+    counting(ax.xaxis)
+    control = "beside the learner that never merged" if controls else "and the study has no unmerged control"
     caption = (
-        "The optimal value minus the policy's exact value in the original task, as a mean over the seeds that merged, "
-        "with its 95% interval. The middle panel lifts the merged model's own optimum, so it shows what merging "
-        "costs even with perfect learning."
+        "The mean over the seeds that merged, with its 95% interval. Left of the dashed line the task is solved. The "
+        "merged optimum is what even perfect learning in the merged model would lose. The end is step "
+        f"{count(step)}, {control}."
     )
     return ReportFigure("value_lost", "The value lost by merging", caption, figure, pd.DataFrame(rows))

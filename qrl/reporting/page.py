@@ -1,34 +1,47 @@
 """The report's page, and the tables that go with it."""
 
-import base64
 import json
-import zipfile
+import re
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import yaml
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
+from markupsafe import Markup, escape
 
 from qrl.analysis.scoring import SOLVED
-from qrl.reporting import tables
-from qrl.reporting.answer import answer
-from qrl.reporting.comparison import FEWEST_SEEDS, count
-from qrl.reporting.figure import CAPTIONS
+from qrl.reporting import answer, page_tables, tables
+from qrl.reporting.attachments import Attachments
+from qrl.reporting.descriptions import describe_learner, describe_task
+from qrl.reporting.figure import FRAME_SECONDS
+from qrl.reporting.formatting import count, counted, listed
 from qrl.reporting.latex import latex, latex_label
+from qrl.reporting.notes import notes
 from qrl.reporting.style import Palette
-from qrl.storage import reading
+from qrl.reporting.thesis import verdicts
+from qrl.scheduling.provenance import Provenance
 from qrl.study.results import LiveResults, Results, StudyResults
 from qrl.study.tuning import FIRST_TUNING_SEED
 
-_DOWNLOADS = (
-    "states.csv",
-    "optimal_policy.csv",
-    "learned_policies.csv",
-    "model.npz",
-    "model.csv",
-    "graph.graphml",
-)
+# A chapter shows the first that it has on its task and all on its runs, and folds its other figures away.
+_ON_TASK = ("task", "values", "values_around_prey")
+_ON_RUNS = ("score", "value_lost", "hunt", "value_and_policy")
+_TERMS = {
+    "bad-state": "bad states?",
+    "danger": "dangers?",
+    "discount": "discount",
+    "manual-reward": "manual reward",
+    "merging": "merging",
+    "modify": "Modify",
+    "option": "options?",
+    "shield": "shield",
+    "subgoal": "subgoals?",
+    "td-bonus": "TD bonus",
+    "tuning": "tuned",
+    "value": "optimal value",
+    "whole-method": "whole method",
+}
+_TERM = re.compile(r"\b(?:{})\b".format("|".join(f"({words})" for words in _TERMS.values())), re.IGNORECASE)
 
 
 def write_page(
@@ -36,42 +49,90 @@ def write_page(
     across: Path,
     bundles: list[list[Path]],
     palette: Palette,
-    study: dict[str, float],
-    versions: dict[str, str],
+    provenance: Provenance,
     folder: Path,
 ) -> None:
     """`across` holds the figures across tasks, and `bundles` each task's figures and exports."""
-    tasks, entries = results.tasks, results.entries
-    summary, timing, environments = tables.summary(entries), tables.timing(entries), tables.environments(tasks)
-    for name, table in (
-        ("environments", environments),
-        ("summary", tables.with_swept(summary, tasks)),
-        ("timing", timing),
-    ):
-        tables.write_table(table, folder / f"{name}.csv")
+    tasks, entries, attachments = results.tasks, results.entries, Attachments()
+    tables.write_table(tables.environments(tasks), folder / "environments.csv")
+    tables.write_table(tables.with_swept(tables.summary(entries), tasks), folder / "summary.csv")
+    tables.write_table(tables.timing(entries), folder / "timing.csv")
+    templates = _templates(palette)
+    (folder / "summary.tex").write_text(templates.get_template("summary.tex").render(tasks=tasks), "utf-8")
 
-    rows = summary.merge(timing).to_dict("records")
-    chapters = [
-        {
-            "facts": facts,
-            "answer": answer(task),
-            "rows": [row for row in rows if row["environment"] == task.name],
-            "settings": _settings(task),
-            "advice": tables.recommendations(task),
-            **_unpack(paths, folder / task.name),
-        }
-        for task, facts, paths in zip(tasks, environments.to_dict("records"), bundles, strict=True)
-    ]
+    files = {path.name: attachments.download(path.name, path.read_bytes()) for path in sorted(folder.iterdir())}
+    figures, others = attachments.unpack([across], "")
+    _write_captions(figures, folder)
+    chapters = [_chapter(task, own, attachments, folder) for task, own in zip(tasks, bundles, strict=True)]
+    learners: dict[str, list[str]] = {}
+    for _, entry in entries:
+        learners[entry.name] = list(dict.fromkeys([*learners.get(entry.name, []), describe_learner(entry)]))
     context = {
         "chapters": chapters,
-        "figures": _unpack([across], folder)["figures"],
-        "colour": palette.colour,
-        "study": study,
-        "versions": versions,
-        "first_tuning_seed": FIRST_TUNING_SEED,
-        "solved": SOLVED,
-        "intervals": study["seeds"] >= FEWEST_SEEDS,
+        "levels": [knows for knows in answer.KNEW if any(entry.knows == knows for _, entry in entries)],
+        "verdicts": verdicts(tasks),
+        "learners": learners,
+        "figures": figures,
+        "files": files | others,
+        "provenance": provenance,
     }
+    for name in ("index.html", "answer.txt"):
+        (folder / name).write_text(templates.get_template(name).render(context), "utf-8")
+
+
+def _chapter(task: Results, bundles: list[Path], attachments: Attachments, folder: Path) -> dict[str, Any]:
+    figures, files = attachments.unpack(bundles, f"{task.name}/")
+    _write_captions(figures, folder / task.name)
+    named, levels = {figure["name"]: figure for figure in figures}, answer.standings(task.entries)
+    on_task = [named.pop(name) for name in [name for name in _ON_TASK if name in named][:1]]
+    on_runs = [named.pop(name) for name in ("returns",) * isinstance(task, LiveResults) + _ON_RUNS if name in named]
+    return {
+        "name": task.name,
+        "is_estimate": isinstance(task, LiveResults) or bool(task.mdp.estimated),
+        "sentence": describe_task(task),
+        "notes": notes(task),
+        "winners": {knows: answer.winner(peers) for knows, peers in levels.items()},
+        "findings": answer.findings(task.entries),
+        "scoreboard": page_tables.scoreboard(task),
+        "structure": page_tables.findings(task),
+        "tables": page_tables.policy_tables(task),
+        "on_task": on_task,
+        "on_runs": on_runs,
+        "folded": sorted(named.values(), key=lambda figure: figure["name"] not in ("policies", "regret")),
+        "files": files,
+        "settings": _settings(task),
+    }
+
+
+def _settings(task: Results) -> str:
+    """Those that ran, with their defaults and the winning candidates."""
+
+    def given(settings: dict[str, Any]) -> dict[str, Any]:
+        return {key: value for key, value in settings.items() if value is not None}
+
+    learners = {entry.name: given(entry.settings | {"steps": entry.budget}) for entry in task.entries}
+    settings = {"environments": {task.name: given(task.settings)}, "learners": learners}
+    return yaml.safe_dump(settings, sort_keys=False, allow_unicode=True, default_flow_style=None, width=100)
+
+
+def _write_captions(figures: list[dict[str, Any]], folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
+    captions = [{key: figure[key] for key in ("name", "title", "caption")} for figure in figures]
+    (folder / "figures.json").write_text(json.dumps(captions, indent=1))
+
+
+def _linked(text: str) -> Markup:
+    """With each term's first use linked to its definition."""
+    unused = dict(enumerate(_TERMS, 1))
+
+    def link(match: re.Match[str]) -> str:
+        term = unused.pop(match.lastindex or 0, None)
+        return f'<a class="term" href="#{term}">{match[0]}</a>' if term else match[0]
+
+    return Markup(_TERM.sub(link, str(escape(text))))
+
+
+def _templates(palette: Palette) -> Environment:
     templates = Environment(
         loader=FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=select_autoescape(["html"]),
@@ -79,46 +140,11 @@ def write_page(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"count": count, "number": _number, "latex": latex}
+    templates.filters |= {"count": count, "counted": counted, "listed": listed, "latex": latex, "linked": _linked}
     templates.filters["label"] = lambda name: (
         latex_label(palette.labels[name]) if name in palette.labels else latex(name)
     )
-    for name in ("index.html", "summary.tex", "answer.txt"):
-        (folder / name).write_text(templates.get_template(name).render(context), "utf-8")
-
-
-def _number(value: float | None, form: str = ",.3f") -> str:
-    return "n/a" if value is None or np.isnan(value) else format(value, form)
-
-
-def _settings(task: Results) -> str:
-    learners = {entry.name: entry.settings | {"steps": int(entry.steps[-1])} for entry in task.entries}
-    used = {name: {key: value for key, value in own.items() if value is not None} for name, own in learners.items()}
-    candidates = {
-        entry.name: {
-            key: [v for index, v in enumerate(values) if v not in values[:index]] for key, values in entry.tuned.items()
-        }
-        for entry in task.entries
-        if entry.tuned
-    }
-    environment = task.settings | {
-        "discount": (task.problem.task if isinstance(task, LiveResults) else task.mdp).discount
-    }
-    settings = {"environment": environment, "learners": used, "candidates": candidates}
-    return yaml.safe_dump(settings, sort_keys=False, allow_unicode=True, default_flow_style=None)
-
-
-def _unpack(bundles: list[Path], folder: Path) -> dict[str, Any]:
-    """The figures with their pictures inline, so that the page alone can be sent on. Their captions go in one file."""
-    figures, files = [], []
-    for path in bundles:
-        with reading(path), zipfile.ZipFile(path) as archive:
-            files += archive.namelist()
-            for caption in json.loads(archive.read(CAPTIONS)) if CAPTIONS in archive.namelist() else []:
-                kind = "gif" if f"{caption['name']}.gif" in files else "png"
-                content = base64.b64encode(archive.read(f"{caption['name']}.{kind}")).decode()
-                figures.append((caption, f"data:image/{kind};base64,{content}"))
-    folder.mkdir(exist_ok=True)
-    (folder / "figures.json").write_text(json.dumps([caption for caption, _ in figures], indent=1))
-    downloads = [name for name in _DOWNLOADS if name in files] + [name for name in files if name.startswith("agent_")]
-    return {"figures": [caption | {"picture": picture} for caption, picture in figures], "downloads": downloads}
+    templates.globals |= {"colour": palette.colour, "knew": answer.KNEW, "solved": SOLVED}
+    templates.globals |= {"first_tuning_seed": FIRST_TUNING_SEED, "frame_seconds": FRAME_SECONDS}
+    templates.globals |= {"steps_to_solve": page_tables.steps_to_solve, "final_score": page_tables.final_score}
+    return templates

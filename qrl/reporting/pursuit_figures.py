@@ -1,23 +1,16 @@
-"""Figures of pursuit: capture times, the values around the prey, and a hunt."""
+"""Figures of pursuit: capture times, and the values around the prey."""
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
-from PIL import Image, ImageDraw
 
 from qrl.analysis.statistics import median_interval
-from qrl.arrays import Floats, Ints
-from qrl.environments.pursuit import MOVES, Pursuit
+from qrl.environments.pursuit import Pursuit
 from qrl.reporting.figure import ReportFigure
+from qrl.reporting.hunt import COLOURS
 from qrl.reporting.learning_figures import band
 from qrl.reporting.style import Palette, counting, panels, step_axis, wrapped
 from qrl.reporting.tables import interval_columns
-from qrl.simulation.as_gymnasium import TaskEnv
 from qrl.study.results import TaskResults
-
-_LONGEST_HUNT = 40  # cycles
-_CELL = 18  # pixels
-_COLOURS = ("#D55E00", "#0072B2", "#56B4E9")  # the prey's, then the predators'
 
 
 def capture_times(task: TaskResults, palette: Palette) -> ReportFigure:
@@ -45,8 +38,8 @@ def capture_times(task: TaskResults, palette: Palette) -> ReportFigure:
     caption = (
         "The pursuit report's figure: the mean capture time while learning, with exploration, in each window of 1,000 "
         "cycles (or a thousandth of a longer run). The band spans the window's least and greatest, each averaged over "
-        "the seeds. The dotted line is the optimal policy's. After a merge, hunts run in the merged model."
-    )
+        "the seeds. The dotted line is the optimal policy's."
+    ) + " After a merge, hunts run in the merged model." * any(entry.later_phases for entry in task.entries)
     return ReportFigure("capture_times", "Capture times while learning", caption, figure, pd.concat(parts))
 
 
@@ -93,8 +86,8 @@ def values_around_prey(task: TaskResults, rules: Pursuit) -> ReportFigure:
         image[y + half, x + half] = values[states]
         low, high = -half - 0.5, rules.side - half - 0.5
         drawn = ax.imshow(image, "summer", extent=(low, high, high, low), vmin=values.min(), vmax=values.max())
-        ax.plot(0, 0, "*", color=_COLOURS[0])
-        ax.plot(*partner, "o", color=_COLOURS[1])
+        ax.plot(0, 0, "*", color=COLOURS[0])
+        ax.plot(*partner, "o", color=COLOURS[1])
         ax.set(
             title=f"partner at {partner}", xlabel="x from the prey", xticks=[-half, 0, half], yticks=[-half, 0, half]
         )
@@ -105,72 +98,3 @@ def values_around_prey(task: TaskResults, rules: Pursuit) -> ReportFigure:
     figure.colorbar(drawn, ax=axes, label="optimal value", shrink=0.6)
     caption = "The optimal value by one predator's place around the prey (star), for given places of its partner (dot)."
     return ReportFigure("values_around_prey", "Values around the prey", caption, figure, pd.concat(parts))
-
-
-def hunts(task: TaskResults, rules: Pursuit) -> ReportFigure:
-    with np.errstate(invalid="ignore"):
-        entry = max(task.entries, key=lambda entry: np.nan_to_num(entry.values[0, -1] - entry.values[0, 0]))
-    trails = {
-        title: _hunt(task, rules, np.asarray(policy))
-        for title, policy in (("before learning", entry.runs[0].first_policy), ("after learning", entry.runs[0].policy))
-    }
-    names = ["prey", "predator 1", "predator 2"][: rules.predators + 1]
-    rows = [
-        (title, cycle, name, *place)
-        for title, trail in trails.items()
-        for cycle, places in enumerate(trail.tolist())
-        for name, place in zip(names, places, strict=True)
-    ]
-    frames = [_frame(trails, cycle, rules.side) for cycle in range(max(map(len, trails.values())) + 4)]
-    caption = (
-        f"One hunt by {entry.name}, the learner that improved most on the first seed, from the worst start, before and "
-        f"after learning. The prey is orange. A hunt is cut off after {_LONGEST_HUNT} cycles."
-    )
-    data = pd.DataFrame(rows, columns=["hunt", "cycle", "agent", "x", "y"])
-    return ReportFigure("hunt", "A hunt, before and after", caption, _draw_trails(trails, rules.side), data, frames)
-
-
-def _hunt(task: TaskResults, rules: Pursuit, policy: Floats) -> Ints:
-    """Places on the torus, indexed [cycle, prey and then predators, x or y]."""
-    graph, simulator, rng = task.mdp.graph, TaskEnv(task.mdp), np.random.default_rng(0)
-    simulator.reset(seed=0)
-    state = simulator.state = int(task.optimum.values[:-1].argmin())
-    prey = np.full(2, rules.side // 2)
-    trail = [[prey, *(prey + rules.offsets[state])]]
-    for _ in range(_LONGEST_HUNT):
-        action = rng.choice(len(rules.joint_moves), p=policy[graph.first_pair[state] : graph.first_pair[state + 1]])
-        moved = prey + rules.offsets[state] + MOVES[rules.joint_moves[action]]
-        state, _, captured, _, _ = simulator.step(action)
-        if captured:
-            trail.append([prey, *moved])
-            break
-        prey = moved[0] - rules.offsets[state, 0]
-        trail.append([prey, *(prey + rules.offsets[state])])
-    return np.array(trail) % rules.side
-
-
-def _draw_trails(trails: dict[str, Ints], side: int) -> Figure:
-    figure, axes = panels(2, 0.85)
-    for ax, (title, trail) in zip(axes, trails.items(), strict=True):
-        for places, colour in zip(trail.swapaxes(0, 1).astype(float), _COLOURS, strict=False):
-            jumps = np.flatnonzero(np.abs(np.diff(places, axis=0)).sum(axis=1) > 1) + 1
-            ax.plot(*np.insert(places, jumps, np.nan, axis=0).T, color=colour, marker=".", alpha=0.7)
-            ax.plot(*places[-1], "o", color=colour, markersize=8)
-        limits = {"xlim": (-0.5, side - 0.5), "ylim": (side - 0.5, -0.5)}
-        ax.set(title=f"{title}: {len(trail) - 1} cycles", xlabel="x", ylabel="y", aspect="equal", **limits)
-    return figure
-
-
-def _frame(trails: dict[str, Ints], cycle: int, side: int) -> Image.Image:
-    board = side * _CELL
-    image = Image.new("RGB", (2 * max(board, 200) + 30, board + 40), "white")
-    draw = ImageDraw.Draw(image)
-    for left, (title, trail) in zip((10, max(board, 200) + 20), trails.items(), strict=True):
-        now = min(cycle, len(trail) - 1)
-        draw.text((left, 8), f"{title}, cycle {now}", "black", font_size=14)
-        for line in range(0, board + 1, _CELL):
-            draw.line((left + line, 30, left + line, 30 + board), "#dddddd")
-            draw.line((left, 30 + line, left + board, 30 + line), "#dddddd")
-        for (x, y), colour, radius in zip(trail[now].tolist(), _COLOURS, (8, 6, 6), strict=False):
-            draw.circle((left + (x + 0.5) * _CELL, 30 + (y + 0.5) * _CELL), radius, colour)
-    return image

@@ -121,7 +121,6 @@ def rows_of_names(names: Sequence[str], count: int = 1) -> tuple[Figure, list[Ax
     figure, axes = _grid(count, count, 0, sharey=True)
     for ax in axes:
         figure.set_figheight(0.9 + _name_rows(ax, names))
-    figure.supylabel("learner")
     return figure, axes
 
 
@@ -142,11 +141,11 @@ def _name_rows(ax: Axes, names: Sequence[str]) -> float:
     return len(names) * (0.04 + mpl.rcParams["font.size"] / 61 * max(label.count("\n") + 1 for label in labels))
 
 
-def dot(ax: Axes, row: float, estimate: Sequence[Any], colour: str) -> None:
+def dot(ax: Axes, row: float, estimate: Sequence[Any], colour: str, hollow: bool = False) -> None:
     """A value with its interval."""
     value, low, high = estimate
     ax.plot([low, high], [row, row], color=colour, linewidth=2, solid_capstyle="butt")
-    ax.plot(value, row, "o", color=colour, markersize=5, clip_on=False)
+    ax.plot(value, row, "o", color=colour, markerfacecolor="white" if hollow else colour, markersize=5, clip_on=False)
 
 
 def counting(axis: Axis) -> None:

@@ -9,9 +9,8 @@ import numpy as np
 import pandas as pd
 
 from qrl.analysis.statistics import Estimate, mean_interval, median
-from qrl.arrays import Bools, Floats, reduce_rows, totals
+from qrl.arrays import Bools, Floats, reduce_rows
 from qrl.mdp import MDP
-from qrl.planning.end_components import first_best
 from qrl.planning.optimum import Optimum
 from qrl.spreadsheet import protect
 from qrl.structure.modify import Structure
@@ -25,7 +24,6 @@ tuned median_steps regret final_value_low final_value_high"""
 _ENVIRONMENTS = """environment states discount optimal_value random_value error_bound optimal_steps subgoals bad_states
 optimum real_return scale solver iterations target shielded_value held_out_value behaviour_value"""
 _CURVES = "environment learner seed step value score mean_steps regret value_low value_high"
-_MOST_RECOMMENDED = 20
 _INTERVAL = 1.96  # standard errors
 
 
@@ -108,26 +106,6 @@ def with_swept(summary: pd.DataFrame, tasks: list[Results]) -> pd.DataFrame:
     return summary.assign(
         **{f"swept_{key}" if key in summary else key: pd.Series(own, dtype=object) for key, own in columns.items()}
     )
-
-
-def recommendations(task: Results) -> list[dict[str, Any]]:
-    """For a log: the best action in its commonest states, with the counts behind it."""
-    if isinstance(task, LiveResults) or (tries := task.mdp.tries) is None:
-        return []
-    mdp, optimum = task.mdp, task.optimum
-    visits = totals(mdp.graph.state_of_pair, tries, mdp.states)
-    chosen = np.flatnonzero(first_best(mdp.graph, (optimum.best * tries).astype(float)))
-    chosen = chosen[np.argsort(-visits[mdp.graph.state_of_pair[chosen]], kind="stable")[:_MOST_RECOMMENDED]]
-    return [
-        {
-            "state": mdp.state_names[state],
-            "action": mdp.action_names[mdp.graph.action[pair]],
-            "tries": tries[pair],
-            "visits": visits[state],
-            "value": optimum.values[state],
-        }
-        for pair, state in zip(chosen, mdp.graph.state_of_pair[chosen], strict=True)
-    ]
 
 
 def curves(entries: Entries) -> pd.DataFrame:

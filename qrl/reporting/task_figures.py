@@ -1,17 +1,22 @@
-"""Figures of a task itself: as parsed, as Modify sees it, and its policies."""
+"""Figures of a task itself: as it was read, as Modify sees it, and its policies."""
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
 
-from qrl.arrays import Bools, Floats, totals
+from qrl.arrays import Floats, Ints, renumber, totals
 from qrl.graph import REDRAW
 from qrl.mdp import MDP
-from qrl.reporting.canvas import Canvas
+from qrl.planning.end_components import first_best
+from qrl.reporting.canvas.base import Canvas, Key
 from qrl.reporting.figure import ReportFigure
-from qrl.reporting.style import Palette
+from qrl.reporting.formatting import counted, listed, number
+from qrl.reporting.mistakes import Mistakes
+from qrl.reporting.style import Palette, legend, letters, wrapped
 from qrl.reporting.tables import action_lists, by_state
 from qrl.study.results import TaskResults
+
+_MOST_KEYS = 30
 
 
 def as_parsed(task: TaskResults, canvas: Canvas) -> ReportFigure:
@@ -30,21 +35,28 @@ def draw_task(ax: Axes, task: TaskResults, canvas: Canvas) -> str:
     ordinary = reward[~graph.terminal & ~graph.goal & ~np.isnan(reward)]
     low, high = (ordinary.min(), ordinary.max()) if len(ordinary) else (0, 0)
     scale = canvas.shade(ax, reward, "YlOrBr_r", Normalize(low - (high - low or 1) / 3, high))
-    bar = ax.figure.colorbar(scale, ax=ax, label="mean reward on arriving", shrink=0.7)
-    bar.set_ticks(np.unique(np.linspace(low, high, 5)).tolist())
-    spread = graph.starts.sum() > max(1, mdp.states / 2)
-    _marks(ax, canvas, {"start": graph.starts & (not spread), "goal": graph.goal})
-    starts = f"any of {graph.starts.sum():,} states" if spread else "the marked states"
-    return f"As qrl read it. Episodes start in {starts}. Endings may pay beyond the colour scale.{canvas.note}"
+    if low < high:
+        bar = ax.figure.colorbar(scale, ax=ax, label="mean reward on arriving", shrink=0.7)
+        bar.ax.set_ylim(low, high)
+    spread, other = graph.starts.sum() > max(1, mdp.states / 2), graph.terminal & ~graph.goal
+    _key_above(ax, canvas.marks(ax, {"start": graph.starts & (not spread), "goal": graph.goal, "other ending": other}))
+    starts = f" Episodes start in any of {graph.starts.sum():,} states." * bool(spread)
+    beyond = low < high and ((reward < low) | (reward > high))[canvas.placed].any()
+    endings = " Endings pay beyond the colour scale." * bool(beyond)
+    endings += " No step leads to a grey state." * bool(np.isnan(reward[canvas.placed & ~graph.starts]).any())
+    return f"As qrl read it.{starts}{endings}{canvas.transitions(ax)}{canvas.note}"
 
 
 def _on_arriving(mdp: MDP) -> Floats:
-    """Nothing arrives at step 0 of a horizon, the one that is drawn, so all steps are taken together."""
-    arriving, layers = mdp.graph.successor != REDRAW, mdp.horizon or 1
-    places = mdp.states // layers
-    place = mdp.graph.successor[arriving] % places
-    chance = np.tile(totals(place, mdp.probability[arriving], places), layers)
-    paid = np.tile(totals(place, (mdp.probability * mdp.reward)[arriving], places), layers)
+    """The mean reward of each place. On a grid or with a horizon, several states may share one."""
+    place: Ints = np.arange(mdp.states) % (mdp.states // (mdp.horizon or 1))
+    if mdp.layout is not None:
+        place = renumber(mdp.layout.cells @ [1, mdp.layout.width])
+    arriving = mdp.graph.successor != REDRAW
+    entered = place[mdp.graph.successor[arriving]]
+    chance, paid = (
+        totals(entered, part[arriving], mdp.states)[place] for part in (mdp.probability, mdp.probability * mdp.reward)
+    )
     return np.divide(paid, chance, out=np.full(mdp.states, np.nan), where=chance > 0).round(9)
 
 
@@ -57,59 +69,78 @@ def findings(task: TaskResults, canvas: Canvas) -> ReportFigure:
 
 
 def draw_findings(ax: Axes, task: TaskResults, canvas: Canvas) -> str:
-    structure, origins = task.structure, {"modify": "one for each passage", "random": "drawn at random"}
-    canvas.group(ax, structure.region + 1, pale=True)
-    _marks(ax, canvas, {"subgoal": structure.subgoal, "bad state": structure.bad, "goal": task.mdp.graph.goal})
-    return (
-        f"Subgoals: {structure.subgoal.sum():,}, {origins.get(str(task.subgoals), 'as listed')}. Colours show the "
-        f"regions between the passages. Bad states: {structure.bad.sum():,}; in a task with a goal, these are the "
-        "other endings, states that can reach no goal, and the mouths of dead ends. Modify uses the graph alone."
-        f"{canvas.note}"
+    structure, origins = task.structure, {"modify": "that Modify found", "random": "drawn at random"}
+    canvas.group(ax, structure.region)
+    _key_above(
+        ax, canvas.marks(ax, {"subgoal": structure.subgoal, "bad state": structure.bad, "goal": task.mdp.graph.goal})
     )
+    found = [f"{counted(structure.subgoal.sum(), 'subgoal')} {origins.get(str(task.subgoals), 'as listed')}"]
+    found = found * bool(structure.subgoal.any()) + [counted(structure.bad.sum(), "bad state")] * bool(
+        structure.bad.any()
+    )
+    regions = " Colours show the regions between Modify's passages." * bool(structure.region.max() > 0)
+    return f"{listed(found or ['No subgoal and no bad state'])}.{regions}{canvas.note}"
 
 
 def values(task: TaskResults, canvas: Canvas) -> ReportFigure:
-    figure, (ax,) = canvas.panels([""])
-    optimum, caption = task.optimum, draw_values(ax, task, canvas)
+    optimum, (figure, axes) = task.optimum, canvas.panels([""])
+    if not canvas.has_room_for_actions:
+        figure, axes = canvas.panels(["value", "action"])
+        pairs = np.flatnonzero(first_best(task.mdp.graph, optimum.best.astype(float)))
+        _key_below(axes[1], canvas.shade_actions(axes[1], pairs, pairs))
+    caption = draw_values(axes[0], task, canvas)
     data = by_state(task.mdp, optimal_value=optimum.values, best_actions=action_lists(task.mdp, optimum.best))
     return ReportFigure("values", "Optimal values and policy", caption, figure, data)
 
 
 def draw_values(ax: Axes, task: TaskResults, canvas: Canvas) -> str:
-    optimum = task.optimum
-    acting = np.where(task.mdp.graph.terminal, np.nan, optimum.values)  # an ending's 0 would stretch the scale
+    optimum, graph = task.optimum, task.mdp.graph
+    acting = np.where(graph.terminal, np.nan, optimum.values)  # an ending's 0 would stretch the scale
     ax.figure.colorbar(canvas.shade(ax, acting, "summer"), ax=ax, label="optimal value", shrink=0.7)
-    canvas.arrows(ax, optimum.best)
+    key = canvas.marks(ax, {"goal": graph.goal})
+    if canvas.has_room_for_actions:
+        key |= canvas.actions(ax, np.flatnonzero(first_best(graph, optimum.best.astype(float))))
+    if not ax.get_title().strip():
+        _key_above(ax, key)
     bound = 10 ** np.ceil(np.log10(max(optimum.error_bound, 1e-300)))
-    precision = "in the estimated model" if task.mdp.estimated else f"to within {bound:.0e}"
-    return f"Each state's optimal value, {precision}, and an optimal action. Endings are grey.{canvas.note}"
+    precision = "in the estimated model" if task.mdp.estimated else f"to within {number(bound)}"
+    endings = " Endings are grey." * bool((graph.terminal & ~graph.goal & canvas.placed).any())
+    return f"Each state's optimal value, {precision}, and an optimal action.{endings}{canvas.note}"
 
 
 def policies(task: TaskResults, canvas: Canvas, palette: Palette) -> ReportFigure | None:
-    if not task.entries:
+    mistakes = {entry.name: Mistakes.of(entry, task.optimum) for entry in task.entries}
+    wrong = {name: own for name, own in mistakes.items() if len(own.pairs)}
+    if not wrong:
         return None
-    mdp, graph, optimum = task.mdp, task.mdp.graph, task.optimum
-    chosen = [graph.evenly(optimum.best), *(np.asarray(entry.runs[0].policy) for entry in task.entries)]
-    loss = np.minimum(optimum.gaps, 1e300)
-    losses = [totals(graph.state_of_pair, loss * policy, mdp.states) for policy in chosen]
-    losses = [np.where(graph.reachable, state_loss, np.nan) for state_loss in losses]
-    worst = np.quantile(loss[(loss > 0) & (loss < 1e300)], 0.9) if ((loss > 0) & (loss < 1e300)).any() else 1.0
+    figure, axes = canvas.panels([palette.label(name, f": {len(own.pairs):,} wrong") for name, own in wrong.items()])
+    losses, every = (np.concatenate(part) for part in zip(*wrong.values(), strict=True))
+    worst = np.quantile(np.append(losses[(losses > 0) & (losses < np.inf)], 1e-9), 0.95)
+    key: Key = {}
+    for ax, own in zip(axes, wrong.values(), strict=True):
+        if canvas.has_room_for_actions:
+            scale = canvas.shade(ax, np.minimum(own.loss, worst), "Oranges", Normalize(0, 1.5 * worst))
+            key |= canvas.actions(ax, own.pairs)
+        else:
+            key |= canvas.shade_actions(ax, own.pairs, every)
+        key |= canvas.marks(ax, {"goal": task.mdp.graph.goal})
+    _key_below(axes[0], key)
+    caption = "What each learner's final policy does in every state where it is not optimal, for the first seed."
+    if canvas.has_room_for_actions:
+        figure.colorbar(scale, ax=axes, label="value lost", shrink=0.6, aspect=30).ax.set_ylim(0, worst)
+        caption += " The colour is what that choice loses if the optimal policy follows it, up to the scale's end."
+    if right := [name for name in mistakes if name not in wrong]:
+        caption += f" Optimal everywhere: {listed(right)}."
+    data = by_state(task.mdp, **{f"loss: {name}": own.loss for name, own in mistakes.items()})
+    return ReportFigure("policies", "Where the learned policies are wrong", caption + canvas.note, figure, data)
 
-    figure, axes = canvas.panels(["optimal", *(palette.label(entry.name) for entry in task.entries)])
-    for ax, policy, state_loss in zip(axes, chosen, losses, strict=True):
-        scale = canvas.shade(ax, state_loss, "Reds", Normalize(0, worst))
-        canvas.arrows(ax, policy)
-    figure.colorbar(scale, ax=axes, label="value lost by this choice", shrink=0.5, extend="max", aspect=30)
-    caption = (
-        "The optimal policy beside each learner's final one, for the first seed. Red is what a state's choice loses "
-        "if the optimal policy follows it. Grey states are never reached."
-    ) + canvas.note
-    columns = {f"loss: {entry.name}": state_loss for entry, state_loss in zip(task.entries, losses[1:], strict=True)}
-    return ReportFigure("policies", "Optimal and learned policies", caption, figure, by_state(mdp, **columns))
+
+def _key_above(ax: Axes, key: Key) -> None:
+    if key:
+        names, columns = [wrapped(name, 20) for name in key], min(4, max(2, letters() // 20))
+        ax.legend(key.values(), names, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=columns, frameon=False)
 
 
-def _marks(ax: Axes, canvas: Canvas, marked: dict[str, Bools]) -> None:
-    present = {what: states for what, states in marked.items() if states.any()}
-    handles = [canvas.mark(ax, states, what) for what, states in present.items()]
-    if handles:
-        ax.legend(handles, list(present), loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, frameon=False)
+def _key_below(ax: Axes, key: Key) -> None:
+    if len(key) <= _MOST_KEYS:
+        legend(ax.get_figure(root=True), [*key.values()], [*key])  # type: ignore[arg-type]

@@ -26,12 +26,6 @@ _SUFFIXES = dict.fromkeys(
 library_version = cache(version)
 
 
-def recorded_versions() -> dict[str, str]:
-    """For the report."""
-    names = ("qualitative-rl", "snakemake", "gymnasium", "scikit-learn", *NUMERICAL, *DRAWING)
-    return {name: library_version(name) for name in names}
-
-
 @dataclass(frozen=True)
 class JobSpec:
     """What a stage's script receives."""

@@ -3,11 +3,12 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from qrl.config.study import AFRESH, Config, Seeds
+from qrl.config.study import AFRESH, Config
 from qrl.fingerprint import PACKAGE, files_digest
 from qrl.learning.base import Learner
 from qrl.learning.runner import default_budget
-from qrl.scheduling.jobs import DRAWING, Job, recorded_versions
+from qrl.scheduling.jobs import DRAWING, Job
+from qrl.scheduling.provenance import Provenance
 from qrl.scheduling.records import Records
 from qrl.study.experiment import Course, Experiment, Experimenter
 from qrl.study.live import LIVE_LIBRARIES
@@ -48,8 +49,7 @@ def plan_study(config: Config) -> Plan:
         "across": across,
         "bundles": [planner.bundles for planner in planners],
         "appearance": config.appearance,
-        "seeds": config.study.model_dump(include=set(Seeds.model_fields)),
-        "versions": recorded_versions(),
+        "provenance": Provenance.of(config.study, config.recipe),
         "templates": files_digest(sorted((PACKAGE / "reporting" / "templates").iterdir())),
     }
     report = Job("write_report", "the study", contents, records, DRAWING, memory)

@@ -12,6 +12,6 @@ from qrl.study.results import TaskResults
 
 def draw_environment(task: TaskResults, appearance: Appearance, folder: Path) -> None:
     with themed(appearance):
-        draw_all(run_drawers(task, Palette(appearance)), folder)
+        draw_all(task, run_drawers(task, Palette(appearance)), folder)
     if task.entries:
         tables.write_table(tables.learned_policies(task.mdp, task.entries), folder / "learned_policies.csv")

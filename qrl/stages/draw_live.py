@@ -12,7 +12,7 @@ from qrl.study.results import LiveResults
 
 def draw_live(task: LiveResults, appearance: Appearance, folder: Path) -> None:
     with themed(appearance):
-        draw_all(live_drawers(task, Palette(appearance)), folder)
+        draw_all(task, live_drawers(task, Palette(appearance)), folder)
     taken: set[str] = set()
     for entry in task.entries:
         name = "agent_" + re.sub(r"[^\w-]", "_", entry.name, flags=re.ASCII)[:80]

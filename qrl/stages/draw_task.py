@@ -10,4 +10,4 @@ from qrl.study.results import TaskResults
 
 def draw_task(task: TaskResults, appearance: Appearance, folder: Path) -> None:
     with themed(appearance):
-        draw_all(task_drawers(task), folder)
+        draw_all(task, task_drawers(task), folder)

@@ -6,6 +6,7 @@ from qrl.config.appearance import Appearance
 from qrl.reporting.page import write_page
 from qrl.reporting.style import Palette
 from qrl.reporting.theme import themed
+from qrl.scheduling.provenance import Provenance
 from qrl.study.results import StudyResults
 
 
@@ -14,10 +15,9 @@ def write_report(
     across: Path,  # the bundle of figures across tasks
     bundles: list[list[Path]],  # of each task's figures and exports
     appearance: Appearance,
-    seeds: dict[str, float],
-    versions: dict[str, str],
+    provenance: Provenance,
     templates: str,  # their digest, which only enters the job's key
     folder: Path,
 ) -> None:
     with themed(appearance):
-        write_page(study, across, bundles, Palette(appearance), seeds, versions, folder)
+        write_page(study, across, bundles, Palette(appearance), provenance, folder)

@@ -1,7 +1,7 @@
 """A study's results, as the report reads them: tasks, and each learner's runs on them."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
@@ -94,6 +94,16 @@ class Entry:
     def solved(self) -> Bools:
         """Of each seed, at the end."""
         return np.isfinite(self.steps_to_solve)
+
+    @cached_property
+    def began_solved(self) -> bool:
+        """On most seeds, before any step."""
+        return bool(self.scale.solved(self.values[:, 0]).mean() > 0.5)
+
+    def at(self, step: int, column: str) -> Floats:
+        """Each seed's entry in a column of the curve, at the last checkpoint up to this step."""
+        checkpoint = np.searchsorted(self.steps, step, "right") - 1
+        return np.array([run.curve[column][checkpoint] for run in self.runs], float)
 
     @cached_property
     def last_unsolved(self) -> Floats:
@@ -205,28 +215,10 @@ class StudyResults:
         return [(task.name, entry) for task in self.tasks for entry in task.entries]
 
 
-@dataclass(frozen=True)
-class ScoreMatrix:
-    """Final scores on the tasks that have scores, of the learners that ran on all of them.
-
-    Scores against a target are not mixed with those against an optimum.
-    """
-
-    learners: list[str]
-    environments: list[str]
-    scores: Floats  # indexed [learner, run, environment]
-
-    @classmethod
-    def of(cls, tasks: list[Results]) -> "ScoreMatrix":
-        scored = [task for task in tasks if task.entries and task.scale.has_scores]
-        scored = [task for task in scored if isinstance(task, TaskResults)] or scored
-        finals = [{entry.name: entry.scores[:, -1] for entry in task.entries} for task in scored]
-        learners = [name for name in (finals[0] if finals else []) if all(name in final for final in finals)]
-        scores = np.array([np.column_stack([final[name] for final in finals]) for name in learners])
-        return cls(learners, [task.name for task in scored], scores.round(9))  # so that optimal policies tie
-
-    def by_learner(self) -> dict[str, Floats]:
-        return dict(zip(self.learners, self.scores, strict=True))
+def shared_step(entries: list[Entry], share: float = 1.0) -> int:
+    """The last checkpoint that all have, up to this share of the smallest budget."""
+    steps = reduce(np.intersect1d, (entry.steps for entry in entries))
+    return int(steps[steps <= share * min(entry.budget for entry in entries)][-1])
 
 
 def flatten(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:

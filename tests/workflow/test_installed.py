@@ -30,7 +30,8 @@ def test_the_tutorial_with_a_built_wheel(tmp_path):
     environment = os.environ | {"PYTHONPATH": str(site), "PATH": f"{site / 'bin'}:{os.environ['PATH']}"}
     done = subprocess.run(["bash", "-ec", commands], cwd=study, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert str(site / "qrl" / "bundled" / "Snakefile") in done.stderr + done.stdout
+    (log,) = (study / ".snakemake" / "log").iterdir()
+    assert str(site / "qrl" / "bundled" / "Snakefile") in log.read_text()
     home = pd.read_csv(study / "reports" / "commute" / "states.csv").iloc[0]
     assert (home["state"], home["best_actions"], round(home["optimal_value"], 1)) == ("home", "cycle", -27.0)
     assert pd.read_csv(study / "reports" / "summary.csv")["solved"][1] == 10
@@ -66,6 +67,7 @@ def test_under_qrl_run_a_jobs_message_comes_last(write, tmp_path):
     command = [sys.executable, "-c", "from qrl.cli import main; main()", "run"]
     done = subprocess.run(command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     assert done.returncode
+    assert "Job" not in done.stdout
     assert done.stdout.endswith(
         "Error: a: bad.csv, line 2, state 'a', action 'go': the probabilities sum to 0.5, not 1\n"
     )

@@ -1,13 +1,16 @@
 """The real workflow: its outputs, its reruns and its faults. One file, so that all share one finished run."""
 
+import html
 import os
 import random
+import re
 import resource
 import shutil
 import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -38,22 +41,83 @@ def test_names_stay_text_and_nothing_is_written_elsewhere(finished):
     assert str(finished.folder.parent) not in (finished.reports / "index.html").read_text("utf-8")
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
-@pytest.mark.parametrize("width", [1280, 375])
-def test_the_page_works_offline_in_a_browser(finished, width):
+@pytest.fixture(scope="module")
+def page(finished, tmp_path_factory):
+    """In a browser, offline, and sent on without its folder."""
+    if not shutil.which("chromium"):
+        pytest.skip("needs chromium")
+    alone = shutil.copy(finished.reports / "index.html", tmp_path_factory.mktemp("alone"))
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page, requests = browser.new_page(viewport={"width": width, "height": 800}, offline=True), []
+        page, requests = browser.new_page(offline=True), []
         page.on("request", lambda request: requests.append(request.url))
-        page.goto((finished.reports / "index.html").as_uri())
+        page.goto(Path(alone).as_uri())
         assert len(requests) == 1
-        assert page.evaluate("document.documentElement.scrollWidth") <= width
-        assert page.evaluate("document.scripts.length") == 0
-        assert LEARNER in page.inner_text("#answer")
-        assert page.evaluate("[...document.images].filter(image => image.naturalWidth).length") == 15
-        links = page.evaluate("[...document.links].filter(a => !a.hash).map(a => decodeURIComponent(a.pathname))")
-    assert len(links) > 3 * 15
-    assert all(map(os.path.isfile, links))
+        yield page
+
+
+@pytest.mark.parametrize("width", [1280, 800, 375])
+def test_the_page_fits_its_screen_and_its_menu_lasts(page, width):
+    page.set_viewport_size({"width": width, "height": 720})
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert page.locator("#answer").bounding_box()["height"] < 720
+    assert LEARNER in page.inner_text("#answer")
+    page.evaluate("scrollTo(0, 2000)")
+    assert page.locator("nav").bounding_box()["y"] == 0
+    page.evaluate("scrollTo(0, 0)")
+
+
+def test_on_a_phone_figures_are_legible_and_enlarge(page):
+    page.set_viewport_size({"width": 375, "height": 720})
+    picture = page.locator(".picture img").first
+    pixels = "image => 8 / 72 * 150 * image.width / image.naturalWidth"  # of 8-point text
+    assert picture.evaluate(pixels) >= 9
+    page.locator(".picture").first.click()
+    assert picture.evaluate(pixels) >= 16
+    page.mouse.click(100, 100)
+    assert picture.evaluate(pixels) < 16
+
+
+def test_no_link_is_dead_and_no_script_runs(page, finished):
+    assert page.evaluate("document.scripts.length") == 0
+    assert page.evaluate("[...document.images].every(image => image.naturalWidth)")
+    dead = "[...document.links].filter(a => !a.download && !document.getElementById(a.hash.slice(1))).length"
+    assert page.evaluate(dead) == 0
+    with page.expect_download() as download:
+        page.click("#answer >> text=summary.csv")
+    assert download.value.path().read_bytes() == (finished.reports / "summary.csv").read_bytes()
+
+
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs poppler")
+def test_in_print_the_folds_are_open_and_no_column_is_cut(page, tmp_path):
+    page.pdf(path=tmp_path / "page.pdf", format="A4")
+    text = " ".join(subprocess.check_output(["pdftotext", tmp_path / "page.pdf", "-"], text=True).split())
+    assert all(words in text for words in ("Regret against steps", "alpha_decay: 0.003", "tuning_seeds: 2"))
+    page.emulate_media(media="print")
+    page.set_viewport_size({"width": 680, "height": 1000})  # A4 within its margins
+    assert page.evaluate("document.documentElement.scrollWidth") <= 680
+    page.emulate_media(media="null")
+
+
+def test_the_printed_config_reproduces_the_tables(finished, tmp_path):
+    page = (finished.reports / "index.html").read_text("utf-8")
+    study = Study(tmp_path / "again")
+    study.write(html.unescape(re.search(r'<pre id="config">(.*?)</pre>', page, re.DOTALL)[1]))
+    study.out.mkdir()
+    command = [sys.executable, "-c", "from qrl.cli import main; main()", "run", "../study.yaml", "--cores", "2"]
+    done = subprocess.run(command, cwd=study.out, capture_output=True, text=True, check=True)
+    assert study.tables() == finished.tables()
+    assert done.stdout == (study.reports / "answer.txt").read_text("utf-8") + "\nThe report is reports/index.html\n"
+    assert all(" jobs, " in line for line in done.stderr.splitlines() if line)
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
+def test_the_summary_compiles(finished, tmp_path):
+    shutil.copy(finished.reports / "summary.tex", tmp_path)
+    document = r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{summary}\end{document}"
+    (tmp_path / "paper.tex").write_text(document)
+    subprocess.run(["pdflatex", "-halt-on-error", "paper"], cwd=tmp_path, stdin=subprocess.DEVNULL, check=True)
+    assert (tmp_path / "paper.pdf").stat().st_size
 
 
 def test_a_second_run_does_no_work_even_without_snakemakes_notes(copy):

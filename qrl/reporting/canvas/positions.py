@@ -45,4 +45,7 @@ def _lay_out(links: sparse.csr_array, refine: bool) -> Floats:
     if refine and size <= _REFINED:
         refined = nx.kamada_kawai_layout(nx.from_scipy_sparse_array(links), pos=dict(enumerate(places)), weight=None)
         places = np.array([refined[state] for state in range(size)])
+    if links.nnz == 2 * (size - 1) and np.diff(links.indptr).max() == 2:  # a chain, which has more room as a horseshoe
+        angle = (0.7 + 1.6 * distances[1] / (size - 1)) * np.pi
+        return np.column_stack([-np.cos(angle), np.sin(angle)])
     return places

@@ -1,0 +1,31 @@
+"""Which canvas suits a task."""
+
+from qrl.mdp import MDP
+from qrl.reporting.canvas.base import Canvas
+from qrl.reporting.canvas.graph import GraphCanvas, is_nameable
+from qrl.reporting.canvas.grid import GridCanvas
+from qrl.reporting.canvas.mosaic import Mosaic
+
+
+def canvas_of(mdp: MDP, every_state: bool = True) -> Canvas:
+    """Without `every_state`, a grid is drawn once, even if its cells hold several states."""
+    mosaic = mosaic_of(mdp) if every_state or mdp.layout is None else None
+    if mosaic is None and mdp.layout is not None:
+        mosaic = Mosaic.of_layout(mdp, mdp.layout)
+    return GraphCanvas(mdp) if mosaic is None else GridCanvas(mdp, mosaic)
+
+
+def mosaic_of(mdp: MDP) -> Mosaic | None:
+    """With a cell for every state, or with a horizon for every state of its first step."""
+    grid = mdp.layout and Mosaic.of_layout(mdp, mdp.layout)
+    return grid if grid and grid.shown == mdp.states // (mdp.horizon or 1) else Mosaic.of_variables(mdp)
+
+
+def is_one_map(mdp: MDP) -> bool:
+    """Which shows all states, and leaves room for every learner's policy."""
+    return not mdp.horizon and (mosaic := mosaic_of(mdp)) is not None and not mosaic.titles
+
+
+def can_be_drawn(mdp: MDP) -> bool:
+    """So that a reader can tell which state is which."""
+    return mosaic_of(mdp) is not None or (mdp.layout is None and is_nameable(mdp))

@@ -1,0 +1,82 @@
+"""Numbers, lists and states as a reader expects them."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from qrl.analysis.statistics import Estimate
+from qrl.arrays import Ints
+from qrl.mdp import MDP
+
+Number = float | np.floating | np.ndarray
+
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_MOST_VARIABLES = 8  # by which a state is named
+
+
+def count(whole: Number) -> str:
+    return "never" if np.isinf(whole) else f"{whole:,.0f}"
+
+
+def counted(whole: int, noun: str) -> str:
+    return f"{whole:,} {noun}{'' if whole == 1 else 's'}"
+
+
+def number(value: Number, digits: int = 4) -> str:
+    if not np.isfinite(value := float(value)):
+        return "unknown" if np.isnan(value) else "infinite" if value > 0 else "minus infinity"
+    if value and not 1e-4 <= abs(value) < 1e15:
+        mantissa, exponent = f"{value:.{digits - 1}e}".split("e")
+        return f"{float(mantissa):g} × 10{str(int(exponent)).translate(_SUPERSCRIPTS)}"
+    return f"{value:,.0f}" if abs(value) >= 10 ** (digits - 1) else f"{value + 0.0:,.{digits}g}"
+
+
+def score(value: Number) -> str:
+    """Rounded down, so that a score short of solved never reads as solved."""
+    return "no score" if np.isnan(value) else f"{np.floor(1000 * value + 1e-6) / 1000:.3f}"
+
+
+def factor(ratio: Number, rounding: Callable[[float], int] = round) -> str:
+    """To two digits. A bound is rounded outward."""
+    unit = 10.0 ** (math.floor(math.log10(ratio)) - 1)
+    digits = rounding(round(float(ratio) / unit, 9))
+    return f"{digits * unit:,.0f}×" if ratio >= 10 else f"{digits * unit:.1f}×"
+
+
+def span(estimate: Estimate, form: Callable[[Number], str]) -> str:
+    """Its interval, or nothing where it has none."""
+    if not np.isfinite(estimate.value) or form(estimate.low) == form(estimate.high):
+        return ""
+    return f"{form(estimate.low)} " + ("or more" if np.isposinf(estimate.high) else f"to {form(estimate.high)}")
+
+
+def listed(words: Sequence[str], more: int = 0) -> str:
+    """As in "a, b and 3 more". Words with commas of their own are parted by semicolons."""
+    comma = "; " if any(", " in word for word in words) else ", "
+    *first, last = [*words, *[f"{more:,} more"] * (more > 0)]
+    return f"{comma.join(first)}{comma.strip(', ')} and {last}" if first else last
+
+
+def state_name(mdp: MDP, state: int) -> str:
+    if not _is_named_by_variables(mdp, state):
+        return mdp.state_names[state]
+    return ", ".join(f"{name} {column[state]:g}" for name, column in mdp.variables.items())
+
+
+def state_list(mdp: MDP, states: Ints, most: int = 6) -> str:
+    first, more = states[:most].tolist(), len(states) - most
+    if not all(_is_named_by_variables(mdp, state) for state in first):
+        return listed([f"“{mdp.state_names[state]}”" for state in first], more)
+    form = "({})" if len(mdp.variables) > 1 else "{}"
+    points = [
+        form.format(",\N{NO-BREAK SPACE}".join(f"{column[state]:g}" for column in mdp.variables.values()))
+        for state in first
+    ]
+    return f"{form.format(', '.join(mdp.variables))} = {listed(points, more)}"
+
+
+def _is_named_by_variables(mdp: MDP, state: int) -> bool:
+    """Where its own name is only numbers."""
+    known = [bool(np.isfinite(column[state])) for column in mdp.variables.values()]
+    return 0 < len(known) <= _MOST_VARIABLES and all(known) and not any(map(str.isalpha, mdp.state_names[state]))

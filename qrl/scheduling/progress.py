@@ -1,0 +1,57 @@
+"""Runs Snakemake behind one progress bar. Its own log is shown only where that says more."""
+
+import re
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterable
+
+from tqdm import tqdm
+
+_PROGRESS = re.compile(r"(\d+) of (\d+) steps \(.*\) done")
+_TOTAL = re.compile(r"total +(\d+)")
+
+
+def run_quietly(command: list[str], environment: dict[str, str]) -> int:
+    """Returns its exit status."""
+    with tempfile.TemporaryFile("w+", errors="replace") as printed:
+        with subprocess.Popen(
+            command, env=environment, stdout=printed, stderr=subprocess.PIPE, errors="replace"
+        ) as child:
+            signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C reaches Snakemake too, which then tidies up
+            signal.signal(signal.SIGTERM, lambda *_: child.terminate())
+            assert child.stderr is not None
+            log, ran = _follow(child.stderr)
+        printed.seek(0)
+        print(printed.read(), end="", flush=True)
+    if child.returncode:
+        print(_reason(log), end="", file=sys.stderr)
+    elif "Nothing to be done" in log:
+        print("Nothing has changed, so the results stand as they are.")
+    elif not ran:
+        print(log, end="", file=sys.stderr)
+    return child.returncode
+
+
+def _follow(lines: Iterable[str]) -> tuple[str, bool]:
+    """The log, and whether any job was due."""
+    log, bar = [], None
+    for line in lines:
+        log.append(line)
+        if bar is None and (total := _TOTAL.fullmatch(line.strip())):
+            form = "{l_bar}{bar}| {n_fmt} of {total_fmt} jobs, {elapsed}"
+            bar = tqdm(total=int(total[1]), bar_format=form, mininterval=0.1 if sys.stderr.isatty() else 60)
+        elif bar is not None and (done := _PROGRESS.fullmatch(line.strip())):
+            bar.update(int(done[1]) - bar.n)
+    if bar is not None:
+        bar.close()
+    return "".join(log), bar is not None
+
+
+def _reason(log: str) -> str:
+    """qrl's own messages come after Snakemake's last words."""
+    if "Terminating processes on user request" in log:
+        return "Stopped. The finished jobs are kept.\n"
+    _, found, message = f"\n{log}".rpartition("\nWorkflowError")[2].partition("\nError: ")
+    return f"Error: {message}" if found else log

@@ -1,0 +1,24 @@
+"""What a report records, so that a reader can repeat its study."""
+
+import platform
+from dataclasses import dataclass
+from typing import Self
+
+from qrl.config.recipe import Recipe
+from qrl.config.study import Seeds
+from qrl.scheduling.jobs import DRAWING, NUMERICAL, library_version
+
+_LIBRARIES = ("qualitative-rl", "snakemake", "gymnasium", "scikit-learn", *NUMERICAL, *DRAWING)
+
+
+@dataclass(frozen=True)
+class Provenance:
+    seeds: int
+    tuning_seeds: int
+    recipe: Recipe | None  # none where Python objects took the place of settings
+    versions: dict[str, str]
+
+    @classmethod
+    def of(cls, counts: Seeds, recipe: Recipe | None) -> Self:
+        versions = {"Python": platform.python_version()} | {name: library_version(name) for name in _LIBRARIES}
+        return cls(counts.seeds, counts.tuning_seeds, recipe, versions)
