@@ -151,12 +151,6 @@ class MDP:
         """How often each pair was logged."""
         return None if self.counts is None else np.bincount(self.graph.pair_of_outcome, self.counts).astype(int)
 
-    def describe(self, state: int) -> str:
-        """For a sentence. A name that is only a number says little, so its variables follow."""
-        name = self.state_names[state]
-        values = ", ".join(f"{variable} {numbers[state]:g}" for variable, numbers in self.variables.items())
-        return f"'{name}' ({values})" if name.isdigit() and len(self.variables) > 1 else f"'{name}'"
-
     def outcomes(self) -> Outcomes:
         graph = self.graph
         moves = graph.origin, graph.action[graph.pair_of_outcome], graph.successor

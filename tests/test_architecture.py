@@ -1,5 +1,6 @@
 import ast
 import json
+import re
 import subprocess
 import sys
 
@@ -61,3 +62,16 @@ def test_the_config_reference_names_every_key():
     page, schema = (ROOT / "docs" / "config.md").read_text(), config_schema()
     keys = {key for model in [schema, *schema["$defs"].values()] for key in model["properties"]}
     assert {key for key in keys if f"`{key}`" not in page} == set()
+
+
+def test_every_link_between_the_docs_leads_somewhere():
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
+        for file, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text("utf-8")):
+            target = page.parent / file if file else page
+            assert target.exists(), (page.name, file)
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+                assert anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings], (
+                    page.name,
+                    anchor,
+                )

@@ -8,7 +8,7 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from qrl.api.learning import Runs, problem_of
+from qrl.api.learning import Runs, problem_of, tasks_of
 from qrl.api.recipes import recipe_of
 from qrl.config.appearance import Appearance, Figures
 from qrl.config.study import DEFAULT_EXPORT_LIMIT, Seeds
@@ -114,9 +114,8 @@ def _gathered(items: tuple[Any, ...], figures: dict[str, Any]) -> tuple[list[Res
         raise InputError("give a task, or what qrl.learn returned")
     if len({len(each.entry.runs) for each in runs}) > 1:
         raise InputError("seeds: runs are compared seed by seed, so all need the same number")
-    tasks = {id(task): task for task in (item.task if isinstance(item, Runs) else item for item in items)}
     chapters: list[Results] = []
-    for given in tasks.values():
+    for given in tasks_of(items):
         task, own = given if isinstance(given, Live) else Task.of(given), [each for each in runs if each.task is given]
         if len({each.name for each in own}) < len(own):
             raise InputError(

@@ -1,6 +1,7 @@
 """Running a learner on a task."""
 
 import io
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
@@ -125,6 +126,11 @@ def _of_class(settings: dict[str, Any]) -> dict[str, Any]:
     own = {key: value for key, value in settings.items() if key not in PythonLearner.model_fields}
     ours = {key: value for key, value in settings.items() if key not in own}
     return ours | {"method": "python", "class": settings["method"], "options": own | dict(settings.get("options", {}))}
+
+
+def tasks_of(items: Iterable[Runs | MDP | Live]) -> list[MDP | Live]:
+    """Each once, in order. A run stands for its task."""
+    return list({id(task): task for task in (item.task if isinstance(item, Runs) else item for item in items)}.values())
 
 
 def problem_of(task: Task | Live) -> Problem | LiveProblem:

@@ -1,9 +1,10 @@
 """The config that would repeat some Python calls."""
 
 from collections.abc import Sequence
+from itertools import product
 from typing import Any
 
-from qrl.api.learning import Runs
+from qrl.api.learning import Runs, tasks_of
 from qrl.config.recipe import Recipe
 from qrl.config.study import parse_config
 from qrl.environments.base import Environment
@@ -15,18 +16,19 @@ from qrl.study.task import Live, Task
 def recipe_of(items: Sequence[Runs | MDP | Live], names: list[str], figures: dict[str, Any]) -> Recipe | None:
     """None if no config can say the same, as where an object took the place of a file. `names` are the tasks'."""
     runs = [item for item in items if isinstance(item, Runs)]
-    tasks = {id(task): task for task in (item.task if isinstance(item, Runs) else item for item in items)}
-    name_of, learners = dict(zip(tasks, names, strict=True)), {each.name: each.given for each in runs}
+    tasks, learners = dict(zip(names, tasks_of(items), strict=True)), {each.name: each.given for each in runs}
     if any(
         each.course.tasks[1:] or (each.given, each.counts) != (learners[each.name], runs[0].counts) for each in runs
     ):
         return None
-    only = {name: [name_of[id(each.task)] for each in runs if each.name == name] for name in learners}
+    only: dict[str, list[str]] = {name: [] for name in learners}
+    for (name, task), each in product(tasks.items(), runs):
+        only[each.name] += [name] * (each.task is task)
     try:
         return parse_config(
             (runs[0].counts.plain() if runs else {})
             | ({"figures": figures} if figures else {})
-            | {"environments": {name_of[key]: _keys_of(task) for key, task in tasks.items()}}
+            | {"environments": {name: _keys_of(task) for name, task in tasks.items()}}
             | {"learners": {name: own | {"only": only[name]} for name, own in learners.items()}}
         ).recipe
     except (InputError, TypeError):

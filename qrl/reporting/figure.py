@@ -1,6 +1,7 @@
 """A figure with its caption and data, and how it is saved."""
 
 import json
+import re
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ CAPTIONS = ".captions.json"  # for the page; a hidden file is not published
 FILM = ".{}.frames.png"  # for the page too: an animation's frames, one below the other
 FRAME_SECONDS = 0.3
 _DPI = 150
+_LONGEST_NAME = 200
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,15 @@ def save_figures(figures: Iterable[ReportFigure | None], folder: Path) -> None:
         shape = {"inches": round(item.figure.get_figwidth(), 2), "frames": len(item.frames or ())}
         captions.append({"name": item.name, "title": item.title, "caption": item.caption, **shape})
     (folder / CAPTIONS).write_text(json.dumps(captions, indent=1))
+
+
+def unused_name(wanted: str, taken: set[str]) -> str:
+    """For a file, on any system. It joins those that are `taken`."""
+    name = re.sub(r"[^\w-]", "_", wanted, flags=re.ASCII)[:_LONGEST_NAME]
+    while name.casefold() in taken:
+        name += "_"
+    taken.add(name.casefold())
+    return name
 
 
 def _save_frames(frames: list[Image.Image], name: str, folder: Path) -> None:

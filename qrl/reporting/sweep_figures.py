@@ -1,6 +1,5 @@
 """Steps to solve and regret against each swept key."""
 
-import re
 from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
@@ -10,7 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from qrl.analysis.statistics import median_interval
-from qrl.reporting.figure import ReportFigure
+from qrl.reporting.figure import ReportFigure, unused_name
 from qrl.reporting.style import Palette, counting, panels, wrapped
 from qrl.reporting.tables import interval_columns
 from qrl.study.results import Results
@@ -25,11 +24,7 @@ def sweep_figures(tasks: list[Results], palette: Palette) -> Iterator[ReportFigu
     for sweep, members in groupby(swept, lambda member: member[0].name):
         points = [(place.values, task) for place, task in members]
         for key in points[0][0]:
-            name = re.sub(r"[^\w-]", "_", f"sweep_{sweep}_{key}", flags=re.ASCII)
-            while name.casefold() in taken:
-                name += "_"
-            taken.add(name.casefold())
-            yield _against(name, sweep, key, _medians(points, key), palette)
+            yield _against(unused_name(f"sweep_{sweep}_{key}", taken), sweep, key, _medians(points, key), palette)
 
 
 def _medians(points: list[tuple[dict[str, Any], Results]], key: str) -> pd.DataFrame:

@@ -1,10 +1,10 @@
 """Draws a live task's figures, and writes the agents that learned in it."""
 
-import re
 from pathlib import Path
 
 from qrl.config.appearance import Appearance
 from qrl.reporting.chapter import draw_all, live_drawers
+from qrl.reporting.figure import unused_name
 from qrl.reporting.style import Palette
 from qrl.reporting.theme import themed
 from qrl.study.results import LiveResults
@@ -15,9 +15,6 @@ def draw_live(task: LiveResults, appearance: Appearance, folder: Path) -> None:
         draw_all(task, live_drawers(task, Palette(appearance)), folder)
     taken: set[str] = set()
     for entry in task.entries:
-        name = "agent_" + re.sub(r"[^\w-]", "_", entry.name, flags=re.ASCII)[:80]
-        while name.casefold() in taken:
-            name += "_"
-        taken.add(name.casefold())
+        name = unused_name(f"agent_{entry.name[:80]}", taken)
         if (saved := entry.runs[0].agent) is not None:
             (folder / f"{name}.npz").write_bytes(saved.tobytes())

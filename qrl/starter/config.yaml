@@ -24,8 +24,11 @@ learners:
   # A list gives candidates. The best is chosen on seeds that no reported run uses.
   q_learning: {method: q_learning, alpha: [0.2, 0.5]}
 
-  # Knows what can lead where, and learns the probabilities and rewards.
-  qualitative: {method: qualitative}
+  # qrl's own learner, first on the same knowledge as q_learning.
+  qualitative_nothing: {method: qualitative, knows: nothing, steps: 20_000}
+
+  # Here it knows what can lead where, and learns the probabilities and rewards.
+  qualitative: {method: qualitative, steps: 20_000}
 
   # The thesis's method, and a learner of your own.
   # published: {method: q_learning, shaping: manual_reward, merge: {episode: 300, clustering: em}}

@@ -11,9 +11,9 @@ from sklearn.linear_model import Ridge
 
 import qrl
 from qrl.learning.continuous.constraints import fit_constraints, project
-from qrl.learning.continuous.features import Basis, features_of
 from qrl.learning.continuous.model import fit_model, mean_changes
 from qrl.learning.discrete.effects import Effects
+from qrl.learning.fourier_features import Basis, features_of
 from qrl.learning.registry import parse_learner
 from qrl.learning.ridge import ridge
 from qrl.learning.transitions import Transitions

@@ -18,8 +18,8 @@ from qrl.arrays import Bools, Floats, Ints, Singles
 from qrl.compiled import inline, kernel
 from qrl.learning.continuous.constants import CONSTANTS
 from qrl.learning.continuous.constraints import fit_constraints, project
-from qrl.learning.continuous.features import Basis, dot, features_of, fill_features
 from qrl.learning.continuous.forest import Forest, leaf, predict
+from qrl.learning.fourier_features import Basis, dot, features_of, fill_features
 from qrl.learning.ridge import deviations, ridge
 from qrl.learning.transitions import Transitions
 

@@ -11,9 +11,9 @@ from scipy.spatial import KDTree
 from qrl.arrays import Floats, Ints
 from qrl.compiled import kernel
 from qrl.learning.continuous.constants import CONSTANTS
-from qrl.learning.continuous.features import fill_features
 from qrl.learning.continuous.model import Model
 from qrl.learning.continuous.rollouts import Values, new_scratch, noisy_step
+from qrl.learning.fourier_features import fill_features
 from qrl.simulation.rng import new_rng_state, uniform
 
 

@@ -10,9 +10,9 @@ import numpy as np
 
 from qrl.arrays import Floats
 from qrl.learning.continuous.constants import CONSTANTS
-from qrl.learning.continuous.features import Basis, features_of
 from qrl.learning.continuous.model import Model, without_chance
 from qrl.learning.continuous.rollouts import Rollouts, Values, roll_out
+from qrl.learning.fourier_features import Basis, features_of
 from qrl.learning.transitions import Transitions
 from qrl.simulation.rng import new_rng_state
 

@@ -13,9 +13,9 @@ import numpy as np
 
 from qrl.arrays import Floats, Ints, Singles
 from qrl.compiled import inline, kernel
-from qrl.learning.continuous.features import Basis, dot, fill_features
 from qrl.learning.continuous.forest import leaf
 from qrl.learning.continuous.model import Model, arrive, move
+from qrl.learning.fourier_features import Basis, dot, fill_features
 from qrl.simulation.rng import below, uniform
 
 

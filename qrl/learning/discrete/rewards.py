@@ -3,9 +3,9 @@
 import numpy as np
 
 from qrl.arrays import Floats
-from qrl.learning.continuous.features import Basis, features_of
 from qrl.learning.counts import TransitionCounts
 from qrl.learning.discrete.constants import CONSTANTS
+from qrl.learning.fourier_features import Basis, features_of
 from qrl.learning.qualitative.evidence import gather
 from qrl.learning.qualitative.posterior import Estimate
 from qrl.learning.ridge import deviations, ridge
