@@ -22,6 +22,7 @@ def main() -> None:
     running.add_argument("config", nargs="?", type=Path, default=Path("config.yaml"))
     running.add_argument("--cores", "-c", default="all")
     running.add_argument("--profile", help="a Snakemake profile, or slurm for qrl's own")
+    running.add_argument("--config", dest="keys", nargs="+", default=[], metavar="KEY=VALUE", help="override keys")
     running.add_argument("--log", action="store_true", help="show Snakemake's log in place of a progress bar")
     pruning = commands.add_parser("prune", help="delete the cached results that these studies do not use")
     pruning.add_argument("configs", nargs="*", type=Path, default=[Path("config.yaml")])
@@ -35,7 +36,8 @@ def main() -> None:
         if arguments.command == "init":
             init(arguments.folder)
         elif arguments.command == "run":
-            run(arguments.config, arguments.cores, arguments.profile, arguments.log, rest)
+            options = rest + ["--config", *arguments.keys] * bool(arguments.keys)
+            run(arguments.config, arguments.cores, arguments.profile, arguments.log, options)
         elif arguments.command == "prune":
             prune(arguments.configs, arguments.dry_run)
         else:

@@ -28,10 +28,13 @@ def standings(entries: list[Entry]) -> dict[str, list[Entry]]:
 
 def winner(peers: list[Entry]) -> Winner:
     best = peers[0]
+    result = "carried on, and " * best.carried_on + outcome(best)
     if not peers[1:]:
-        return Winner(best.name, outcome(best), "no rival knew the same")
+        return Winner(best.name, result, "no rival knew the same")
+    if not best.scale.has_scores:
+        return Winner(best.name, result, "with no scores, no comparison is made")
     claims = comparison(best, peers[1])
-    return Winner(best.name, outcome(best), claims[0].words if claims else "nor did any rival")
+    return Winner(best.name, result, claims[0].words if claims else "nor did any rival")
 
 
 def outcome(entry: Entry) -> str:

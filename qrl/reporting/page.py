@@ -20,12 +20,13 @@ from qrl.reporting.notes import notes
 from qrl.reporting.style import Palette
 from qrl.reporting.thesis import verdicts
 from qrl.scheduling.provenance import Provenance
-from qrl.study.results import LiveResults, Results, StudyResults
+from qrl.study.results import Entry, LiveResults, Results, StudyResults
 from qrl.study.tuning import FIRST_TUNING_SEED
 
 # A chapter shows the first that it has on its task and all on its runs, and folds its other figures away.
 _ON_TASK = ("task", "values", "values_around_prey")
 _ON_RUNS = ("score", "value_lost", "hunt", "value_and_policy")
+_AFRESH = "The same learner with nothing carried over from the earlier task, as a control."
 _TERMS = {
     "bad-state": "bad states?",
     "danger": "dangers?",
@@ -64,14 +65,11 @@ def write_page(
     figures, others = attachments.unpack([across], "")
     _write_captions(figures, folder)
     chapters = [_chapter(task, own, attachments, folder) for task, own in zip(tasks, bundles, strict=True)]
-    learners: dict[str, list[str]] = {}
-    for _, entry in entries:
-        learners[entry.name] = list(dict.fromkeys([*learners.get(entry.name, []), describe_learner(entry)]))
     context = {
         "chapters": chapters,
         "levels": [knows for knows in answer.KNEW if any(entry.knows == knows for _, entry in entries)],
         "verdicts": verdicts(tasks),
-        "learners": learners,
+        "learners": _sentences([entry for _, entry in entries], palette),
         "figures": figures,
         "files": files | others,
         "provenance": provenance,
@@ -102,6 +100,15 @@ def _chapter(task: Results, bundles: list[Path], attachments: Attachments, folde
         "files": files,
         "settings": _settings(task),
     }
+
+
+def _sentences(entries: list[Entry], palette: Palette) -> dict[str, list[str]]:
+    """For each learner. It has several if it differs between tasks."""
+    sentences: dict[str, list[str]] = {entry.name: [] for entry in entries}
+    for entry in entries:
+        sentence = _AFRESH if entry.name in palette.afresh else describe_learner(entry)
+        sentences[entry.name] += [sentence] * (sentence not in sentences[entry.name])
+    return sentences
 
 
 def _settings(task: Results) -> str:

@@ -20,7 +20,7 @@ _SHARES = (0.01, 0.1, 1.0)  # of the smallest budget
 
 
 def study_figures(tasks: list[Results], scores: ScoreMatrix, palette: Palette) -> Iterator[ReportFigure]:
-    learned = [task for task in tasks if task.entries]
+    learned = [task for task in tasks if task.entries and task.scale.has_scores]
     if learned:
         yield _steps_to_solve(learned, palette)
     yield from sweep_figures(tasks, palette)

@@ -53,10 +53,11 @@ def _against(name: str, sweep: str, key: str, data: pd.DataFrame, palette: Palet
         _scale(ax, data, measure)
         ax.set(title=wrapped(others, 40) if others else "", xlabel=wrapped(key, 40), ylabel=_MEASURES[measure])
     palette.legend(figure, list(data["learner"].unique()))
-    caption = (
-        "Medians over the seeds, with 95% intervals. An open triangle stands at the budget of a learner whose median "
-        "seed never solved the task. Regret is at each learner's own budget."
-    ) + f" Only the first {_MOST_ROWS} combinations of the other keys are drawn." * (len(rows) > _MOST_ROWS)
+    caption = "Medians over the seeds, with 95% intervals."
+    caption += " Regret is at each learner's own budget." * ("regret" in measures)
+    if np.isinf(data["steps_to_solve"]).any():
+        caption += " A triangle stands at the budget of a learner that did not solve the task on most seeds."
+    caption += f" Only the first {_MOST_ROWS} combinations of the other keys are drawn." * (len(rows) > _MOST_ROWS)
     return ReportFigure(name, f"{sweep}, against {key}", caption, figure, data)
 
 

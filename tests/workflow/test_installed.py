@@ -73,6 +73,13 @@ def test_under_qrl_run_a_jobs_message_comes_last(write, tmp_path):
     )
 
 
+def test_a_key_is_overridden_without_naming_the_config(write, tmp_path):
+    write("config.yaml", "environments: {a: {kind: hanoi}}")
+    command = [sys.executable, "-c", "from qrl.cli import main; main()", "run", "--config", "seeds=0"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.stderr == "Error: seeds: should be greater than or equal to 1, not 0\n"
+
+
 def test_init_overwrites_nothing(tmp_path):
     (tmp_path / "config.yaml").write_text("mine")
     with pytest.raises(qrl.InputError, match="exists already"):
