@@ -13,6 +13,7 @@ class Constants(NamedTuple):
     patience: int = 8  # tries of a pair beyond doubling its count, which count as a stall
     patience_share: float = 0.01  # of the round's steps, on top: long rounds are those of tasks where plans cost much
     large_model: int = 40_000  # outcomes, from which a stall brings only a new plan, and not a new round
+    most_replans: int = 2  # in one round. With no limit, it can circle for ever and miss a door
 
     # Planning
     most_rounds: int = 300  # of modified policy iteration: the first plan's, which starts from nothing

@@ -57,8 +57,13 @@ def new_round(
 
 
 def needs_only_a_plan(explorer: Explorer) -> bool:
-    """A stall ends the round, unless the model is so large that estimating it anew would cost too much."""
-    return explorer.stalled[0] and not is_over(explorer) and explorer.posterior.counts.size[0] > CONSTANTS.large_model
+    """A stall ends the round, unless the model is so large that estimating it anew would cost too much.
+
+    Stalls that keep coming end it even then, as a wrong estimate may be what draws the agent.
+    """
+    is_large = explorer.posterior.counts.size[0] > CONSTANTS.large_model
+    is_early = explorer.patience <= CONSTANTS.most_replans * _patience(_planned_length(explorer))
+    return explorer.stalled[0] and not is_over(explorer) and is_large and is_early
 
 
 def replanned(prior: PriorKnowledge, explorer: Explorer) -> Explorer:
@@ -73,7 +78,7 @@ def replanned(prior: PriorKnowledge, explorer: Explorer) -> Explorer:
     )
     left = int(explorer.round_end[0] - explorer.counts.steps[0])
     sweeping = _plan_optimistically(prior, model, unknown, reward, explorer.table, posterior.values, left)
-    patience = explorer.patience + _patience(left + int(counts.steps[0]))
+    patience = explorer.patience + _patience(_planned_length(explorer))
     return explorer._replace(sweeping=sweeping, patience=patience, stalled=np.zeros(1, bool))
 
 
@@ -82,6 +87,10 @@ def _length(model: MDP, known_states: int, steps: int) -> int:
     growth = CONSTANTS.round_growth * max(1, known_states**0.5 / CONSTANTS.usual_width)
     for_planning = (len(model.reward) - CONSTANTS.free_backups) / CONSTANTS.outcomes_per_step * _is_thick(model)
     return int(max(CONSTANTS.fewest_steps, CONSTANTS.shortest_round * known_states, for_planning, growth * steps))
+
+
+def _planned_length(explorer: Explorer) -> int:
+    return int(explorer.round_end[0] - explorer.counts.steps[0] + explorer.posterior.counts.steps[0])
 
 
 def _patience(length: int) -> int:
