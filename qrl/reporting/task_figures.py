@@ -4,8 +4,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
 
-from qrl.arrays import Floats, Ints, renumber, totals
-from qrl.graph import REDRAW
+from qrl.arrays import Bools, Floats, Ints, renumber, totals
+from qrl.graph import REDRAW, UNREACHABLE
 from qrl.mdp import MDP
 from qrl.planning.end_components import first_best
 from qrl.reporting.canvas.base import Canvas, Key
@@ -86,7 +86,7 @@ def values(task: TaskResults, canvas: Canvas) -> ReportFigure:
     optimum, (figure, axes) = task.optimum, canvas.panels([""])
     if not canvas.has_room_for_actions:
         figure, axes = canvas.panels(["value", "action"])
-        pairs = np.flatnonzero(first_best(task.mdp.graph, optimum.best.astype(float)))
+        pairs = _optimal_pairs(task)
         _key_below(axes[1], canvas.shade_actions(axes[1], pairs, pairs))
     caption = draw_values(axes[0], task, canvas)
     data = by_state(task.mdp, optimal_value=optimum.values, best_actions=action_lists(task.mdp, optimum.best))
@@ -95,17 +95,29 @@ def values(task: TaskResults, canvas: Canvas) -> ReportFigure:
 
 def draw_values(ax: Axes, task: TaskResults, canvas: Canvas) -> str:
     optimum, graph = task.optimum, task.mdp.graph
-    acting = np.where(graph.terminal, np.nan, optimum.values)  # an ending's 0 would stretch the scale
+    idle = _idle(task.mdp)
+    acting = np.where(idle, np.nan, optimum.values)  # an ending's 0 would stretch the scale
     ax.figure.colorbar(canvas.shade(ax, acting, "summer"), ax=ax, label="optimal value", shrink=0.7)
     key = canvas.marks(ax, {"goal": graph.goal})
     if canvas.has_room_for_actions:
-        key |= canvas.actions(ax, np.flatnonzero(first_best(graph, optimum.best.astype(float))))
+        key |= canvas.actions(ax, _optimal_pairs(task))
     if not ax.get_title().strip():
         _key_above(ax, key)
     bound = 10 ** np.ceil(np.log10(max(optimum.error_bound, 1e-300)))
     precision = "in the estimated model" if task.mdp.estimated else f"to within {number(bound)}"
-    endings = " Endings are grey." * bool((graph.terminal & ~graph.goal & canvas.placed).any())
+    endings = " Grey states are endings, or are never reached." * bool((idle & ~graph.goal & canvas.placed).any())
     return f"Each state's optimal value, {precision}, and an optimal action.{endings}{canvas.note}"
+
+
+def _idle(mdp: MDP) -> Bools:
+    """The states in which no action is ever taken. Of a horizon's first step that would be nearly all."""
+    graph = mdp.graph
+    return graph.terminal if mdp.horizon else graph.terminal | (graph.start_distance == UNREACHABLE)
+
+
+def _optimal_pairs(task: TaskResults) -> Ints:
+    graph = task.mdp.graph
+    return np.flatnonzero(first_best(graph, task.optimum.best.astype(float)) & ~_idle(task.mdp)[graph.state_of_pair])
 
 
 def policies(task: TaskResults, canvas: Canvas, palette: Palette) -> ReportFigure | None:
