@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 import qrl
-from qrl.study.results import LiveResults, ScoreMatrix, TaskResults
+from qrl.study.results import LiveResults, TaskResults
+from qrl.study.score_matrix import ScoreMatrix
 
 WALK = """
 import random
