@@ -166,7 +166,7 @@ def test_a_guess_that_the_policy_rests_on_is_tried_though_a_huge_penalty_dwarfs_
 
 def test_a_new_plan_after_a_stall_also_solves_the_task(monkeypatch):
     """As in a large model, where a stall does not end the round."""
-    monkeypatch.setattr(rounds, "CONSTANTS", rounds.CONSTANTS._replace(large_model=0))
+    monkeypatch.setattr(rounds, "CONSTANTS", rounds.CONSTANTS._replace(large_model=0, patience=2))
     plans = []
     monkeypatch.setattr(
         "qrl.learning.qualitative.agent.replanned", lambda *given: plans.append(1) or rounds.replanned(*given)
