@@ -8,7 +8,6 @@ from pathlib import Path
 
 from qrl.errors import InputError, short_errors
 from qrl.fingerprint import PACKAGE
-from qrl.scheduling.progress import run_quietly
 
 _SCHEMA = "config.schema.json"
 
@@ -56,6 +55,8 @@ def init(folder: Path) -> None:
 
 
 def run(config: Path, cores: str, profile: str | None, log: bool, options: list[str]) -> None:
+    from qrl.scheduling.progress import run_quietly
+
     home = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parent  # a wheel, or a checkout
     command = [sys.executable, "-P", "-m", "snakemake", *options, "--cores", cores]
     command += [

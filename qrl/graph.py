@@ -163,6 +163,11 @@ class Graph:
         visited = self.start_distance != UNREACHABLE
         return visited | mask(self.successor[self.ends & visited[self.origin]], self.states)
 
+    @property
+    def acting(self) -> Bools:
+        """The states in which an episode can come to take an action."""
+        return (self.start_distance != UNREACHABLE) & ~self.terminal
+
     @cached_property
     def runs_out(self) -> bool:
         """Whether an episode's length is fixed by its start, whatever is done."""

@@ -134,6 +134,11 @@ class MDP:
     def states(self) -> int:
         return self.graph.states
 
+    @property
+    def layer_size(self) -> int:
+        """The states of one step of a horizon, and without one all states."""
+        return self.states // (self.horizon or 1)
+
     @cached_property
     def reward_bounds(self) -> tuple[float, float]:
         return float(self.reward.min()), float(self.reward.max())

@@ -26,8 +26,11 @@ class Recipe:
             files |= {path: path.name for path in settings.files()}
             folders |= {folder: "." for folder in [settings.code_folder()] if folder}
         shown = _renamed(json.loads(json.dumps(raw, default=os.fspath)), files | folders)
-        text = yaml.safe_dump(shown, sort_keys=False, allow_unicode=True, default_flow_style=None, width=100)
-        return cls(text, sorted(set(files.values())))
+        return cls(as_yaml(shown), sorted(set(files.values())))
+
+
+def as_yaml(settings: dict[str, Any]) -> str:
+    return yaml.safe_dump(settings, sort_keys=False, allow_unicode=True, default_flow_style=None, width=100)
 
 
 def _renamed(value: Any, names: dict[Path, str]) -> Any:

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from qrl.arrays import Floats, Ints, totals
-from qrl.graph import UNREACHABLE
 from qrl.planning.end_components import first_best
 from qrl.planning.optimum import Optimum
 from qrl.study.results import Entry
@@ -19,8 +18,7 @@ class Mistakes(NamedTuple):
 
     @classmethod
     def of(cls, entry: Entry, optimum: Optimum) -> "Mistakes":
-        graph = optimum.mdp.graph
-        acting = (graph.start_distance != UNREACHABLE) & ~graph.terminal
+        graph, acting = optimum.mdp.graph, optimum.mdp.graph.acting
         lost = np.minimum(optimum.gaps, _HUGE) * np.asarray(entry.runs[0].policy) * acting[graph.state_of_pair]
         loss = np.where(acting, totals(graph.state_of_pair, lost, graph.states), np.nan)
         return cls(np.where(loss > _HUGE**0.5, np.inf, loss), np.flatnonzero(first_best(graph, lost) & (lost > 0)))

@@ -5,11 +5,11 @@ import re
 from pathlib import Path
 from typing import Any
 
-import yaml
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
 from markupsafe import Markup, escape
 
 from qrl.analysis.scoring import SOLVED
+from qrl.config.recipe import as_yaml
 from qrl.reporting import answer, page_tables, tables
 from qrl.reporting.attachments import Attachments
 from qrl.reporting.descriptions import describe_learner, describe_task
@@ -118,8 +118,7 @@ def _settings(task: Results) -> str:
         return {key: value for key, value in settings.items() if value is not None}
 
     learners = {entry.name: given(entry.settings | {"steps": entry.budget}) for entry in task.entries}
-    settings = {"environments": {task.name: given(task.settings)}, "learners": learners}
-    return yaml.safe_dump(settings, sort_keys=False, allow_unicode=True, default_flow_style=None, width=100)
+    return as_yaml({"environments": {task.name: given(task.settings)}, "learners": learners})
 
 
 def _write_captions(figures: list[dict[str, Any]], folder: Path) -> None:

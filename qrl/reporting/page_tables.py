@@ -69,7 +69,7 @@ def steps_to_solve(entry: Entry) -> Cell:
 
 
 def final_score(entry: Entry) -> Cell:
-    return _estimated(entry, mean_interval(entry.scores[:, -1]), score)
+    return _estimated(entry, entry.score_interval, score)
 
 
 def _columns(task: Results) -> list[Column]:
@@ -124,7 +124,7 @@ def findings(task: Results) -> str:
     """Modify's, where no map shows them."""
     if isinstance(task, LiveResults) or is_one_map(task.mdp):
         return ""
-    first = task.mdp.states // (task.mdp.horizon or 1)
+    first = task.mdp.layer_size
     found = {"Subgoals": task.structure.ranked_subgoals, "Bad states": np.flatnonzero(task.structure.bad)}
     found = {what: states[(states < first) & task.mdp.graph.reachable[states]] for what, states in found.items()}
     return " ".join(f"{what}: {state_list(task.mdp, states)}." for what, states in found.items() if len(states))
@@ -139,26 +139,27 @@ def policy_tables(task: Results) -> list[Table]:
 
 def _optimal_policy(task: TaskResults) -> Table:
     mdp, graph, optimum = task.mdp, task.mdp.graph, task.optimum
-    tries = np.ones(graph.pairs) if mdp.tries is None else mdp.tries
+    logged = mdp.tries
+    tries = np.ones(graph.pairs) if logged is None else logged
     visits = totals(graph.state_of_pair, tries, mdp.states)
     chosen = np.flatnonzero(
         first_best(graph, (optimum.best * tries).astype(float)) & graph.reachable[graph.state_of_pair]
     )
-    caption = "The optimal policy" if mdp.tries is None else "The recommended actions, and the steps that they rest on"
+    caption = "The optimal policy" if logged is None else "The recommended actions, and the steps that they rest on"
     is_whole = len(chosen) <= _MOST_STATES
     if not is_whole:
-        weight, which = (mdp.start, "likeliest starts") if mdp.tries is None else (visits, "states logged most")
+        weight, which = (mdp.start, "likeliest starts") if logged is None else (visits, "states logged most")
         order = np.lexsort((graph.start_distance[graph.state_of_pair[chosen]], -weight[graph.state_of_pair[chosen]]))
         which = which if (weight > 0).sum() >= _MOST_STATES else "states nearest to the start"
         caption, chosen = f"{caption}, in the {_MOST_STATES} {which}", chosen[order[:_MOST_STATES]]
     rows = [
         [state_name(mdp, state), mdp.action_names[graph.action[pair]], number(optimum.values[state])]
-        + [count(tries[pair]), count(visits[state])] * (mdp.tries is not None)
+        + [count(tries[pair]), count(visits[state])] * (logged is not None)
         for pair, state in zip(chosen, graph.state_of_pair[chosen], strict=True)
     ]
-    counts = ["Logged steps with it", "With any action"] * (mdp.tries is not None)
+    counts = ["Logged steps with it", "With any action"] * (logged is not None)
     header = ["State", "Action", "Estimated value" if mdp.estimated else "Value", *counts]
-    return Table(f"{caption}.", header, rows, "states.csv", is_whole or mdp.tries is not None)
+    return Table(f"{caption}.", header, rows, "states.csv", is_whole or logged is not None)
 
 
 def _mistakes(task: TaskResults) -> Table:

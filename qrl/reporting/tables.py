@@ -83,7 +83,7 @@ def summary(entries: Entries) -> pd.DataFrame:
             "mean_steps": np.mean([run.curve["mean_steps"][-1] for run in entry.runs]),
             "median_steps": median(np.array([run.curve["mean_steps"][-1] for run in entry.runs])),
             **interval_columns("steps_to_solve", entry.solving_interval),
-            **interval_columns("final_score", mean_interval(entry.scores[:, -1])),
+            **interval_columns("final_score", entry.score_interval),
             **interval_columns("final_value", mean_interval(entry.values[:, -1])),
             "steps": entry.budget,
             "regret": np.nan if np.isnan(entry.regrets[:, -1]).any() else median(entry.regrets[:, -1]),

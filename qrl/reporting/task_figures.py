@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
 
 from qrl.arrays import Bools, Floats, Ints, renumber, totals
-from qrl.graph import REDRAW, UNREACHABLE
+from qrl.graph import REDRAW
 from qrl.mdp import MDP
 from qrl.planning.end_components import first_best
 from qrl.reporting.canvas.base import Canvas, Key
@@ -49,7 +49,7 @@ def draw_task(ax: Axes, task: TaskResults, canvas: Canvas) -> str:
 
 def _on_arriving(mdp: MDP) -> Floats:
     """The mean reward of each place. On a grid or with a horizon, several states may share one."""
-    place: Ints = np.arange(mdp.states) % (mdp.states // (mdp.horizon or 1))
+    place: Ints = np.arange(mdp.states) % mdp.layer_size
     if mdp.layout is not None:
         place = renumber(mdp.layout.cells @ [1, mdp.layout.width])
     arriving = mdp.graph.successor != REDRAW
@@ -111,8 +111,7 @@ def draw_values(ax: Axes, task: TaskResults, canvas: Canvas) -> str:
 
 def _idle(mdp: MDP) -> Bools:
     """The states in which no action is ever taken. Of a horizon's first step that would be nearly all."""
-    graph = mdp.graph
-    return graph.terminal if mdp.horizon else graph.terminal | (graph.start_distance == UNREACHABLE)
+    return mdp.graph.terminal if mdp.horizon else ~mdp.graph.acting
 
 
 def _optimal_pairs(task: TaskResults) -> Ints:

@@ -92,12 +92,12 @@ class _Trial(NamedTuple):
 def _trials(part: _Part, tasks: list[Results]) -> Iterator[_Trial]:
     """On each task, the part's best learner against its best control, of those that started afresh."""
     for task in tasks:
-        afresh = [entry for entry in task.entries if not entry.carried_on and entry.scale.has_scores]
+        afresh = ranked([entry for entry in task.entries if not entry.carried_on and entry.scale.has_scores])
         pairs = (
             (entry, control)
-            for entry in ranked(afresh)
+            for entry in afresh
             if part.uses(entry) and entry.settings.get("subgoals") in (None, "modify")
-            for control in ranked(afresh)
+            for control in afresh
             if part.is_control(entry, control)
         )
         if pair := next(pairs, None):

@@ -97,7 +97,7 @@ def with_subgoals(structure: Structure, mdp: MDP, choice: Subgoals, rng: np.rand
         eligible = np.flatnonzero(mdp.graph.reachable & ~mdp.graph.terminal & ~mdp.graph.goal)
         chosen = rng.permutation(eligible)[: structure.subgoal.sum()]
     else:
-        layer = mdp.states // (mdp.horizon or 1)
+        layer = mdp.layer_size
         chosen = (mdp.find(choice, "subgoals") % layer + np.arange(0, mdp.states, layer)[:, None]).ravel()
     return replace(structure, subgoal=mask(chosen, mdp.states))
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from qrl.analysis.scoring import ScoreScale
-from qrl.analysis.statistics import Estimate, median_interval
+from qrl.analysis.statistics import Estimate, mean_interval, median_interval
 from qrl.arrays import Bools, Floats, Ints
 from qrl.config.sweeps import Swept
 from qrl.learning.runner import PhaseRecord, Run
@@ -114,6 +114,11 @@ class Entry:
     def solving_interval(self) -> Estimate:
         """Of the median steps to solve. A run was solved somewhere after the checkpoint before."""
         return median_interval(self.steps_to_solve)._replace(low=median_interval(self.last_unsolved).low)
+
+    @cached_property
+    def score_interval(self) -> Estimate:
+        """Of the mean final score."""
+        return mean_interval(self.scores[:, -1])
 
     @property
     def regrets(self) -> Floats:

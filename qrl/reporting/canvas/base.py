@@ -52,6 +52,11 @@ class Canvas(ABC):
     @abstractmethod
     def has_room_for_actions(self) -> bool: ...
 
+    @property
+    @abstractmethod
+    def inches_wanted(self) -> float:
+        """Across a single panel."""
+
     @abstractmethod
     def frame(self, ax: Axes) -> None: ...
 
@@ -88,10 +93,6 @@ class Canvas(ABC):
         for ax in (ax for place, ax in enumerate(axes) if place % columns):
             ax.set(ylabel="", yticks=[])
         return figure, axes
-
-    @property
-    def inches_wanted(self) -> float:
-        return np.inf
 
     def on(self, ax: Axes) -> Self:
         """For axes of the user's own."""
@@ -135,7 +136,7 @@ class Canvas(ABC):
         mdp, graph = self.mdp, self.mdp.graph
         order = np.lexsort((-mdp.probability * (graph.successor != graph.origin), graph.pair_of_outcome))
         after = graph.successor[order[graph.first_outcome[pairs]]]
-        return np.where(after == REDRAW, graph.state_of_pair[pairs], after % (mdp.untimed or graph).states)
+        return np.where(after == REDRAW, graph.state_of_pair[pairs], after % mdp.layer_size)
 
     def _mark(self, ax: Axes, states: Bools, what: str) -> Line2D:
         least = 2.2 if states.sum() > 150 else 3.5 if states.sum() > 20 else 5

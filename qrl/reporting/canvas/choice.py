@@ -18,7 +18,7 @@ def canvas_of(mdp: MDP, every_state: bool = True) -> Canvas:
 def mosaic_of(mdp: MDP) -> Mosaic | None:
     """With a cell for every state, or with a horizon for every state of its first step."""
     grid = mdp.layout and Mosaic.of_layout(mdp, mdp.layout)
-    return grid if grid and grid.shown == mdp.states // (mdp.horizon or 1) else Mosaic.of_variables(mdp)
+    return grid if grid and grid.shown == mdp.layer_size else Mosaic.of_variables(mdp)
 
 
 def is_one_map(mdp: MDP) -> bool:

@@ -40,9 +40,7 @@ class Mosaic(NamedTuple):
         columns = {name: own for name, own in mdp.variables.items() if name != "time" or mdp.horizon is None}
         if len(columns) < 2:
             return None
-        drawn = np.isfinite([*columns.values()]).all(axis=0) & (
-            np.arange(mdp.states) < mdp.states // (mdp.horizon or 1)
-        )
+        drawn = np.isfinite([*columns.values()]).all(axis=0) & (np.arange(mdp.states) < mdp.layer_size)
         drawn &= mdp.graph.reachable | bool(mdp.horizon)
         values = {name: np.unique(own[drawn], return_inverse=True) for name, own in columns.items()}
         widest = sorted(columns, key=lambda name: -len(values[name][0]))[:2]

@@ -36,6 +36,9 @@ def _lay_out(links: sparse.csr_array, refine: bool) -> Floats:
     distances = [csgraph.dijkstra(links, unweighted=True, indices=0)]
     while len(distances) < min(size, _PIVOTS):
         distances.append(csgraph.dijkstra(links, unweighted=True, indices=np.min(distances, axis=0).argmax()))
+    if links.nnz == 2 * (size - 1) and np.diff(links.indptr).max() == 2:  # a chain, which has more room as a horseshoe
+        angle = (0.7 + 1.6 * distances[1] / (size - 1)) * np.pi
+        return np.column_stack([-np.cos(angle), np.sin(angle)])
     squares = np.square(distances).T
     centred = squares - squares.mean(axis=0) - squares.mean(axis=1, keepdims=True) + squares.mean()
     directions, strengths, _ = np.linalg.svd(centred, full_matrices=False)
@@ -45,7 +48,4 @@ def _lay_out(links: sparse.csr_array, refine: bool) -> Floats:
     if refine and size <= _REFINED:
         refined = nx.kamada_kawai_layout(nx.from_scipy_sparse_array(links), pos=dict(enumerate(places)), weight=None)
         places = np.array([refined[state] for state in range(size)])
-    if links.nnz == 2 * (size - 1) and np.diff(links.indptr).max() == 2:  # a chain, which has more room as a horseshoe
-        angle = (0.7 + 1.6 * distances[1] / (size - 1)) * np.pi
-        return np.column_stack([-np.cos(angle), np.sin(angle)])
     return places
