@@ -2,19 +2,20 @@
 
     p(s' | s, a) = (n(s, a, s') + prior) / Σ (n + prior)
 
-Planning on that estimate as if it were true is certainty equivalence (Kumar and Varaiya, 1986).
+Planning on that estimate as if it were true is certainty equivalence (Kumar and Varaiya, 1986). An outcome of the
+graph that was never seen pays what `prior_rewards` says, with the median of the steps seen for an ordinary one.
 """
 
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from qrl.arrays import Bools, Floats, Ints, offsets, owners, totals
+from qrl.arrays import Bools, Floats, Ints, mask, offsets, owners, totals
 from qrl.graph import Graph
 from qrl.learning.counts import TransitionCounts
 from qrl.learning.matching import Matching
 from qrl.learning.policy import greedy_policy
-from qrl.learning.prior import PriorKnowledge
+from qrl.learning.prior import GraphKnowledge, PriorKnowledge, first_step_reward, prior_rewards
 from qrl.learning.q_table import TableAgent
 from qrl.mdp import MDP
 from qrl.planning.backups import action_values, outward_order
@@ -29,10 +30,8 @@ class Counted(NamedTuple):
     outcomes: np.ndarray  # the counts' record for each outcome of the graph
 
 
-def counted(counts: TransitionCounts, prior: PriorKnowledge, extra: np.ndarray | None = None) -> Counted:
-    """With `extra` records beside the counts' own. A pair with no outcome at all stays put."""
-    outcomes = counts.listed
-    outcomes = outcomes if extra is None else np.concatenate([outcomes, extra])
+def counted(outcomes: np.ndarray, prior: PriorKnowledge) -> Counted:
+    """The graph of these records of `TransitionCounts`. A pair with no outcome at all stays put."""
     empty = np.flatnonzero(np.bincount(outcomes["pair"], minlength=prior.pairs) == 0)
     loops = np.zeros(len(empty), outcomes.dtype)
     loops["pair"], loops["successor"], loops["prior"] = empty, owners(prior.first_pair)[empty], 1
@@ -68,32 +67,37 @@ def shunned_pairs(graph: Graph, known: Bools, legal: Bools) -> Bools:
     return ~known & graph.any_pair(known)[graph.state_of_pair] | ~legal
 
 
-def best_guess(counts: TransitionCounts, prior: PriorKnowledge, legal: np.ndarray) -> Floats:
-    """Action values. An unseen step pays the mean so far, an unseen goal the best, and any other ending the worst."""
-    graph, outcomes = counted(counts, prior)
-    count, (worst, best) = outcomes["count"], prior.reward_bounds
-    usual = (count > 0) & ~graph.ends
-    mean = (
-        (outcomes["total"][usual] / count[usual]).mean()
-        if usual.any()
-        else np.clip(-1e-3 * (best - worst), worst, best)
-    )
-    unseen = np.where(graph.ends, np.where(prior.goals[graph.successor], best, worst), mean)
-    reward = np.divide(outcomes["total"], count, unseen, where=count > 0)
-
-    known = (counts.tries + counts.prior_counts > 0) & legal
-    shunned = shunned_pairs(graph, known, legal)
-    reward[shunned[graph.pair_of_outcome]] = worst
-    model = model_of(graph, count + outcomes["prior"], reward, prior)
-    return np.where(shunned, -np.inf, action_values(model, plan(model)))
-
-
 class ModelBasedAgent(TableAgent):
     """It acts on its core's `table`, and reports its best guess from the core's `counts`."""
 
-    def __init__(self, core: Any, prior: PriorKnowledge) -> None:
-        self.core, self.prior = core, prior
-        self._guessed_at, self._guess = -1, np.zeros(prior.pairs)
+    def __init__(self, prior: PriorKnowledge) -> None:
+        self.prior, self._guessed_at, self._guess = prior, -1, np.zeros(prior.pairs)
+        self._wins = self._hazards = np.zeros(0, bool)  # of the counts' first records, which the graph gave
+
+    def first_counts(self, strength: float) -> TransitionCounts:
+        """With the graph, if it knows that, as a prior that is worth `strength` steps."""
+        if not isinstance(prior := self.prior, GraphKnowledge):
+            return TransitionCounts.empty(prior.states, prior.pairs)
+        counts, index = TransitionCounts.on_graph(prior.graph, strength)
+        self._wins = mask(index[prior.graph.wins], counts.size[0])
+        self._hazards = mask(index[prior.structure.hazards(prior.graph)], counts.size[0])
+        return counts
+
+    def expected_rewards(self, ordinary: float) -> Floats:
+        """Each pair's mean reward by the prior alone, if an ordinary step pays this."""
+        counts, given = self.core.counts, self.core.counts.outcomes[: len(self._wins)]
+        if not len(given):
+            return np.full(self.prior.pairs, ordinary)
+        rewards = prior_rewards(self._wins, self._hazards, self.prior.reward_bounds, ordinary)
+        return totals(given["pair"], given["prior"] * rewards) / counts.prior_counts
+
+    def usual_reward(self) -> float:
+        """The median over the outcomes seen that end no episode."""
+        outcomes = self.core.counts.listed
+        seen = (outcomes["count"] > 0) & ~outcomes["terminated"]
+        if not seen.any():
+            return first_step_reward(self.prior.reward_bounds)
+        return float(np.median(outcomes["total"][seen] / outcomes["count"][seen]))
 
     def policy(self) -> Floats:
         return greedy_policy(self.action_values(), self.prior.first_pair)
@@ -101,7 +105,7 @@ class ModelBasedAgent(TableAgent):
     def action_values(self) -> Floats:
         counts = self.core.counts
         if self._guessed_at != counts.steps[0]:
-            self._guessed_at, self._guess = counts.steps[0], best_guess(counts, self.prior, self.core.table.q > -np.inf)
+            self._guessed_at, self._guess = counts.steps[0], self._best_guess()
         return self._guess
 
     def carry_over(self, earlier: Self, matching: Matching) -> None:
@@ -115,3 +119,18 @@ class ModelBasedAgent(TableAgent):
 
     def resume(self) -> None:
         self.core = self.core._replace(counts=self.core.counts.with_room())
+
+    def _best_guess(self) -> Floats:
+        prior, counts, legal, usual = self.prior, self.core.counts, self.core.table.q > -np.inf, self.usual_reward()
+        records = counts.listed.copy()
+        given = records[: len(self._wins)]
+        unseen = prior_rewards(self._wins, self._hazards, prior.reward_bounds, usual)
+        given["total"] = np.where(given["count"] > 0, given["total"], unseen)
+        graph, outcomes = counted(records, prior)
+
+        known, count = (counts.tries + counts.prior_counts > 0), outcomes["count"]
+        shunned = shunned_pairs(graph, known & legal, legal)
+        reward = np.where(known[graph.pair_of_outcome], outcomes["total"] / np.where(count > 0, count, 1), usual)
+        reward[shunned[graph.pair_of_outcome]] = prior.reward_bounds[0]
+        model = model_of(graph, count + outcomes["prior"], reward, prior)
+        return np.where(shunned, -np.inf, action_values(model, plan(model)))

@@ -43,10 +43,10 @@ class TransitionCounts(NamedTuple):
         return cls(np.zeros(room or pairs, OUTCOME), size, steps, *heads, np.zeros(pairs), np.zeros(pairs))
 
     @classmethod
-    def on_graph(cls, graph: Graph, strength: float) -> "TransitionCounts":
+    def on_graph(cls, graph: Graph, strength: float) -> tuple["TransitionCounts", Ints]:
         """A prior count of `strength` spread over each pair's outcomes, and as much again for its intended one."""
         uniform = 1 / np.diff(graph.first_outcome)[graph.pair_of_outcome]
-        return cls.of(graph, strength * (uniform + graph.intended))[0]
+        return cls.of(graph, strength * (uniform + graph.intended))
 
     @classmethod
     def of(cls, graph: Graph, prior: Floats, room: int = 1) -> tuple["TransitionCounts", Ints]:

@@ -3,7 +3,7 @@
     Q(s, a) = mean reward + beta × range / sqrt(n(s, a)) + discount × Σ p(s' | s, a) × max_a' Q(s', a')
 
 `range` is that of the rewards, which is 1 in the paper. An untried pair is worth the most possible. With
-the graph it pays the most possible, and leads where the graph says. The equations are solved afresh as
+the graph it leads where the graph says, and pays what `prior_rewards` says. The equations are solved afresh as
 the steps grow by a twentieth, and kept up to date in between by small backups.
 """
 
@@ -34,24 +34,28 @@ class MbieEb(Learner):
     knows: Literal["nothing", "graph"] = "nothing"
     beta: Annotated[float, Field(ge=0)] = 0.1
     """The bonus after one try, as a share of the rewards' range."""
+    optimistic: bool = True
+    """With the graph: whether an untried step that is no goal or hazard pays the best reward, or the usual one."""
+
+    def unused(self) -> dict[str, str]:
+        return super().unused() | ({} if self.knows == "graph" else {"optimistic": "knows: graph"})
 
     @property
     def knowledge(self) -> Knows:
         return self.knows
 
     def agent(self, prior: PriorKnowledge, rng: np.random.Generator) -> "MbieAgent":
-        return MbieAgent(self.beta, prior, rng)
+        return MbieAgent(self, prior, rng)
 
 
 class MbieAgent(ModelBasedAgent):
-    def __init__(self, beta: float, prior: PriorKnowledge, rng: np.random.Generator) -> None:
-        self.beta, told = beta, isinstance(prior, GraphKnowledge)
-        counts = TransitionCounts.empty(prior.states, prior.pairs)
-        if isinstance(prior, GraphKnowledge):
-            counts = TransitionCounts.on_graph(prior.graph, strength=1.0)
+    def __init__(self, settings: MbieEb, prior: PriorKnowledge, rng: np.random.Generator) -> None:
+        self.settings, told = settings, isinstance(prior, GraphKnowledge)
+        super().__init__(prior)
         values, queue = np.zeros(prior.states), Heap.empty(prior.states)
         sweeping = Sweeping(values, queue, prior.planning_discount, _PLANNING_STEPS, 0.0, known_after=int(not told))
-        super().__init__(MbieCore(greedy_table(prior.first_pair, rng), counts, sweeping, 0.0, np.zeros(1, int)), prior)
+        table, counts = greedy_table(prior.first_pair, rng), self.first_counts(strength=1.0)
+        self.core = MbieCore(table, counts, sweeping, 0.0, np.zeros(1, int))
         self.replan()
 
     def resume(self) -> None:
@@ -69,10 +73,11 @@ class MbieAgent(ModelBasedAgent):
 
     def replan(self) -> None:
         prior, (table, counts, sweeping, *_) = self.prior, self.core
-        bonus, (worst, best) = self.beta * prior.reward_range, prior.reward_bounds
-        graph, outcomes = counted(counts, prior)
+        bonus, (worst, best) = self.settings.beta * prior.reward_range, prior.reward_bounds
+        graph, outcomes = counted(counts.listed, prior)
         tries, legal = np.maximum(counts.tries, 1), table.q > -np.inf
-        reward = np.where(counts.tries > 0, totals(graph.pair_of_outcome, outcomes["total"]) / tries, best)
+        unseen = self.expected_rewards(best if self.settings.optimistic else self.usual_reward())
+        reward = np.where(counts.tries > 0, totals(graph.pair_of_outcome, outcomes["total"]) / tries, unseen)
         reward = np.where(legal, reward + bonus / np.sqrt(tries), worst)
         # An untried pair stays put for ever at the best reward, or where even that costs, ends the episode at once.
         untried = (counts.tries + counts.prior_counts == 0) & legal & (best + bonus < 0)

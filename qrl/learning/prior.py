@@ -6,12 +6,14 @@ from typing import Literal
 
 import numpy as np
 
-from qrl.arrays import Bools, Ints
+from qrl.arrays import Bools, Floats, Ints
 from qrl.graph import Graph
 from qrl.mdp import MDP
 from qrl.structure.modify import Structure
 
 Knows = Literal["nothing", "observations", "graph", "model"]
+
+_STEP_COST = 1e-3  # of the rewards' range, so that plans prefer short ways
 
 
 @dataclass(frozen=True)
@@ -98,6 +100,16 @@ def bounds_so_far(least: float, greatest: float) -> tuple[float, float]:
     """From the rewards seen. Until one is positive, it expects one as large as the greatest cost, or else 1."""
     least = min(least, 0.0)
     return float(least), float(greatest if greatest > 0 else -least or 1.0)
+
+
+def first_step_reward(bounds: tuple[float, float]) -> float:
+    """What an ordinary step is assumed to pay before any evidence."""
+    return float(np.clip(-_STEP_COST * (bounds[1] - bounds[0]), *bounds))
+
+
+def prior_rewards(wins: Bools, hazards: Bools, bounds: tuple[float, float], ordinary: float) -> Floats:
+    """What every learner assumes of outcomes that it has not seen: a goal pays the best, and a hazard the worst."""
+    return np.select([wins, hazards], [bounds[1], bounds[0]], ordinary)
 
 
 def prior_knowledge(knows: Knows, mdp: MDP, structure: Structure) -> PriorKnowledge:

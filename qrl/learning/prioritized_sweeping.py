@@ -48,11 +48,12 @@ class SweepingAgent(ModelBasedAgent):
         rule = prior.discount, settings.planning_steps, settings.threshold, settings.known_after
         sweeping = Sweeping(np.full(prior.states, initial), Heap.empty(prior.states), *rule)
         table = settings.table(prior.first_pair, np.full(prior.pairs, initial), rng)
-        super().__init__(SweepingCore(table, TransitionCounts.empty(prior.states, prior.pairs), sweeping), prior)
+        super().__init__(prior)
+        self.core = SweepingCore(table, TransitionCounts.empty(prior.states, prior.pairs), sweeping)
 
     def replan(self) -> None:
         prior, (_, counts, sweeping) = self.prior, self.core
-        graph, outcomes = counted(counts, prior)
+        graph, outcomes = counted(counts.listed, prior)
         unknown = (counts.tries < sweeping.known_after)[graph.pair_of_outcome]
         reward = np.where(
             unknown, self.settings.initial(prior), outcomes["total"] / np.maximum(outcomes["count"], 1e-300)

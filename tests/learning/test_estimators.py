@@ -203,7 +203,7 @@ def test_psrl_draws_rewards_from_students_t():
         np.array([1.0, 2, 0, 3, 4, 2, 1, 3]),
     )
     sums = (np.full(10**5, number) for number in (8, rewards.sum(), (rewards**2).sum()))
-    drawn = draw_rewards(*sums, prior, 0.01, np.random.default_rng(0))
+    drawn = draw_rewards(*sums, np.zeros(10**5), prior, 0.01, np.random.default_rng(0))
     mean = rewards.sum() / 8.01
     spread = np.sqrt(((rewards**2).sum() - 8.01 * mean**2 + 0.01 * 100) / 8.01**2)
     assert np.quantile(drawn, [0.05, 0.5, 0.95]) == pytest.approx(

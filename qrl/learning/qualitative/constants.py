@@ -41,7 +41,6 @@ class Constants(NamedTuple):
     widest: int = 64  # outcomes; lining up a pair's costs their square, so wider ones are not pooled
 
     # Pooling of rewards
-    step_cost: float = 1e-3  # of the reward's range, assumed before any evidence so that plans prefer short ways
     smoothing_sweeps: int = 4  # a round; on a given graph the field is kept, so they add up
     pull: float = 0.02  # of an unseen state's reward toward the mean, in neighbours: far from data, guess the mean
 

@@ -18,6 +18,7 @@ import numpy as np
 from qrl.arrays import Bools, Floats, Ints, renumber, totals
 from qrl.compiled import kernel, unsigned
 from qrl.graph import REDRAW, Graph
+from qrl.learning.prior import first_step_reward, prior_rewards
 from qrl.learning.qualitative.constants import CONSTANTS
 from qrl.learning.qualitative.evidence import Evidence
 from qrl.structure.neighbours import adjacency
@@ -44,9 +45,7 @@ class RewardEstimator:
         worst, best = bounds
         self.ignorance = (best - worst) ** 2 / 4
         self.kind = renumber(_SORTS * role + self.sort)
-        # Before any evidence: goals are good, what Modify found bad is bad, and steps cost a little.
-        stepping = np.clip(-CONSTANTS.step_cost * (best - worst), worst, best)
-        self.prior = np.select([graph.wins, bad], [best, worst], stepping)
+        self.prior = prior_rewards(graph.wins, bad, bounds, first_step_reward(bounds))
         features = [graph.origin, graph.pair_of_outcome]  # all that a state knows by itself
         if pooled:
             features = [graph.successor + 1, *features, role, np.zeros_like(role)]

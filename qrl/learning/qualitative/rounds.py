@@ -69,7 +69,7 @@ def needs_only_a_plan(explorer: Explorer) -> bool:
 def replanned(prior: PriorKnowledge, explorer: Explorer) -> Explorer:
     """With a new plan on the round's posterior as its steps have left it, with nothing pooled anew."""
     posterior, counts = explorer.posterior, explorer.posterior.counts
-    graph, outcomes = counted(counts, prior)
+    graph, outcomes = counted(counts.listed, prior)
     model = model_of(graph, outcomes["count"] + outcomes["prior"], outcomes["total"], prior)
     mean, variance, plausible = all_moments(posterior, explorer.counts.tries)
     reward, unknown = (
