@@ -4,14 +4,16 @@ The names are those of its attributes and their fields, and saved agents hold th
 one therefore needs a new agent format, with a migration.
 """
 
+import json
 from collections.abc import Mapping
 from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
+from qrl.learning.continuous.forest import Forest
 from qrl.learning.qualitative.mixture import UNIFORM
 
-AGENT_FORMAT = 3
+AGENT_FORMAT = 4
 
 
 class Savable(Protocol):
@@ -41,6 +43,11 @@ def upgraded(saved: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
         arrays["core.round_end"], arrays["mixture"] = arrays["core.round_end"].reshape(1), UNIFORM
     if arrays["qrl_agent_format"] <= 2 and "core.patience" in arrays:
         arrays["core.stalled"] = np.zeros(1, bool)
+    if arrays["qrl_agent_format"] <= 3 and "stretch.began" in arrays:  # it kept no masks
+        actions = json.loads(arrays["settings"].tobytes())["actions"]["sizes"][0]
+        arrays |= {"offered": np.ones((len(arrays["log"]), actions), bool), "legal": np.ones(actions, bool)}
+        leaf = Forest(np.zeros(1, int), np.full(1, -1), np.zeros(1), np.zeros((1, 2), int), np.ones((1, actions)))
+        arrays |= arrays_of(leaf, "round.model.legal")
     return arrays
 
 

@@ -50,10 +50,13 @@ class ContinuousObserver(Observer):
     def __init__(self, prior: ObservationKnowledge, rng: np.random.Generator) -> None:
         self.actions, self.discount = prior.actions, min(prior.discount, 1 - 1 / CONSTANTS.longest_trial)
         self.seed, self.log = int(rng.integers(2**62)), StepLog.empty(len(prior.variables))
+        self.offered: list[Bools] = []  # at each step of the log
+        self.legal = np.ones(self.actions, bool)  # at the last choice
         self.round: Round | None = None
         self.stretch = Stretch(0, 0.0, True, True, np.zeros(0, int))
 
     def act(self, point: Floats, legal: Bools | None) -> int:
+        self.legal = np.ones(self.actions, bool) if legal is None else legal
         if self.round is None:
             return int(self._rng("act").choice(self.actions if legal is None else np.flatnonzero(legal)))
         if self.stretch.exploring or not self.round.informed:
@@ -71,6 +74,7 @@ class ContinuousObserver(Observer):
         self, point: Floats, action: int, reward: float, after: Floats, terminated: bool, truncated: bool
     ) -> None:
         self.log.add(point, action, reward, after, terminated, truncated)
+        self.offered.append(self.legal | (np.arange(self.actions) == action))
         now, began = len(self.log), self.round.began if self.round else 0
         self.stretch = self.stretch._replace(actions=self.stretch.actions[1:])
         if terminated or truncated or now - self.stretch.began >= CONSTANTS.stretch:
@@ -96,33 +100,36 @@ class ContinuousObserver(Observer):
         return mean_changes(self.round.model, np.ascontiguousarray(points)) if self.round else None
 
     def snapshot(self) -> dict[str, np.ndarray]:
-        own = {"seed": np.array(self.seed), "log": self.log.rows} | arrays_of(self.stretch, "stretch")
+        own = {"seed": np.array(self.seed), "log": self.log.rows, "legal": self.legal}
+        own |= {"offered": np.reshape(self.offered, (-1, self.actions)) > 0} | arrays_of(self.stretch, "stretch")
         return own | (arrays_of(self.round, "round") if self.round else {})
 
     def restore(self, arrays: Mapping[str, np.ndarray]) -> None:
         self.seed, self.log = int(arrays["seed"]), StepLog(arrays["log"])
+        self.offered, self.legal = list(arrays["offered"]), arrays["legal"]
         self.stretch = restored(self.stretch, "stretch", arrays)
         if "round.began" in arrays:
-            self.round = restored(
-                self._unplanned(self.log.transitions().at(slice(2)), self._rng("round")), "round", arrays
-            )
+            self.round = restored(self._unplanned(np.arange(2), self._rng("round")), "round", arrays)
 
     def _rng(self, purpose: str) -> np.random.Generator:
         """From the step, so that a saved agent needs no generator's state."""
         return np.random.default_rng([self.seed, len(self.log), *purpose.encode()])
 
-    def _unplanned(self, steps: Transitions, rng: np.random.Generator) -> Round:
+    def _unplanned(self, fitted: Ints, rng: np.random.Generator) -> Round:
+        """From these steps of the log."""
+        steps, offered = self.log.transitions().at(fitted), np.array([self.offered[step] for step in fitted])
         good_news = steps.terminated.any() or steps.reward.max() > np.median(steps.reward)
         pace = 1.0 if good_news else CONSTANTS.idle_stretch * float(np.ptp(steps.reward) > 0)
-        model, blank = fit_model(steps, self.actions, rng), blank_values(steps, self.discount, rng)
+        model, blank = fit_model(steps, offered, rng), blank_values(steps, self.discount, rng)
         return Round(len(self.log), model, blank, steps.after, pace)
 
     def _planned(self, steps: Transitions) -> Round:
         rng, starts = self._rng("round"), steps.before[steps.first]
+        fitted = np.arange(len(self.log))
         if len(self.log) > CONSTANTS.most_steps:
-            steps = steps.at(np.sort(rng.choice(len(self.log), CONSTANTS.most_steps, replace=False)))
-        new = self._unplanned(steps, rng)
+            fitted = np.sort(rng.choice(len(self.log), CONSTANTS.most_steps, replace=False))
+        new = self._unplanned(fitted, rng)
         if not new.informed:
             return new
         last = (self.round or new).values
-        return new._replace(values=improve(new.model, new.values, last, steps.before, starts, rng))
+        return new._replace(values=improve(new.model, new.values, last, steps.before[fitted], starts, rng))

@@ -8,6 +8,7 @@ where such steps gather. So a region's own steps overrule the pool. The noise is
 scaled to their usual size in that place.
 
 Forests predict the reward and the chance of an ending from x, a and x', as in TEXPLORE (Hester and Stone, 2013).
+A tree predicts from x which actions are legal.
 """
 
 from typing import NamedTuple
@@ -42,9 +43,12 @@ class Model(NamedTuple):
     ending: Forest
     reward: Forest  # of a step that goes on
     last_reward: Forest  # of one that ends the episode
+    legal: Forest  # one tree, with an output for each action
 
 
-def fit_model(steps: Transitions, actions: int, rng: np.random.Generator) -> Model:
+def fit_model(steps: Transitions, offered: Bools, rng: np.random.Generator) -> Model:
+    """`offered` is indexed [step, action]."""
+    actions = offered.shape[1]
     points, change = np.vstack([steps.before, steps.after]), steps.after - steps.before
     count = min(CONSTANTS.effect_features * (points.shape[1] + 1), CONSTANTS.most_effect_features)
     basis, unit = Basis.drawn(points, count, CONSTANTS.finest_effect, rng), deviations(change)
@@ -67,6 +71,7 @@ def fit_model(steps: Transitions, actions: int, rng: np.random.Generator) -> Mod
         np.where(hit, extremes, outward * np.inf),
         extremes + outward * (CONSTANTS.margin * np.ptp(points, axis=0) + 1e-6 * basis.deviation),
         *_fit_outcomes(np.column_stack([situation, after]), steps, rng),
+        _fit_legal(before, offered),
     )
 
 
@@ -124,6 +129,12 @@ def _fit_noise(situation: Floats, action: Ints, actions: int, error: Floats, rng
     return Noise(np.array([rng.choice(rows if len(rows) > 5 else scaled, _DRAWS) for rows in own]), Forest.of([tree]))
 
 
+def _fit_legal(points: Floats, offered: Bools) -> Forest:
+    from sklearn.tree import DecisionTreeRegressor
+
+    return Forest.of([DecisionTreeRegressor(random_state=0).fit(points, offered)])
+
+
 def _fit_outcomes(inputs: Floats, steps: Transitions, rng: np.random.Generator) -> tuple[Forest, Forest, Forest]:
     from sklearn.tree import DecisionTreeRegressor, ExtraTreeRegressor
 
@@ -166,6 +177,12 @@ def move(model: Model, features: Singles, point: Floats, action: int, inputs: Fl
     for variable in range(variables):
         change = dot(model.weights[action, variable], features) + model.exceptions.value[exception, variable]
         after[variable] = point[variable] + change
+
+
+@inline
+def is_legal(model: Model, inputs: Floats, action: int) -> bool:
+    """After `move`, for the point that it left in `inputs`."""
+    return model.legal.value[leaf(model.legal, 0, inputs), action] > 0
 
 
 @inline

@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 from qrl.arrays import Floats, Ints
 from qrl.compiled import kernel
 from qrl.learning.continuous.constants import CONSTANTS
-from qrl.learning.continuous.model import Model
+from qrl.learning.continuous.model import Model, is_legal
 from qrl.learning.continuous.rollouts import Values, new_scratch, noisy_step
 from qrl.learning.fourier_features import fill_features
 from qrl.simulation.rng import new_rng_state, uniform
@@ -41,7 +41,7 @@ def _quantiles(points: Floats, seen: Floats) -> Floats:
 
 @kernel
 def _follow(model: Model, values: Values, point: Floats, sequences: Ints, rng_state: Ints) -> Floats:
-    """Indexed [sequence, time, variable]. One that ends, or is no longer believed, stays where it got to."""
+    """Indexed [sequence, time, variable]. One that ends, is illegal or is no longer believed stays where it is."""
     scratch = new_scratch(model, values)
     passed = np.empty((*sequences.shape, len(point)))
     for row in range(len(sequences)):
@@ -51,6 +51,10 @@ def _follow(model: Model, values: Values, point: Floats, sequences: Ints, rng_st
                 fill_features(model.basis, at, scratch.features)
                 _, ending, believed = noisy_step(model, at, sequences[row, time], scratch, rng_state)
                 going = believed and uniform(rng_state) >= ending
+                if not is_legal(model, scratch.inputs, sequences[row, time]):
+                    going = False
+                    for variable in range(len(at)):
+                        scratch.after[variable] = at[variable]
             passed[row, time] = scratch.after
             at = passed[row, time]
     return passed

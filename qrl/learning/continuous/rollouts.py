@@ -14,7 +14,7 @@ import numpy as np
 from qrl.arrays import Floats, Ints, Singles
 from qrl.compiled import inline, kernel
 from qrl.learning.continuous.forest import leaf
-from qrl.learning.continuous.model import Model, arrive, move
+from qrl.learning.continuous.model import Model, arrive, is_legal, move
 from qrl.learning.fourier_features import Basis, dot, fill_features
 from qrl.simulation.rng import below, uniform
 
@@ -99,13 +99,14 @@ def noisy_step(
 
 @inline
 def _look_ahead(model: Model, values: Values, point: Floats, scratch: Scratch) -> int:
-    """Fills in the point's features and action values, and returns the best action."""
+    """Fills in the point's features and action values, and returns the best of those that it takes for legal."""
     fill_features(model.basis, point, scratch.features)
-    best = 0
+    best = -1
     for action in range(len(scratch.q)):
         move(model, scratch.features, point, action, scratch.inputs, scratch.after)
         reward, ending, _ = arrive(model, scratch.inputs, scratch.after)
         fill_features(values.basis, scratch.after, scratch.value_features)
         scratch.q[action] = reward + values.discount * (1 - ending) * dot(values.weights, scratch.value_features)
-        best = action if scratch.q[action] > scratch.q[best] else best
+        if (best < 0 or scratch.q[action] > scratch.q[best]) and is_legal(model, scratch.inputs, action):
+            best = action
     return best

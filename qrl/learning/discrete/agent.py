@@ -19,6 +19,7 @@ from qrl.learning.observer import Observer
 from qrl.learning.prior import ObservationKnowledge, PriorKnowledge
 from qrl.learning.q_table import TableAgent, greedy_table
 from qrl.learning.qualitative.agent import LearnedGraphAgent, Pools
+from qrl.learning.qualitative.exploring import neglected_pair
 from qrl.learning.qualitative.memory import Changes, as_unsure_as_new
 from qrl.learning.qualitative.rounds import met_unknown_pairs, new_round
 from qrl.learning.ridge import deviations, one_thread
@@ -52,7 +53,9 @@ class DiscreteObserver(Observer):
         if legal is not None and (legal != self.legal[state]).any():
             self.legal[state] = legal
             self.round.restrict(state, legal)
-        return self.round.act(state) - state * self.prior.actions
+        core = self.round.core
+        forced = NONE if self.prior.reward_bounds else neglected_pair(core.table, core.counts.tries, state)
+        return (self.round.act(state) if forced == NONE else forced) - state * self.prior.actions
 
     def observe(
         self, point: Floats, action: int, reward: float, after: Floats, terminated: bool, truncated: bool

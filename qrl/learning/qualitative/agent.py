@@ -15,11 +15,12 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from qrl.arrays import Bools, Floats, Ints
-from qrl.learning.counts import OUTCOME, TransitionCounts
+from qrl.learning.counts import NONE, OUTCOME, TransitionCounts
 from qrl.learning.matching import Matching
 from qrl.learning.policy import greedy_policy
 from qrl.learning.prior import GraphKnowledge, PriorKnowledge
 from qrl.learning.q_table import QTable, TableAgent, greedy_table
+from qrl.learning.qualitative.exploring import neglected_pair
 from qrl.learning.qualitative.learned_graph import estimate_from, guess_outcomes
 from qrl.learning.qualitative.lending import even_weights
 from qrl.learning.qualitative.memory import Changes, as_unsure_as_new
@@ -96,6 +97,11 @@ class LearnedGraphAgent(QualitativeAgent):
         self.weights = even_weights(prior.actions, pools.probabilities)
         self.pools, self.mixture = pools, UNIFORM.copy()
         super().__init__(prior, rng)
+
+    def act(self, state: int) -> int:
+        """Only a caller that knows no bounds on the rewards comes here. On a table the loop is compiled."""
+        forced = neglected_pair(self.core.table, self.core.counts.tries, state)
+        return super().act(state) if forced == NONE else forced
 
     def restrict(self, state: int, legal: Bools) -> None:
         super().restrict(state, legal)

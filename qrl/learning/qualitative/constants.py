@@ -34,6 +34,10 @@ class Constants(NamedTuple):
     far_share: float = 0.03  # of unseen outcomes that may lead to any state at all, as through a door
     overdue: int = 200  # visits to a state, after which the action that the policy takes there must be tried
     untried_worth: float = 10.0  # times the best loop of bonuses, so that an untried pair wins from far away too
+    forced_after: float = (
+        100  # mean tries of a state's actions, from which none is left behind if rewards are unbounded
+    )
+    forced_tries: float = 3.0  # times their square root, so that at most 7.5% of the steps are forced
 
     # Pooling on a given graph
     typical_share: float = 0.9  # of pairs that behave like their kind, before any evidence: most tasks are regular

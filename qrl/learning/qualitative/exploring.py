@@ -24,6 +24,7 @@ from qrl.arrays import Bools, Floats, Ints
 from qrl.compiled import hot_loop, inline, kernel
 from qrl.learning.counts import NONE, TransitionCounts, is_full, record
 from qrl.learning.q_table import QTable
+from qrl.learning.qualitative.constants import CONSTANTS
 from qrl.learning.qualitative.posterior import Estimate
 from qrl.learning.qualitative.rewards import RewardPosterior
 from qrl.learning.small_backups import Sweeping, onward_value, sweep
@@ -98,6 +99,22 @@ class Explorer(NamedTuple):
 @inline
 def is_over(explorer: Explorer) -> bool:
     return explorer.counts.steps[0] == explorer.round_end[0] or is_full(explorer.posterior.counts)
+
+
+@hot_loop
+def neglected_pair(table: QTable, tries: Floats, state: int) -> int:
+    """The state's least tried legal pair if that has fallen too far behind, and else `NONE`.
+
+    Where the rewards have no known bound, no evidence rules out a rare jackpot. So each action keeps up with the square
+    root of the state's mean tries, as in forced exploration (Garivier and Kaufmann, 2016).
+    """
+    least, total, count = NONE, 0.0, 0
+    for pair in range(np.int64(table.first_pair[state]), np.int64(table.first_pair[state + 1])):
+        if table.q[pair] > -np.inf:
+            least = pair if least == NONE or tries[pair] < tries[least] else least
+            total, count = total + tries[pair], count + 1
+    due = CONSTANTS.forced_tries * (np.sqrt(total / count) - np.sqrt(CONSTANTS.forced_after))
+    return least if tries[least] < due else NONE
 
 
 @inline
