@@ -28,15 +28,15 @@ _TELLING = re.compile(
 )
 
 
-def read_arrays(stored: Arrays, options: ReadOptions, counts_from_one: bool = False) -> Listing:
-    """Where numbers may count from one, a list of states' numbers is ambiguous."""
+def read_arrays(stored: Arrays, options: ReadOptions, is_matlab: bool = False) -> Listing:
+    """In MATLAB numbers may count from one, so a list of states' numbers is ambiguous."""
     arrays, left_out = _recognised(stored, options)
-    pairs = pairs_of(arrays, options.layout)
-    if counts_from_one and (pairs.ends is not None or "s_indices" in arrays):
+    pairs = pairs_of(arrays, options.layout, is_matlab)
+    if is_matlab and (pairs.ends is not None or "s_indices" in arrays):
         raise InputError("numbers of states could count from 0 or from 1 here; give P as probabilities for each action")
     states, actions = pairs.probability.shape[1], int(pairs.action.max(initial=0)) + 1
     names, action_names = (_names(arrays, key, count) for key, count in (("states", states), ("actions", actions)))
-    start, goal, terminal = (_by_state(arrays, key, states, counts_from_one) for key in ("start", "goal", "terminal"))
+    start, goal, terminal = (_by_state(arrays, key, states, is_matlab) for key in ("start", "goal", "terminal"))
     ended = sum((marks for marks in (goal, terminal) if marks is not None), np.zeros(states)) > 0
     return Listing(
         _outcomes(pairs, ended),

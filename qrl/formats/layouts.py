@@ -6,6 +6,7 @@ a row a pair        QuantEcon's state-action pairs, with s_indices and a_indices
 a successor a pair  whole numbers indexed [state, action], where -1 ends the episode
 """
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from scipy import sparse
 
 from qrl.arrays import Bools, Floats, Ints
 from qrl.errors import InputError
-from qrl.mdp import refuse_oversize
+from qrl.mdp import MAX_OUTCOMES, refuse_oversize
 
 _AXES = {"action_state_next": (1, 0, 2), "state_action_next": (0, 1, 2), "state_next_action": (0, 2, 1)}
 _USERS = {"action_state_next": "pymdptoolbox", "state_action_next": "QuantEcon", "state_next_action": "MATLAB"}
@@ -28,8 +29,11 @@ class Pairs(NamedTuple):
     ends: Bools | None = None  # of each pair
 
 
-def pairs_of(arrays: dict[str, Any], layout: str | None) -> Pairs:
+def pairs_of(arrays: dict[str, Any], layout: str | None, is_matlab: bool = False) -> Pairs:
     transitions, rewards = arrays["P"], arrays["R"]
+    if is_matlab and layout is None and _is_cell_array(transitions) and getattr(rewards, "ndim", 0) == 3:
+        fits_matlab = rewards.shape[0] == rewards.shape[1] and rewards.shape[2] == len(transitions)
+        rewards = np.moveaxis(rewards, 2, 0) if fits_matlab else rewards  # R(s, s', a) beside P{a}(s, s')
     if "s_indices" in arrays or "a_indices" in arrays:
         return _by_row(arrays, layout)
     if _is_sparse_list(transitions):
@@ -55,6 +59,8 @@ def pairs_of(arrays: dict[str, Any], layout: str | None) -> Pairs:
 
 
 def numbers(array: Any, name: str) -> Floats:
+    if sparse.issparse(array) and math.prod(array.shape) > MAX_OUTCOMES:
+        raise InputError(f"{name} is one sparse matrix of shape {array.shape}; give a list with one for each action")
     try:
         array = (
             array.toarray() if sparse.issparse(array) else np.asarray(list(array) if _is_cell_array(array) else array)

@@ -5,6 +5,7 @@ import zlib
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
 from scipy import io
 
 from qrl.errors import InputError
@@ -16,16 +17,19 @@ _HEADER_BYTES, _COMPRESSED = 128, 15
 
 def read_mat(path: Path, options: ReadOptions) -> Listing:
     try:
-        shapes = {
-            name: shape for name, shape, kind in io.whosmat(path) if kind != "sparse" and name not in options.ignore
-        }
+        listed = [variable for variable in io.whosmat(path) if variable[0] not in options.ignore]
+        shapes = {name: shape for name, shape, kind in listed if kind != "sparse"}
         if max(8 * sum(map(math.prod, shapes.values())), _unpacked_bytes(path)) > MAX_BYTES:
             raise InputError(f"its arrays unpack to more than the limit of {MAX_BYTES:,} bytes")
         stored = io.loadmat(path, simplify_cells=True)
         arrays = {name: array for name, array in stored.items() if not name.startswith("__")}
         # Loading drops axes of length 1, which the transitions need if there is one action.
         arrays |= {name: arrays[name].reshape(shape) for name, shape in shapes.items() if len(shape) == 3}
-        return read_arrays(arrays, options, counts_from_one=True)
+        lone = [
+            name for name, shape, kind in listed if kind == "cell" and shape == (1, 1) and np.ndim(arrays[name]) == 2
+        ]
+        arrays |= {name: np.fromiter([arrays[name]], object) for name in lone}
+        return read_arrays(arrays, options, is_matlab=True)
     except InputError as error:
         raise InputError(f"{path.name}: {error}") from None
     except NotImplementedError:
