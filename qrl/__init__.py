@@ -3,7 +3,10 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from qrl import fingerprint  # noqa: F401 (which notes the state of the source before any more of it is loaded)
+
 if TYPE_CHECKING:
+    from qrl.api.advice import recommend
     from qrl.api.agents import agent, load_agent
     from qrl.api.figures import plot, report
     from qrl.api.learning import learn
@@ -15,6 +18,7 @@ _MODULES = {
     **dict.fromkeys(["plot", "report"], "qrl.api.figures"),
     **dict.fromkeys(["environment", "evaluate", "export", "merge", "modify", "solve", "to_gymnasium"], "qrl.api.tasks"),
     "learn": "qrl.api.learning",
+    "recommend": "qrl.api.advice",
     "InputError": "qrl.errors",
 }
 __all__ = [
@@ -28,6 +32,7 @@ __all__ = [
     "merge",
     "modify",
     "plot",
+    "recommend",
     "report",
     "solve",
     "to_gymnasium",

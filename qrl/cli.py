@@ -78,10 +78,14 @@ def prune(configs: list[Path], dry_run: bool) -> None:
     from qrl.config.study import load_config
     from qrl.scheduling.cache import unused_files
     from qrl.scheduling.plan import plan_study
+    from qrl.scheduling.rebuilding import rebuild_models
+    from qrl.scheduling.workers import Workers
 
     if any(Path(".snakemake/locks").glob("*")):
         raise InputError("a run is using this folder. If it has died, run `qrl run --unlock` first")
-    unused = unused_files({key for config in configs for key in plan_study(load_config([config])).jobs})
+    studies, workers = [load_config([config]) for config in configs], Workers()
+    plans = [plan_study(study, rebuild_models(study, workers, cores=1, keep=False)) for study in studies]
+    unused = unused_files({key for plan in plans for key in plan.jobs})
     megabytes = sum(path.stat().st_size for path in unused) / 1e6
     for path in [] if dry_run else unused:
         path.unlink()

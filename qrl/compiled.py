@@ -80,14 +80,11 @@ def specialised(function: F, *examples: Any) -> F:
 
 
 def _cached(function: F, also: str = "", **options: Any) -> F:
-    home = _cache_home()
-    if home is None:
+    home, source = _cache_home(), source_digest(function.__module__, also)
+    if home is None or source is None:
         return cast(F, numba.njit(function, **_OPTIONS, **options))
     settings = vars(config)
-    users_choice, settings["CACHE_DIR"] = (
-        settings["CACHE_DIR"],
-        str(home / f"kernels-{source_digest(function.__module__, also)}"),
-    )
+    users_choice, settings["CACHE_DIR"] = settings["CACHE_DIR"], str(home / f"kernels-{source}")
     try:
         compiled: Any = numba.njit(function, cache=True, **_OPTIONS, **options)
     finally:

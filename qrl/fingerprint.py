@@ -2,6 +2,7 @@
 
 import ast
 import hashlib
+import os
 import re
 from collections.abc import Iterable
 from functools import cache
@@ -27,10 +28,27 @@ def files_digest(paths: Iterable[Path]) -> str:
     return digest(" ".join(map(file_digest, paths)))
 
 
+def source_stamp() -> str:
+    """Changes whenever any of qrl's source is written, even if the edit is undone."""
+    stamps = []
+    for folder, folders, files in os.walk(PACKAGE):
+        folders[:] = sorted(set(folders) - {"__pycache__"})
+        facts = (os.stat(f"{folder}/{name}") for name in sorted(files) if name.endswith(".py"))  # noqa: PTH116 (speed)
+        stamps += [(fact.st_mtime_ns, fact.st_size) for fact in facts]
+    return digest(repr(stamps))
+
+
+STAMP_AT_IMPORT = source_stamp()
+
+
 @cache
-def source_digest(*modules: str) -> str:
-    """Changes whenever one of the modules changes, or any part of qrl that they import."""
-    return files_digest(map(_file, _with_imports(modules)))
+def source_digest(*modules: str) -> str | None:
+    """Changes whenever one of the modules changes, or any part of qrl that they import.
+
+    It is None if qrl was edited after it was imported, as the code in memory may then differ from that on disk.
+    """
+    found = files_digest(map(_file, _with_imports(modules)))
+    return found if source_stamp() == STAMP_AT_IMPORT else None
 
 
 @cache

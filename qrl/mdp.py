@@ -60,6 +60,15 @@ class Layout:
         return dict(zip("xy", self.cells.T.copy(), strict=True))
 
 
+@dataclass(frozen=True, eq=False)
+class Logged:
+    """What a model that is counted from a log rests on."""
+
+    counts: Floats  # of each outcome
+    unlogged: Bools  # the states in which the log merely stops
+    episodes: int  # from which the start distribution is counted; 0 if it is given
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class MDP:
     graph: Graph
@@ -73,7 +82,7 @@ class MDP:
     source: dict[str, Any] = field(default_factory=dict)  # the settings that built it
     variables: dict[str, Floats] = field(default_factory=dict)  # named numbers that describe each state
     estimated: str = ""  # why the numbers are only estimates, if they are
-    counts: Floats | None = None  # of each outcome, in a model that is counted from a log
+    logged: Logged | None = None
     remarks: Sequence[str] = ()  # for the report, on how the task was read
     horizon: int | None = None  # if set, the states are that many layers, one for each step of an episode
     untimed: Graph | None = None  # the graph that each layer repeats
@@ -154,7 +163,7 @@ class MDP:
     @property
     def tries(self) -> Ints | None:
         """How often each pair was logged."""
-        return None if self.counts is None else np.bincount(self.graph.pair_of_outcome, self.counts).astype(int)
+        return None if self.logged is None else np.bincount(self.graph.pair_of_outcome, self.logged.counts).astype(int)
 
     def outcomes(self) -> Outcomes:
         graph = self.graph
@@ -172,7 +181,7 @@ class MDP:
             **{name: getattr(graph, name)[kept] for name in ("successor", "ends", "intended", "wins")},
         )
         return replace(
-            self, graph=smaller, probability=self.probability[kept], reward=self.reward[kept], untimed=None, counts=None
+            self, graph=smaller, probability=self.probability[kept], reward=self.reward[kept], untimed=None, logged=None
         )
 
     def first_name(self, states: Bools) -> str:

@@ -35,16 +35,19 @@ def _read_exponents(value: Any) -> Any:
     return float(value) if isinstance(value, str) and _EXPONENT.fullmatch(value) else value
 
 
+def absolute(path: Path, info: ValidationInfo) -> Path:
+    """A relative path starts from the config's folder."""
+    return ((info.context or Path()) / path.expanduser()).absolute()
+
+
 def _existing_file(path: Path, info: ValidationInfo) -> Path:
-    found = ((info.context or Path()) / path.expanduser()).absolute()
-    if not found.is_file():
+    if not (found := absolute(path, info)).is_file():
         raise ValueError(f"there is no file {found}")
     return found
 
 
 def _existing_folder(path: Path, info: ValidationInfo) -> Path:
-    found = ((info.context or Path()) / path.expanduser()).absolute()
-    if not found.is_dir():
+    if not (found := absolute(path, info)).is_dir():
         raise ValueError(f"there is no folder {found}")
     return found
 
@@ -53,7 +56,7 @@ def _takes_bool(annotation: Any) -> bool:
     return annotation is bool or any(map(_takes_bool, get_args(annotation)))
 
 
-def _shown_path(path: Path, info: SerializationInfo) -> str:
+def shown_path(path: Path, info: SerializationInfo) -> str:
     return str(path) if info.context == "local" else path.name
 
 
@@ -71,9 +74,9 @@ Count = Annotated[int, Field(ge=1, le=10**15), BeforeValidator(_read_exponents)]
 Natural = Annotated[int, Field(ge=0, le=10**15), BeforeValidator(_read_exponents)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Options = Annotated[dict[str, Any], BeforeValidator(_read_exponents)]
-InputFile = Annotated[Path, AfterValidator(_existing_file), PlainSerializer(_shown_path)]
+InputFile = Annotated[Path, AfterValidator(_existing_file), PlainSerializer(shown_path)]
 InputFolder = Annotated[
-    Path, AfterValidator(_existing_folder), PlainSerializer(_shown_path), Field(validate_default=True)
+    Path, AfterValidator(_existing_folder), PlainSerializer(shown_path), Field(validate_default=True)
 ]
 PythonObject = Annotated[SkipJsonSchema[Any], AfterValidator(_from_python), Field(exclude=True, repr=False)]
 Callee = Annotated[str | SkipJsonSchema[Callable[..., Any]], PlainSerializer(_name_of)]  # or its name in a file
@@ -103,12 +106,21 @@ class Settings(BaseModel):
         return value
 
     def files(self) -> list[Path]:
-        """The user's files that the settings name."""
+        """The user's files that the settings name. Those under `reads` may be folders or patterns."""
         return []
+
+    def inputs(self) -> list[Path]:
+        """Every file that its results rest on, as far as is known."""
+        return self.files()
 
     def code_folder(self) -> Path | None:
         """Where the user's code lies, if any runs."""
         return None
+
+    @property
+    def may_read_anything(self) -> bool:
+        """Whether it runs the user's code without saying what that reads."""
+        return self.code_folder() is not None and getattr(self, "reads", None) is None
 
     def unused(self) -> dict[str, str]:
         """The keys that can have no effect beside the other settings, each with what it needs."""

@@ -3,19 +3,28 @@
 import importlib
 import os
 import runpy
+import site
 import sys
+import sysconfig
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from pathlib import Path
 from types import CodeType, ModuleType
-from typing import Any
+from typing import Any, ClassVar
 
-from qrl.dependencies import Recorder, is_users
 from qrl.errors import InputError
+from qrl.fingerprint import PACKAGE
 
 _MOST_FRAMES = 10
+_LIBRARIES = [*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib"), PACKAGE]
+_NOT_USERS = (*(f"{folder}{os.sep}" for folder in _LIBRARIES), "<")
+
+
+def is_users(file: str) -> bool:
+    """Whether a source file is neither Python's, nor an installed library's, nor qrl's."""
+    return not file.startswith(_NOT_USERS)
 
 
 class Code:
@@ -34,6 +43,8 @@ class Code:
 
 class UserCode(Code):
     """The code in one folder. The modules that it imports are its own, and are in `sys.modules` only while it runs."""
+
+    imported: ClassVar[set[str]] = set()  # the files of all such modules in this process
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -61,13 +72,14 @@ class UserCode(Code):
         sys.path += self._search_path
         sys.meta_path.insert(0, self)
         try:
-            with super().running(what), Recorder.listening():
+            with super().running(what):
                 yield
         finally:
             sys.meta_path.remove(self)
             self._search_path, sys.path[:] = [entry for entry in sys.path if entry not in path], path
             own = [name for name in sys.modules.keys() - others if _is_users(sys.modules[name])]
             self._modules = {name: sys.modules.pop(name) for name in own}
+            self.imported.update(filter(None, (vars(module).get("__file__") for module in self._modules.values())))
             sys.modules.update(hidden)
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:

@@ -45,3 +45,12 @@ def test_two_nodes_can_compile_into_one_cache(tmp_path):
     run("second", "twice(0.5)")
     shutil.copytree(tmp_path / "second", tmp_path / "first", dirs_exist_ok=True)
     assert run("first", "twice(3), twice(0.25), len(twice.stats.cache_hits)") == "6 0.5 2\n"
+
+
+def test_a_kernel_that_was_loaded_before_an_edit_is_not_cached_as_the_new_one(tmp_path):
+    shutil.copytree(PACKAGE, package := tmp_path / "qrl", ignore=shutil.ignore_patterns("__pycache__"))
+    (package / "caller.py").write_text(CALLER)
+    (package / "callee.py").write_text(CALLEE.format(1))
+    edit = f"import qrl.callee; open('qrl/callee.py', 'w').write({CALLEE.format(22)!r}); "
+    commands = ([sys.executable, "-c", first + "from qrl.caller import ask; print(ask())"] for first in (edit, ""))
+    assert [int(subprocess.check_output(command, cwd=tmp_path)) for command in commands] == [1, 22]

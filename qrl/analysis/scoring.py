@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from qrl.arrays import Bools, Floats
+from qrl.arrays import Bools, Floats, Ints
 from qrl.errors import InputError
 from qrl.planning.evaluation import Evaluator
 from qrl.planning.optimum import ROUNDING, Optimum
@@ -72,9 +72,9 @@ class ScoreScale:
     def solved(self, values: Floats) -> Bools:
         return self.score(values) >= self.solved_at
 
-    def solved_from(self, values: Floats) -> int:
-        """The first checkpoint from which a curve stays solved; past its end if it is not solved at last."""
-        return int(np.flatnonzero(~self.solved(values)).max(initial=-1)) + 1
+    def solved_from(self, values: Floats) -> Ints:
+        """The first checkpoint from which a curve, the last axis, stays solved; past its end if it ends unsolved."""
+        return (~self.solved(values) * np.arange(1, values.shape[-1] + 1)).max(axis=-1)
 
     def when_solved(self, curve: np.ndarray, column: str = "step") -> float:
         return float(np.append(curve[column], np.inf)[self.solved_from(curve["value"])])

@@ -1,7 +1,8 @@
-"""Estimates over seeds, with 95% percentile bootstrap intervals (Efron and Tibshirani, 1993).
+"""Estimates over seeds with their 95% intervals, and sign tests.
 
-A resample is held as how often it drew each seed, so that most statistics of all resamples are one matrix product.
-Resamples come from fixed streams, so the same runs always give the same intervals.
+The percentile bootstrap covers too little on few seeds, so it serves only for the statistics across tasks, where it is
+the convention. There a resample is held as how often it drew each seed, so that a statistic of all resamples is one
+matrix product. Resamples come from fixed streams, so the same runs always give the same intervals.
 """
 
 from collections.abc import Callable
@@ -9,19 +10,25 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import bdtr, bdtrc
+from scipy.special import bdtr, ndtri, stdtrit
 
 from qrl.arrays import Bools, Floats, Ints
 
+LEVEL = 0.05  # the greatest chance of a false claim, or of an interval that misses
 RESAMPLES = 2000
 _BLOCK = 250  # resamples at a time, to bound the memory
-_TAIL = 0.025
+_TAIL = LEVEL / 2
 
 
 class Estimate(NamedTuple):
     value: Floats
     low: Floats
     high: Floats
+
+    @property
+    def last(self) -> "Estimate":
+        """Of a curve, at its last checkpoint."""
+        return Estimate._make(part[-1] for part in self)
 
 
 def median(values: Floats, axis: int = 0) -> Floats:
@@ -30,43 +37,53 @@ def median(values: Floats, axis: int = 0) -> Floats:
 
 
 def median_interval(values: Floats) -> Estimate:
-    """Over the first axis, the seeds. It needs no resamples: a resampled median's rank has a binomial distribution."""
+    """Over the first axis, the seeds. The ends are order statistics, so it holds for any distribution.
+
+    The number of seeds below the true median is binomial. With under six seeds no ranks suffice, and the ends are NaN.
+    """
     ordered, seeds = np.sort(values, axis=0), len(values)
-    at_most = bdtrc(seeds // 2, seeds, np.arange(1, seeds + 1) / seeds)
-    low, high = np.searchsorted(at_most, [_TAIL, 1 - _TAIL])
-    return Estimate(ordered[seeds // 2], ordered[low], ordered[high])
+    rank = int(np.searchsorted(bdtr(np.arange(seeds), seeds, 0.5), _TAIL, "right"))
+    if not rank:
+        return Estimate(ordered[seeds // 2], *np.full((2, *values.shape[1:]), np.nan))
+    return Estimate(ordered[seeds // 2], ordered[rank - 1], ordered[-rank])
 
 
-def mean_interval(values: Floats) -> Estimate:
-    """Over the first axis, the seeds."""
-    finite, mean = np.isfinite(values), values.mean(axis=0)
+def mean_interval(values: Floats, standard_errors: Floats | None = None) -> Estimate:
+    """Student's, over the first axis, the seeds. With one seed the ends are NaN.
 
-    def means(times: Floats) -> Floats:
-        found = times[0] @ np.where(finite, values, 0) / len(values)
-        return found if finite.all() else np.where(times[0] @ ~finite > 0, mean, found)
-
-    _, low, high = _bootstrap(means, len(values))
-    # Sums in another order round otherwise, which must not put equal values outside their own interval.
-    least, greatest = values.min(axis=0), values.max(axis=0)
-    return Estimate(
-        mean, *(np.where(least == greatest, mean, np.clip(end, least, greatest))[()] for end in (low, high))
-    )
+    Values that are themselves estimates come with `standard_errors`, and it is never narrower than those alone make it.
+    """
+    seeds, mean = len(values), values.mean(axis=0)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        variance = np.where(values.min(axis=0) == values.max(axis=0), 0, np.square(values - mean).sum(axis=0))
+        margin = stdtrit(seeds - 1, 1 - _TAIL) * np.sqrt(variance / (seeds - 1) / seeds)
+        if standard_errors is not None:
+            margin = np.fmax(margin, ndtri(1 - _TAIL) * np.linalg.norm(standard_errors, axis=0) / seeds)
+        return Estimate(mean, mean - margin, mean + margin)
 
 
-def ratio_interval(numerator: Floats, denominator: Floats) -> Estimate:
-    """Of two medians, resampling the seeds in pairs."""
-
-    def ratios(times: Floats) -> Floats:
-        above, below = (_medians(values, times[0]) for values in (numerator, denominator))
-        with np.errstate(divide="ignore", invalid="ignore"):
-            return np.where(above == below, 1.0, above / below)
-
-    return _bootstrap(ratios, len(numerator))
+def sign_test(won: Ints | int, decided: int) -> Floats:
+    """The exact two-sided p-value of winning so many of the seeds that did not tie."""
+    return np.minimum(2 * bdtr(np.minimum(won, decided - won), decided, 0.5), 1)
 
 
-def sign_test(won: Bools, lost: Bools) -> bool:
-    """Whether more seeds were won than lost, by an exact two-sided sign test at the 5% level."""
-    return bool(bdtr(lost.sum(), won.sum() + lost.sum(), 0.5) < _TAIL)
+def nested_sign_tests(won: Bools, lost: Bools, part: Bools) -> tuple[float, float]:
+    """The p-values of a sign test on all seeds and of one on a `part` of them, adjusted for making both.
+
+    Each is the chance that either test would come out so extreme if every win were a toss of a coin (Westfall and
+    Young, 1993). That costs less power than halving the level, as the two tests share seeds.
+    """
+    decided, inside = int((won | lost).sum()), int(((won | lost) & part).sum())
+    of_all, of_part = sign_test(np.arange(decided + 1), decided), sign_test(np.arange(inside + 1), inside)
+
+    def tosses(count: int) -> Floats:
+        return np.diff(bdtr(np.arange(count + 1), count, 0.5), prepend=0)
+
+    def adjusted(p: float) -> float:
+        by_all = np.correlate(of_all <= p, tosses(decided - inside), "valid")
+        return float(tosses(inside) @ np.where(of_part <= p, 1, by_all))
+
+    return adjusted(of_all[won.sum()]), adjusted(of_part[(won & part).sum()])
 
 
 # The next three take matrices indexed [run, task], and resample each task's runs apart (Agarwal et al., 2021).
@@ -103,12 +120,7 @@ def probability_of_improvement(scores: Floats, others: Floats) -> Estimate:
     return _bootstrap(chances, runs, 2 * tasks)
 
 
-def _medians(values: Floats, times: Floats) -> Floats:
-    order = np.argsort(values)
-    return values[order[(times[:, order].cumsum(axis=1) > len(values) // 2).argmax(axis=1)]]
-
-
-def _bootstrap(statistic: Callable[[Floats], Floats], seeds: int, strata: int = 1) -> Estimate:
+def _bootstrap(statistic: Callable[[Floats], Floats], seeds: int, strata: int) -> Estimate:
     """`statistic` takes how often each seed was drawn, indexed [stratum, resample, seed], and keeps the resamples."""
     drawn = [_resamples(seeds, stratum) for stratum in range(strata)]
     blocks = (np.array([own[first : first + _BLOCK] for own in drawn], float) for first in range(0, RESAMPLES, _BLOCK))

@@ -35,7 +35,7 @@ def agent(
 
 
 def load_agent(path: str | Path) -> OnlineAgent:
-    if not Path(path).is_file():
+    if not (path := Path(path).expanduser()).is_file():
         raise InputError(f"there is no file {path}")
-    with Path(path).open("rb") as file:
-        return OnlineAgent.load(file, Path(path).name)
+    with path.open("rb") as file:
+        return OnlineAgent.load(file, path.name)

@@ -66,7 +66,7 @@ def plot(*items: Runs | MDP, figure: str | None = None, ax: Axes | None = None, 
 def report(*items: Runs | MDP | Live, path: str | Path = "reports", **figures: Any) -> Path:
     """Writes what `qrl run` would for these runs and tasks into the folder, and returns its page."""
     tasks, appearance = _gathered(items, figures)
-    if Path(path).exists() and not Path(path).is_dir():
+    if (path := Path(path).expanduser()).exists() and not path.is_dir():
         raise InputError(f"path: should be a folder, but {path} is a file")
     counts = next((item.counts for item in items if isinstance(item, Runs)), Seeds())
     provenance = Provenance.of(counts, recipe_of(items, [task.name for task in tasks], figures))
@@ -90,8 +90,8 @@ def report(*items: Runs | MDP | Live, path: str | Path = "reports", **figures: A
         across = bundled(draw_study, study := StudyResults.of(tasks), appearance)
         page = bundled(write_report, study, across, bundles, appearance, provenance, "")
         folders = [(task.name, each) for task, own in zip(tasks, bundles, strict=True) for each in own]
-        publish("python", [("", page), ("", across), *folders], Path(path))
-    return Path(path) / PAGE
+        publish("python", [("", page), ("", across), *folders], path)
+    return path / PAGE
 
 
 def _draw_on(ax: Axes, name: str, task: Results, palette: Palette) -> None:
@@ -114,6 +114,8 @@ def _gathered(items: tuple[Any, ...], figures: dict[str, Any]) -> tuple[list[Res
         raise InputError("give a task, or what qrl.learn returned")
     if len({len(each.entry.runs) for each in runs}) > 1:
         raise InputError("seeds: runs are compared seed by seed, so all need the same number")
+    if len({each.counts.checkpoint_ratio for each in runs}) > 1:
+        raise InputError("checkpoint_ratio: runs are compared at the same checkpoints, so all need the same one")
     chapters: list[Results] = []
     for given in tasks_of(items):
         task, own = given if isinstance(given, Live) else Task.of(given), [each for each in runs if each.task is given]

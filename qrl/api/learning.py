@@ -136,7 +136,7 @@ def tasks_of(items: Iterable[Runs | MDP | Live]) -> list[MDP | Live]:
 def problem_of(task: Task | Live) -> Problem | LiveProblem:
     if isinstance(task, Live):
         return probe_simulator(task.settings)
-    return Problem(task, None, solve_environment(task, None, task.settings.solver, None), task.structure)
+    return Problem(task, None, solve_environment(task, None, task.settings.solver), task.structure)
 
 
 def _carried_on(after: Runs, task: Task | Live, settings: dict[str, Any]) -> dict[str, Any]:

@@ -17,6 +17,8 @@ from qrl.spreadsheet import unprotect
 def probabilities(task: MDP, policy: Any) -> Floats:
     graph, table = task.graph, _as_table(policy)
     weights = _by_position(task, policy) if table is None else _by_name(task, table)
+    if task.logged is not None:  # where the log stops, there is nothing to choose
+        weights = np.where(task.logged.unlogged[graph.state_of_pair], 1.0, weights)
     total = totals(graph.state_of_pair, weights, task.states)
     if (stuck := ~((total > 0) & (total < np.inf)) & ~graph.terminal | graph.any_pair(weights < 0)).any():
         raise InputError(f"policy: it does not choose among the legal actions of state {task.first_name(stuck)!r}")
@@ -55,10 +57,11 @@ def _by_name(task: MDP, table: pd.DataFrame) -> Floats:
     graph, weight = task.graph, pd.to_numeric(table["probability"], errors="coerce").to_numpy(float)
     states, actions = ([unprotect(str(name)) for name in table[key]] for key in ("state", "action"))
     state = numbers_by_name(states, task.state_names).astype(int)
-    if (missing := ~mask(state[state >= 0], task.states) & ~graph.terminal).any():
+    choosing = ~graph.terminal if task.logged is None else ~graph.terminal & ~task.logged.unlogged
+    if (missing := ~mask(state[state >= 0], task.states) & choosing).any():
         raise InputError(f"policy: it has no state {task.first_name(missing)!r}; is it from another task?")
     pair = graph.pair_of(state, numbers_by_name(actions, task.action_names))
-    if (illegal := (state >= 0) & ~graph.terminal[state] & (pair < 0) & (weight != 0)).any():
+    if (illegal := (state >= 0) & choosing[state] & (pair < 0) & (weight != 0)).any():
         row = illegal.argmax()
         raise InputError(f"policy: {actions[row]!r} is not among the legal actions of state {states[row]!r}")
     if np.bincount(pair[pair >= 0]).max(initial=0) > 1:

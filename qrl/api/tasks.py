@@ -89,7 +89,7 @@ def merge(task: MDP, q: Floats | None = None, seed: int = 0, **settings: Any) ->
 
 def export(task: MDP, path: str | Path) -> None:
     """Writes the model as .npz or .csv, which `kind: table` reads back, or its graph as .graphml."""
-    write(Task.of(task), Path(path), lambda: modify(task).marks())
+    write(Task.of(task), Path(path).expanduser(), lambda: modify(task).marks())
 
 
 def to_gymnasium(task: MDP) -> TaskEnv:

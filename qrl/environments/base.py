@@ -64,6 +64,10 @@ class Environment(Settings):
     def live_simulators(self, count: int) -> AbstractContextManager[list[LiveSimulator]]:
         raise NotImplementedError
 
+    def check_live(self) -> MDP | None:
+        """Refuses a simulator that cannot be scored fairly. Returns its table, if it has a true one."""
+        raise NotImplementedError
+
     @property
     def has_simulator(self) -> bool:
         """Whether the model only stands in for a simulator, in which policies can be tried."""

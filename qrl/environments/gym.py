@@ -4,7 +4,7 @@ import copy
 import math
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -14,18 +14,26 @@ from pydantic import Field, model_validator
 from qrl.arrays import Floats
 from qrl.environments.base import Environment, Size
 from qrl.environments.gym_bins import estimate_model, real_return
-from qrl.environments.gym_checks import require_no_hidden_state, unwrapped
+from qrl.environments.gym_checks import require_no_hidden_state, require_no_masks, unwrapped
 from qrl.environments.gym_table import has_table, read_model
 from qrl.environments.live import (
     DEFAULT_EPISODE_LIMIT,
     LiveSimulator,
     LiveTask,
     keeping_global_generators,
+    require_live_budget,
     seed_global_generators,
+)
+from qrl.environments.live_checks import (
+    OLD_INTERFACE,
+    require_gymnasium_interface,
+    require_no_running_statistics,
+    why_threshold_is_void,
 )
 from qrl.errors import InputError
 from qrl.mdp import DEFAULT_DISCOUNT, MDP, refuse_oversize
-from qrl.settings import Count, InputFile, InputFolder, Natural, Options, PythonObject
+from qrl.reads import Reads, imported_files, with_contents
+from qrl.settings import Count, InputFolder, Natural, Options, PythonObject
 from qrl.spaces import Bins, Space
 from qrl.user_code import Code, UserCode, named_files
 
@@ -40,8 +48,7 @@ class Gymnasium(Environment):
     """Passed to gymnasium.make."""
     folder: InputFolder = Path()
     """Where the module of an id such as module:Name-v0 lies, unless it is installed."""
-    reads: list[InputFile] = []
-    """Files that the module reads through a compiled library or another program."""
+    reads: Reads = None
     bins: list[Count] | Count | None = None
     """Cells along each dimension of a continuous observation."""
     bounds: list[tuple[float, float]] | None = None
@@ -69,7 +76,11 @@ class Gymnasium(Environment):
         return given | {"id": name.replace(":", " "), "env": _maker(env)}
 
     def files(self) -> list[Path]:
-        return named_files(self.folder, self.options) + self.reads
+        return named_files(self.folder, self.options) + (self.reads or [])
+
+    def inputs(self) -> list[Path]:
+        module, colon, _ = self.id.partition(":")
+        return with_contents(self.files()) + (imported_files(self.folder, module) if colon else [])
 
     def code_folder(self) -> Path | None:
         return self.folder if ":" in self.id else None
@@ -83,7 +94,7 @@ class Gymnasium(Environment):
         return unused | ({} if ":" in self.id else dict.fromkeys(["folder", "reads"], "an id such as module:Name-v0"))
 
     def plain(self, local: bool = False) -> dict[str, Any]:
-        """A job is told whether the task is live, so that it runs the user's code only while that is recorded."""
+        """A job is told whether the task is live, so that it need not make a simulator to find out."""
         return super().plain(local) | ({"live": self.is_live} if local else {})
 
     def libraries(self) -> tuple[str, ...]:
@@ -100,29 +111,34 @@ class Gymnasium(Environment):
     def live_task(self) -> LiveTask | None:
         if not self.is_live:
             return None
+        require_live_budget(self.steps)
         with self._factory() as make:
             simulator = make()
             actions = Space.of_actions(simulator.action_space, f"id: the action space of {self.id}")
             states = Space.of(simulator.observation_space, f"id: the observation space of {self.id}")
-            bins, spec = None if self.bins is None else self._cells(simulator), simulator.spec
-            own_limit = _time_limit(simulator)
+            bins = None if self.bins is None else self._cells(simulator)
+            limit = self._episode_limit(simulator)
+            target, no_target = self._target(simulator, limit)
         refuse_oversize(bins.cells if bins else 0, 0)
-        target = getattr(spec, "reward_threshold", None) if self.target is None else self.target
-        limit = self.episode_limit or own_limit or DEFAULT_EPISODE_LIMIT
-        if limit > (own_limit or limit):
-            raise InputError(
-                f"episode_limit: {self.id} itself stops after {own_limit:,} steps. Give max_episode_steps under options"
-            )
         discount = DEFAULT_DISCOUNT if self.discount is None else self.discount
-        return LiveTask(
-            states, actions, bins, discount, None if target is None else float(target), self.episodes, limit
-        )
+        return LiveTask(states, actions, bins, discount, target, self.episodes, limit, self.target is None, no_target)
 
     @contextmanager
     def live_simulators(self, count: int) -> Iterator[list[LiveSimulator]]:
         assert self.live_task is not None
-        with self._factory() as make, ExitStack() as stack:
-            yield [LiveSimulator(stack.enter_context(make()), self.live_task) for _ in range(count)]
+        with self._factory() as make:
+            made = [make() for _ in range(count)]
+            if len({id(each.unwrapped) for each in made}) < count:
+                raise InputError("env: the function returns the same environment each time; let it make a new one")
+            yield [LiveSimulator(each, self.live_task) for each in made]
+
+    def check_live(self) -> MDP | None:
+        with self._factory() as make:
+            require_gymnasium_interface(simulator := make(), self.id)
+            require_no_running_statistics(simulator, self.id)
+            with suppress(InputError):
+                return read_model(unwrapped(simulator, self.id), self.id)
+        return None
 
     def size(self) -> Size:
         if self.live_task is not None:
@@ -135,10 +151,12 @@ class Gymnasium(Environment):
 
     def build(self) -> MDP:
         with self._factory() as make:
+            require_gymnasium_interface(make(), self.id)
             simulator = unwrapped(make(), self.id)
             if self.bins is None:
                 return read_model(simulator, self.id)
             cells = self._cells(simulator)
+            require_no_masks(simulator, self.id)
             require_no_hidden_state(simulator, make().unwrapped)
             return estimate_model(simulator, cells, self.samples, self.layout_seed)
 
@@ -150,6 +168,25 @@ class Gymnasium(Environment):
         with self._factory() as make:
             simulator = make()
             return [real_return(simulator, self._cells(simulator), mdp, policy) for policy in policies]
+
+    def _episode_limit(self, simulator: Any) -> int:
+        has_limit = simulator.has_wrapper_attr("_max_episode_steps")
+        own = simulator.get_wrapper_attr("_max_episode_steps") if has_limit else None
+        if own and (self.episode_limit or 0) > own:
+            raise InputError(
+                f"episode_limit: {self.id} itself stops after {own:,} steps. Give max_episode_steps under options"
+            )
+        return self.episode_limit or own or DEFAULT_EPISODE_LIMIT
+
+    def _target(self, simulator: Any, episode_limit: int) -> tuple[float | None, str]:
+        """Or None, and why."""
+        if self.target is not None:
+            return self.target, ""
+        if (threshold := getattr(simulator.unwrapped.spec, "reward_threshold", None)) is None:
+            return None, "The environment has no reward_threshold"
+        if reason := why_threshold_is_void(simulator, episode_limit, is_as_registered=self.env is None):
+            return None, f"The environment's reward_threshold of {threshold:g} does not hold, as {reason}"
+        return float(threshold), ""
 
     def _dimensions(self) -> int:
         if self.bounds is not None:
@@ -163,14 +200,21 @@ class Gymnasium(Environment):
 
     @contextmanager
     def _factory(self) -> Iterator[Callable[[], Any]]:
-        import gymnasium  # noqa: F401 (before the user's code runs, to be none of its dependencies)
+        """Every simulator that it makes is closed at the end."""
+        import gymnasium
+
+        def make() -> Any:
+            if not isinstance(simulator := self._make(), gymnasium.Env):
+                raise InputError(f"env: what it makes, of type {type(simulator).__name__}, is no gymnasium.Env")
+            return made.enter_context(simulator)
 
         with (
             keeping_global_generators(),
             (UserCode(self.folder) if self.env is None else Code()).running(self.id),
             warnings.catch_warnings(action="ignore"),
+            ExitStack() as made,
         ):
-            yield self._make
+            yield make
 
     def _make(self) -> Any:
         import gymnasium
@@ -201,6 +245,8 @@ def _maker(env: Any) -> Callable[[], Any]:
     from gymnasium.utils import EzPickle
 
     if not isinstance(env, Env):
+        if hasattr(env, "step") and not isinstance(env, type):
+            raise ValueError(f"env: {type(env).__name__} is no gymnasium.Env, and perhaps {OLD_INTERFACE}")
         if not callable(env):
             raise ValueError(f"env: should be a Gymnasium environment, not {type(env).__name__}")
         return env
@@ -211,8 +257,3 @@ def _maker(env: Any) -> Callable[[], Any]:
         return partial(copy.deepcopy, copy.deepcopy(env))
     except (TypeError, copy.Error) as error:
         raise ValueError(f"env: it cannot be copied ({error}). {advice}") from None
-
-
-def _time_limit(simulator: Any) -> int | None:
-    has_limit = simulator.has_wrapper_attr("_max_episode_steps")
-    return simulator.get_wrapper_attr("_max_episode_steps") if has_limit else None

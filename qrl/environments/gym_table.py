@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from qrl.environments.gym_checks import actions_of, require_true_table
+from qrl.environments.gym_checks import actions_of, require_no_masks, require_true_table
 from qrl.errors import InputError
 from qrl.mdp import MDP, SUM_TOLERANCE, Layout, Outcomes, refuse_oversize
 
@@ -26,6 +26,7 @@ def read_model(simulator: Any, name: str) -> MDP:
         raise InputError(
             "options: Taxi's table leaves out fickle_passenger, so its optimum would be wrong. Set live: true"
         )
+    require_no_masks(simulator, name)
     space, actions = simulator.observation_space, actions_of(simulator)
     states = range(int(space.start), int(space.start + space.n))
     refuse_oversize(len(states), len(states) * len(actions))

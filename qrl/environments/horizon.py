@@ -10,12 +10,12 @@ import numpy as np
 
 from qrl.arrays import Ints, offsets
 from qrl.graph import REDRAW, Graph
-from qrl.mdp import MDP, Outcomes, refuse_oversize
+from qrl.mdp import MDP, Logged, Outcomes, refuse_oversize
 
 
 def with_horizon(mdp: MDP, horizon: int) -> MDP:
     mdp = _without_redraws(mdp, horizon)
-    graph, states = mdp.graph, mdp.states
+    graph, states, logged = mdp.graph, mdp.states, mdp.logged
     time = np.arange(horizon, dtype=np.int32).repeat(len(mdp.reward))
 
     def repeated(first: Ints) -> Ints:
@@ -35,7 +35,7 @@ def with_horizon(mdp: MDP, horizon: int) -> MDP:
         graph=timed,
         probability=np.tile(mdp.probability, horizon),
         reward=np.tile(mdp.reward, horizon),
-        counts=None if mdp.counts is None else np.tile(mdp.counts, horizon),
+        logged=logged and Logged(np.tile(logged.counts, horizon), np.tile(logged.unlogged, horizon), logged.episodes),
         start=np.pad(mdp.start, (0, states * (horizon - 1))),
         names=[f"{name} at step {step}" if step else name for step in range(horizon) for name in mdp.state_names],
         layout=mdp.layout and replace(mdp.layout, cells=np.tile(mdp.layout.cells, (horizon, 1))),

@@ -1,7 +1,7 @@
 """A Gymnasium environment that is only stepped, through all its wrappers."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass
@@ -13,6 +13,8 @@ from qrl.errors import InputError
 from qrl.spaces import Bins, Space
 
 DEFAULT_EPISODE_LIMIT = 1000  # steps, for a simulator that sets none
+MAX_BUDGET = 10**8  # steps: hours of a fast simulator
+GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
 
 
 @dataclass(frozen=True)
@@ -26,19 +28,20 @@ class LiveTask:
     target: float | None  # the mean return that solves it
     episodes: int  # that score a policy
     episode_limit: int
+    is_threshold: bool  # whether the target is the environment's own, and not the user's
+    no_target: str  # why there is none
 
 
 class LiveSimulator:
     def __init__(self, environment: Any, task: LiveTask) -> None:
         self.environment, self.task, self._left = environment, task, 0
+        self._mask = mask_reader(environment)
 
     def reset(self, seed: int | None = None) -> tuple[Any, Any]:
         """The observation, and the mask of legal actions if the simulator gives one."""
-        if seed is not None:
-            seed_global_generators(seed)
-        observation, info = self.environment.reset(seed=seed)
+        observation, info = self.environment.reset() if seed is None else seeded_reset(self.environment, seed)
         self._left = self.task.episode_limit
-        return deepcopy(observation), info.get("action_mask")
+        return deepcopy(observation), self._mask(info)
 
     def step(self, action: int) -> tuple[Any, Any, float, bool, bool]:
         """As `reset`, and then the reward, `terminated` and `truncated`."""
@@ -47,7 +50,43 @@ class LiveSimulator:
         if not np.isfinite(reward := float(reward)):
             raise InputError(f"the simulator paid a reward of {reward}")
         # A copy, as some simulators change their one array in place.
-        return deepcopy(observation), info.get("action_mask"), reward, bool(terminated), truncated or not self._left
+        mask = None if terminated else self._mask(info)
+        return deepcopy(observation), mask, reward, bool(terminated), truncated or not self._left
+
+
+def require_live_budget(steps: int | None) -> None:
+    if (steps or 0) > MAX_BUDGET:
+        raise InputError(f"steps: on a live task the limit is {MAX_BUDGET:,}")
+
+
+def mask_reader(environment: Any) -> Callable[[dict[str, Any]], Any]:
+    """From a step's `info` to the actions that it and any method `action_masks` both allow, or None for all."""
+    method = environment.get_wrapper_attr("action_masks") if environment.has_wrapper_attr("action_masks") else None
+
+    def read(info: dict[str, Any]) -> Any:
+        given = info.get("action_mask")
+        if not callable(method):
+            return None if given is None else np.array(given)
+        return np.array(method()) if given is None else np.logical_and(given, method())
+
+    return read
+
+
+def layers(environment: Any) -> list[Any]:
+    """Its wrappers from the outside in, and last the environment itself."""
+    return [environment] if environment is environment.unwrapped else [environment, *layers(environment.env)]
+
+
+def seeded_reset(environment: Any, seed: int) -> Any:
+    """Also seeds the generators that `reset` often misses: the global ones, and any in the environment's attributes."""
+    seed_global_generators(seed)
+    own = (part for layer in layers(environment) for part in vars(layer).values() if isinstance(part, GENERATORS))
+    for number, generator in enumerate(own, 1):
+        if isinstance(generator, np.random.Generator):
+            generator.bit_generator.state = type(generator.bit_generator)([seed, number]).state
+        else:
+            generator.seed(int(np.random.SeedSequence([seed, number]).generate_state(1)[0]))
+    return environment.reset(seed=seed)
 
 
 def seed_global_generators(seed: int) -> None:

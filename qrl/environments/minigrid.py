@@ -112,9 +112,9 @@ class MiniGrid(Environment):
         return Size(20_000, 140_000)
 
     def build(self) -> MDP:
-        simulator = self._simulator()
-        rules, picture = self._rules(simulator), simulator.get_frame(highlight=False, tile_size=32)
-        self._check(rules, simulator)
+        with self._simulator() as simulator:
+            rules, picture = self._rules(simulator), simulator.get_frame(highlight=False, tile_size=32)
+            self._check(rules, simulator)
         states, actions, rows = enumerate_rules(rules, [rules.start])
         columns = dict(zip(State._fields, np.array(states, float).T.copy(), strict=True))
         absent = ["key_x", "key_y"] * (not rules.has_key) + ["door"] * (not rules.has_door)

@@ -14,6 +14,7 @@ from qrl.environments.enumeration import enumerate_rules
 from qrl.environments.variables import variables_of
 from qrl.errors import InputError
 from qrl.mdp import MAX_STATES, MDP, SUM_TOLERANCE
+from qrl.reads import Reads, imported_files, with_contents
 from qrl.settings import Callee, InputFile, Options, PythonObject
 from qrl.user_code import load_callee, named_files
 
@@ -25,8 +26,7 @@ class PythonTask(Environment):
     """Takes a state and returns {action: [(probability, next_state, reward), ...]}."""
     options: Options = {}
     """Keyword arguments for the function."""
-    reads: list[InputFile] = []
-    """Files that the function reads through a compiled library or another program."""
+    reads: Reads = None
     max_states: Annotated[int, Field(ge=1, le=MAX_STATES)] = 200_000
     starts: PythonObject = None  # these two in place of the file's names, beside a function that is an object
     is_goal: PythonObject = None
@@ -46,7 +46,12 @@ class PythonTask(Environment):
         return self.plain()["function"] if self.path is None else self.path.name
 
     def files(self) -> list[Path]:
-        return [] if self.path is None else [self.path, *named_files(self.path.parent, self.options), *self.reads]
+        return (
+            [] if self.path is None else [self.path, *named_files(self.path.parent, self.options), *(self.reads or [])]
+        )
+
+    def inputs(self) -> list[Path]:
+        return [] if self.path is None else with_contents(self.files()) + imported_files(self.path.parent, self.path)
 
     def code_folder(self) -> Path | None:
         return self.path and self.path.parent

@@ -87,7 +87,7 @@ class Listed(Environment):
             chosen = _named(listing, self.start, "start")
             if (stuck := chosen & ~listing.acting).any():
                 raise InputError(f"start: {listing.names[int(stuck.argmax())]!r} is terminal")
-            listing = replace(listing, start=chosen.astype(float))
+            listing = replace(listing, start=chosen.astype(float), episodes=0)
         return listing.model() if self.goal is None else require_way_to_goal(listing.model())
 
 

@@ -26,6 +26,13 @@ _SPELLINGS = {
     "episode": "episodeid trajectory",
     "step": "t timestep",
 }
+_HINTS = {  # in names that are no known spelling; the first that fits counts
+    "probability": "prob|chance|likel",
+    "reward": "reward|payoff|profit",
+    "action": "action|decision|choice",
+    "next_state": "next|success(or|ive)|dest|(new|after)(state|obs)",
+    "state": "state|obs|origin|source",
+}
 _ONE_SUCCESSOR = re.compile(r"p(?:rob)?[_ ](.+)", re.I)
 _FOR_PEOPLE = re.compile(r"(note|comment|remark|description)s?|id|index|row|#|unnamed:0")
 _DISCOUNT = re.compile(r"(?:discount(?: factor)?|gamma|\N{GREEK SMALL LETTER GAMMA})\W+(\d*[.,]?\d+)(?![\d%/])", re.I)
@@ -183,17 +190,26 @@ def _what_to_write(vocabulary: Vocabulary, cells: list[str], names: list[str | N
         [cell for cell, name in zip(cells, names, strict=True) if cell and not name],
     )
     lacks = f"the header lacks {', '.join(missing)}"
-    if len(cells) < 2:
+    if len(cells) < 2 or cells[0].startswith(("{", "[{")):
         return f"{lacks}; {READABLE}"
     if any(map(is_number, cells)):
         order = ", ".join(vocabulary.required[: len(cells)])
         return f"{lacks}. It begins {_shown(cells)}; if it has no header, list its columns, as in columns: [{order}]"
-    guesses = dict(zip(missing, [*map(repr, spare), *["..."] * len(missing)], strict=False))
+    guesses = {ours: _guess(ours, spare) for ours in missing}
     mapping = ", ".join(f"{ours}: {theirs}" for ours, theirs in {**given, **guesses}.items())
     elsewhere = ". A second file of rewards goes under rewards" * (
         "reward" in missing and "probability" in vocabulary.names
     )
     return f"{lacks}. Its columns are {_shown(cells)}. Say which is which, as in columns: {{{mapping}}}{elsewhere}"
+
+
+def _guess(ours: str, spare: list[str]) -> str:
+    """The one column whose name suggests this meaning. A guess by position would be followed, and be wrong."""
+    meanings = {
+        cell: next((name for name, hint in _HINTS.items() if re.search(hint, _plain(cell))), "") for cell in spare
+    }
+    fitting = [cell for cell in spare if meanings[cell] == ours]
+    return repr(fitting[0]) if len(fitting) == 1 else "..."
 
 
 def _discount(sheet: Sheet, titles: list[str]) -> float:

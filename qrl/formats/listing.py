@@ -8,7 +8,7 @@ import numpy as np
 
 from qrl.arrays import Bools, Floats, mask
 from qrl.endings import absorbing
-from qrl.mdp import DEFAULT_DISCOUNT, MDP, Layout, Outcomes
+from qrl.mdp import DEFAULT_DISCOUNT, MDP, Layout, Logged, Outcomes
 
 READABLE = "qrl reads a table as CSV in UTF-8 or as an .xlsx workbook, and arrays from an .npz or .mat file"
 
@@ -48,7 +48,8 @@ class Listing:
     layout: Layout | None = None
     exported: bool = False  # by qrl, so that its endings are decided already
     remarks: Sequence[str] = ()  # on how it was read
-    counted: bool = False  # whether each row is one logged step
+    unlogged: Bools | None = None  # in a log: the states whose rows are assumed. Every other row is one step
+    episodes: int = 0  # from which `start` is counted
 
     @property
     def acting(self) -> Bools:
@@ -71,13 +72,15 @@ class Listing:
         if self.exported and self.goal is not None:
             return MDP.as_listed(rows, start, self.goal, discount=self.discount, **labels)
         mdp = MDP.from_outcomes(rows, start, self.goal, discount=self.discount, **labels)
-        return _with_counts(mdp, rows) if self.counted else mdp
+        return mdp if self.unlogged is None else _with_counts(mdp, rows, self.unlogged, self.episodes)
 
 
-def _with_counts(mdp: MDP, steps: Outcomes) -> MDP:
+def _with_counts(mdp: MDP, rows: Outcomes, unlogged: Bools, episodes: int) -> MDP:
+    steps = rows.where(~unlogged[rows.state])
     graph, pair = mdp.graph, mdp.graph.pair_of(steps.state, steps.action)
     counts = np.rint(mdp.probability * np.bincount(pair[pair >= 0], minlength=graph.pairs)[graph.pair_of_outcome])
-    return replace(mdp, counts=counts, estimated=f"The model is counted from {len(pair):,} logged steps")
+    estimated = f"The model is counted from {len(pair):,} logged steps"
+    return replace(mdp, logged=Logged(counts, unlogged, episodes), estimated=estimated)
 
 
 def _with_last_steps(rows: Outcomes, states: np.ndarray, reward: Floats) -> Outcomes:

@@ -1,6 +1,7 @@
 """Reading a table's rows. Every field is read as text, so that names such as NA and 007 survive, and then converted."""
 
 import csv
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,7 +22,9 @@ from qrl.spreadsheet import unprotect
 
 _FLAGS = ("terminal", "intended", "goal", "redraw", "truncated")
 _SIGNED = ("reward", "cost", "step")
-_TRUTH = {"": 0, "0": 0, "0.0": 0, "false": 0, "no": 0, "1": 1, "1.0": 1, "true": 1, "yes": 1}
+_TRUTH = {"": 0, "false": 0, "no": 0, "true": 1, "yes": 1}
+_PRINTED_FLOAT = re.compile(r"-?\d+\.\d{6,}(e[-+]\d\d)?")  # as numpy.savetxt writes every number
+_ERROR_CELLS = ("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!")
 _GROUPED = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"  # 1,000 or 1.000: one, or a thousand?
 _CHUNK = 500_000  # rows held as text at a time
 
@@ -34,6 +37,8 @@ class Numbering(dict[str, int]):
 
     def __missing__(self, cell: str) -> int:
         name = unprotect(normalize("NFC", cell.strip()))
+        if _PRINTED_FLOAT.fullmatch(name) and float(name).is_integer():
+            name = str(int(float(name)))
         if (whole := name.removesuffix(".0")).lstrip("-").isdecimal():  # pandas writes 7.0 in a column with a gap
             name = next((known for known in (whole, f"{whole}.0") if known in self.names), name)
         self[cell] = number = self.names.setdefault(name, len(self.names)) if name else -1
@@ -62,8 +67,10 @@ def parsing(sheet: Sheet) -> Iterator[None]:
 class Rows:
     """`table` is indexed by line, and holds numbers in place of names. A cost has become a reward."""
 
-    def __init__(self, sheet: Sheet, header: Header, idoutcome: str | None = None, unnamed: str = "redraw") -> None:
-        """`unnamed` is the flag with which a row needs no next_state."""
+    def __init__(
+        self, sheet: Sheet, header: Header, idoutcome: str | None = None, unnamed: tuple[str, ...] = ("redraw",)
+    ) -> None:
+        """`unnamed` are the flags with which a row needs no next_state."""
         self.sheet, self.header, self.unnamed = sheet, header, unnamed
         self.states, self.actions, self._episodes = Numbering(), Numbering(), Numbering()
         self._decimal_marks: set[str] = set()
@@ -99,7 +106,9 @@ class Rows:
         """A state with no rows is terminal, so a misspelt name would silently end episodes."""
         names, after = np.array(list(self.states.names), object), self.table["next_state"].to_numpy()
         acting = mask(self.table["state"].to_numpy(), len(names))
-        if slip := near_miss(set(names[mask(after[~marked], len(names)) & ~acting]) - set(named), names[acting]):
+        if slip := near_miss(
+            set(names[mask(after[~marked & (after >= 0)], len(names)) & ~acting]) - set(named), names[acting]
+        ):
             problem = f"{slip[0]!r} has no rows; did you mean {slip[1]!r}? If not, mark it in a column named terminal"
             self.refuse(~marked & (after == self.states.names[slip[0]]), problem)
 
@@ -147,8 +156,10 @@ class Rows:
         table = pd.DataFrame(index=text.index)
         for column in text.columns.intersection(_FLAGS):
             codes, spellings = pd.factorize(text[column])
-            truth = np.array([_TRUTH.get(word.strip().lower(), -1) for word in spellings], int)[codes]
-            self._require(text, truth >= 0, f"{column} should be 0 or 1")
+            truth = np.array([_TRUTH.get(word.strip().lower(), _spelled_number(word, "step")) for word in spellings])[
+                codes
+            ]
+            self._require(text, np.isin(truth, (0, 1)), f"{column} should be 0 or 1")
             table[column] = truth > 0
         numberings = {
             "state": self.states,
@@ -159,8 +170,10 @@ class Rows:
         for column, numbering in numberings.items():
             if column in text:
                 table[column] = numbering.of(text[column])
-                excused = table.get(self.unnamed, False) if column == "next_state" else False
+                excused = table.filter(self.unnamed).any(axis=1) if column == "next_state" else False
                 self._require(text, (table[column] >= 0) | excused, f"{column} is empty")
+                errors = [numbering.names[cell] for cell in _ERROR_CELLS if cell in numbering.names]
+                self._require(text, ~table[column].isin(errors), f"{column} holds a spreadsheet's error")
         for column in text.columns.intersection(["probability", "start", *_SIGNED]):
             table[column] = self._numbers(text, column)
         if "cost" in table:

@@ -1,9 +1,17 @@
-"""A task as a log of steps, one a row. The model is their counts: p(s' | s, a) = n(s, a, s') / n(s, a)."""
+"""A task as a log of steps, one a row. The model is their counts: p(s' | s, a) = n(s, a, s') / n(s, a).
+
+Where the log merely stops, nothing has ended, and the steps that led there still count. Such a state is assumed to go
+on like the average step of the log, but to gain nothing: a cut-off must not look like a cheap way out.
+"""
+
+from dataclasses import replace
 
 import numpy as np
 
-from qrl.arrays import Bools, mask, offsets, run_starts
+from qrl.arrays import Bools, mask, offsets
 from qrl.errors import InputError
+from qrl.formats import episodes
+from qrl.formats.episodes import UNKNOWN, Steps
 from qrl.formats.header import Vocabulary, find_header
 from qrl.formats.listing import Listing, ReadOptions
 from qrl.formats.rows import Rows, parsing
@@ -12,46 +20,79 @@ from qrl.graph import Graph
 from qrl.mdp import Outcomes
 
 _STEPS = Vocabulary(("state", "action", "reward", "next_state"), ("terminal", "truncated", "episode", "step"))
-_UNNAMED_END = "(end)"
+_UNNAMED_END, _NOT_LOGGED = "(end)", "(not logged)"
 
 
 def read_log(sheet: Sheet, options: ReadOptions) -> Listing:
     with parsing(sheet):
-        rows = Rows(sheet, find_header(sheet, _STEPS, options.columns, options.ignore), unnamed="terminal")
+        header = find_header(sheet, _STEPS, options.columns, options.ignore)
+        rows = Rows(sheet, header, unnamed=("terminal", "truncated"))
     if "episode" in rows.table:
         rows.table = rows.table.sort_values([key for key in ("episode", "step") if key in rows.table], kind="stable")
-    table, ends, cut = rows.table, rows.flag("terminal"), rows.flag("truncated")
-    if (table["next_state"] < 0).any():
-        table["next_state"] = table["next_state"].where(table["next_state"] >= 0, rows.states[_UNNAMED_END])
     rows.refuse_misspelt_starts(options.named)
-    if "terminal" not in table:
-        rows.refuse_misspelt_endings(cut, options.named)
+    marks_endings, remarks = "terminal" in rows.table, list[str]()
+    if not marks_endings:
+        rows.refuse_misspelt_endings(rows.flag("truncated"), options.named)
+        remarks.append("The log marks no endings, so each state that it never leaves is one.")
 
+    steps = _steps(rows, remarks)
+    successor = episodes.imputed_successors(steps)
+    for name, marked in ((_UNNAMED_END, steps.ends), (_NOT_LOGGED, ~steps.ends)):
+        if (unnamed := (successor == UNKNOWN) & marked).any():
+            successor[unnamed] = rows.states[name]
     (names, state_rank), (action_names, action_rank) = rows.states.in_order(), rows.actions.in_order()
-    state, successor = state_rank[table["state"]], state_rank[table["next_state"]]
-    steps = Outcomes(state, action_rank[table["action"]], successor, np.ones(len(state)), table["reward"].to_numpy())
-    first = np.append(True, ends[:-1] | cut[:-1] | (successor[:-1] != state[1:]))
-    if "episode" in table:
-        first = run_starts(table["episode"].to_numpy())
+    state, successor = state_rank[steps.state], state_rank[successor]
 
-    remarks = [] if "terminal" in table else ["The log marks no endings, so each state that it never leaves is one."]
-    unmarked = ~mask(state, len(names)) & mask(successor[~cut], len(names)) & ("terminal" not in table)
-    ending = unmarked | (mask(successor[ends], len(names)) & ~mask(state, len(names))) | np.isin(names, options.goals)
-    steps = steps._replace(ends=ends | ending[successor])
-    kept = _followed_up(steps, len(names))
-    if not (kept & first).any():
-        raise InputError(
-            f"{sheet.name}: every episode in it is cut off in states that it never leaves, so it gives no model"
+    never_left = ~mask(state, len(names))
+    ending = never_left & mask(successor[steps.ends if marks_endings else ~steps.cut], len(names))
+    ending |= np.isin(names, options.goals)
+    ends = steps.ends | ending[successor]
+    outcomes = Outcomes(state, action_rank[steps.action], successor, np.ones(len(state)), steps.reward, ends)
+    unlogged = never_left & mask(successor[~ends], len(names))
+    if unlogged.any():
+        outcomes, assumption = _with_assumed_steps(outcomes, unlogged, len(action_names))
+        action_names = [*action_names, _NOT_LOGGED] if unlogged[outcomes.state].any() else action_names
+        remarks.append(f"{unlogged[successor].sum():,} steps lead to states from which nothing is logged. {assumption}")
+    start = np.bincount(state[steps.first], minlength=len(names)).astype(float)
+    listing = Listing(outcomes, names, action_names, start, discount=header.discount, remarks=remarks)
+    return replace(listing, unlogged=unlogged, episodes=int(steps.first.sum()))
+
+
+def _steps(rows: Rows, remarks: list[str]) -> Steps:
+    table = rows.table
+    state, action, reward, successor = (table[name].to_numpy() for name in _STEPS.required)
+    episode, step = (table[name].to_numpy() if name in table else None for name in ("episode", "step"))
+    ends, cut = rows.flag("terminal"), rows.flag("truncated")
+    steps = Steps(table.index.to_numpy(), state, action, reward, successor, ends, cut, episode, step)
+    try:
+        steps = episodes.without_resets(steps, remarks)
+        steps = episodes.with_time_limits(steps, "truncated" in table, remarks)
+    except InputError as error:
+        raise InputError(f"{rows.sheet.name}, {error}") from None
+    if steps.episode is None and (breaks := (steps.first & ~steps.after_end)[1:].sum()) and "terminal" in table:
+        remarks.append(
+            f"Counted as starts: {breaks:,} steps that do not go on from the row above, though nothing ended."
         )
-    if not kept.all():
-        remarks.append(f"Left out: {(~kept).sum():,} steps that lead only to states from which nothing more is logged.")
-    start = np.bincount(state[first], minlength=len(names)) * mask(state[kept], len(names)).astype(float)
-    discount = rows.header.discount
-    return Listing(steps.where(kept), names, action_names, start, discount=discount, remarks=remarks, counted=True)
+    return episodes.without_reset_states(steps, remarks)
+
+
+def _with_assumed_steps(steps: Outcomes, unlogged: Bools, action: int) -> tuple[Outcomes, str]:
+    """With one more action in each such state, unless it is to pay nothing, and a sentence that says what it does."""
+    usual = followed if (followed := _followed_up(steps, len(unlogged))).any() else ~followed
+    reward, hazard = min(steps.reward[usual].mean(), 0.0), np.asarray(steps.ends)[usual].mean()
+    if reward == 0:
+        return steps, "Their rewards count, and nothing more is assumed to be earned there."
+    states = np.flatnonzero(unlogged).repeat(2)
+    ends, ones = np.arange(len(states)) % 2 == 1, np.ones(len(states), int)
+    assumed = Outcomes(states, action * ones, states, np.where(ends, hazard, 1 - hazard), reward * ones, ends)
+    joined = Outcomes._make(
+        None if own is None else np.append(own, np.asarray(more)) for own, more in zip(steps, assumed, strict=True)
+    )
+    return joined, f"Their rewards count, and each later step is assumed to pay the log's mean of {reward:.3g}."
 
 
 def _followed_up(steps: Outcomes, states: int) -> Bools:
-    """The steps that end, or go on to a state with such a step. Where a log just stops, nothing has ended."""
+    """The steps that end, or go on to a state with such a step."""
     ends = np.asarray(steps.ends)
     own = np.argsort(steps.state, kind="stable")
     first = offsets(np.bincount(steps.state, minlength=states))

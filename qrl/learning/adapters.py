@@ -24,6 +24,8 @@ class Adapter(Agent):
 
     def __init__(self, learner: Any, prior: PriorKnowledge, code: Code, file: str) -> None:
         self.learner, self.prior, self.code, self.file = learner, prior, code, file
+        if _offers(learner, "action_values", 1) and not _offers(learner, "action_values", 0):
+            raise InputError(f"{file}: its action_values takes an observation, so it needs knows: observations")
         self.hears_endings, self.has_policy = _offers(learner, "end_episode", 2), _offers(learner, "policy", 0)
         self.first_pair, self.shape = prior.first_pair.tolist(), (prior.states, prior.actions)
         self._show(np.arange(prior.states), prior.action)

@@ -85,7 +85,8 @@ class Learner(Settings):
         if knows in ("graph", "model") or self.later_phases or self.shield:
             return "a table for these settings, and a live task has none"
         if knows == "nothing" and task.states.continuous and task.bins is None:
-            return "bins, as the observation is continuous"
+            other = ", or else knows: observations" if not self.is_built_in else ""
+            return f"bins, as the observation is continuous{other}"
         return None
 
     @property

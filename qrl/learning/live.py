@@ -1,6 +1,7 @@
 """Takes an agent through a live simulator, and scores its policy by rollouts in a second copy.
 
-The rollouts start from the same seeds for every policy, and no learner observes them.
+Each seed has rollouts of its own, so that their luck shows in the spread over seeds. They are the same for every
+learner and checkpoint of that seed, and no learner observes them.
 """
 
 import time
@@ -11,24 +12,26 @@ import numpy as np
 
 from qrl.arrays import Floats
 from qrl.environments.live import LiveSimulator, LiveTask, keeping_global_generators
-from qrl.errors import InputError
 from qrl.learning.base import Learner
 from qrl.learning.online import OnlineAgent
 from qrl.learning.runner import CURVE, Run, blaming_step, checkpoints
 from qrl.simulation.monitor import EpisodeStatistics
+from qrl.simulation.rng import Stream, generator
+from qrl.user_code import Code
 
 DEFAULT_BUDGET = 10_000
-MAX_BUDGET = 10**8  # hours of a fast simulator
-_FIRST_SCORING_SEED = 2_000_000_000  # far beyond those of any run
+_SCORING_SEEDS = 2**30, 2**31  # far beyond those of any run
 _WARMING_STEPS = 80
 
 
-def roll_out(simulator: LiveSimulator, choose: Callable[[Any, Any], int]) -> Floats:
+def roll_out(simulator: LiveSimulator, choose: Callable[[Any, Any], int], seed: int) -> Floats:
     """Indexed [undiscounted return or length, episode]. `choose` takes an observation, and a mask or None."""
     found = np.zeros((2, simulator.task.episodes))
     with keeping_global_generators():
-        for episode in range(simulator.task.episodes):
-            (observation, legal), over = simulator.reset(_FIRST_SCORING_SEED + episode), False
+        for episode, own in enumerate(
+            generator(seed, Stream.SCORING).integers(*_SCORING_SEEDS, found.shape[1]).tolist()
+        ):
+            (observation, legal), over = simulator.reset(own), False
             earned = length = 0.0
             while not over:
                 observation, legal, reward, terminated, truncated = simulator.step(choose(observation, legal))
@@ -55,14 +58,12 @@ def run_live(
     keep_agent: bool,
     ratio: float,
 ) -> Run:
-    if budget > MAX_BUDGET:
-        raise InputError(f"steps: on a live task the limit is {MAX_BUDGET:,}")
     task, steps, seconds = simulator.task, 0, 0.0
     rewards, ends = np.zeros(budget), []
     points: list[tuple[int, float, float, int, float, float]] = []
     errors = []
     agent = OnlineAgent(learner, task.states, task.actions, task.discount, seed, task.bins)
-    with blaming_step(seed, lambda: steps), agent.observer.running():
+    with blaming_step(seed, lambda: steps), Code().running("the simulator"), agent.observer.running():
         observation, legal = simulator.reset(seed)
         for checkpoint in checkpoints(budget, ratio).tolist():
             began = time.process_time()
@@ -77,7 +78,7 @@ def run_live(
                 observation = after
             seconds += time.process_time() - began
             if checkpoint == 0 or agent.observer.policy_changed_since(points[-1][0]):
-                returns, lengths = roll_out(copy, lambda seen, mask: agent.act(seen, explore=False, legal=mask))
+                returns, lengths = roll_out(copy, lambda seen, mask: agent.act(seen, explore=False, legal=mask), seed)
             points.append((checkpoint, returns.mean(), lengths.mean(), 0, np.nan, seconds))
             errors.append(returns.std(ddof=1) / np.sqrt(len(returns)))
     saved = np.frombuffer(file, np.uint8) if keep_agent and (file := agent.saved()) else None

@@ -6,11 +6,11 @@ import zipfile
 import zlib
 from dataclasses import asdict
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 
-from qrl.arrays import Bools
+from qrl.arrays import Bools, Floats
 from qrl.errors import InputError
 from qrl.learning.base import Learner
 from qrl.learning.indexed import IndexedObserver
@@ -23,6 +23,14 @@ from qrl.simulation.rng import Stream, generator
 from qrl.spaces import MAX_ACTIONS, Bins, Space
 from qrl.storage import atomically
 
+_MOST_SHOWN = 256  # observations that wait for their step, as from parallel simulators
+
+
+class _Shown(NamedTuple):
+    observation: Any  # which is kept alive, so that no other object takes its identity
+    point: Floats
+    acted: bool  # or only seen as the next observation
+
 
 class OnlineAgent:
     """It is told nothing but the spaces, and for a tabular learner on continuous variables their `bins`."""
@@ -32,6 +40,7 @@ class OnlineAgent:
     ) -> None:
         self._learner, self._states, self._actions, self._discount = learner, states, actions, discount
         self._bins, rng = bins if learner.knowledge == "nothing" else None, generator(seed, Stream.AGENT)
+        self._shown: dict[int, _Shown] = {}  # by the identity of the observation
         self.observer: Observer
         if learner.knowledge == "observations":
             if actions.count > MAX_ACTIONS:
@@ -46,13 +55,14 @@ class OnlineAgent:
     def act(self, observation: Any, explore: bool = True, legal: Any = None) -> int:
         """With `explore=False`, its best guess, which changes nothing in it. `legal` has a 0 or 1 for each action."""
         point, allowed = self._states.variables(observation, "observation"), self._mask(legal)
+        self._remember(_Shown(observation, point, acted=True))
         return (self.observer.act if explore else self.observer.best)(point, allowed) + self._actions.starts[0]
 
     def observe(
         self, observation: Any, action: int, reward: float, next_observation: Any, terminated: bool, truncated: bool
     ) -> None:
-        point = self._states.variables(observation, "observation")
-        after = self._states.variables(next_observation, "next_observation")
+        point, after = self._as_shown(observation), self._states.variables(next_observation, "next_observation")
+        self._remember(_Shown(next_observation, after, acted=False))
         index = int(self._actions.variables(action, "action")[0]) - self._actions.starts[0]
         if not abs(reward := float(reward)) <= MAX_REWARD:
             raise InputError(f"reward: should be finite and within {MAX_REWARD:.0e}, not {reward}")
@@ -60,7 +70,7 @@ class OnlineAgent:
 
     def save(self, path: str | Path) -> None:
         """`qrl.load_agent` gives back an agent that goes on exactly as this one would."""
-        with atomically(Path(path)) as partial:
+        with atomically(Path(path).expanduser()) as partial:
             partial.write_bytes(self.saved())
 
     def saved(self) -> bytes:
@@ -93,6 +103,21 @@ class OnlineAgent:
         except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError) as error:
             raise InputError(f"{name} is not an agent that qrl saved, or is damaged ({error})") from None
         return loaded
+
+    def _remember(self, shown: _Shown) -> None:
+        if type(shown.observation) is not int:
+            self._shown[id(shown.observation)] = shown
+            if len(self._shown) > _MOST_SHOWN:
+                del self._shown[next(iter(self._shown))]
+
+    def _as_shown(self, observation: Any) -> Floats:
+        """Some simulators change their one array in place, so that it holds the next observation by now."""
+        shown, point = self._shown.pop(id(observation), None), self._states.variables(observation, "observation")
+        if shown is None or shown.acted:
+            return point if shown is None else shown.point
+        if not np.array_equal(shown.point, point):
+            raise InputError("observation: the simulator has overwritten it; copy it before calling step")
+        return point
 
     def _mask(self, legal: Any) -> Bools | None:
         if legal is None:

@@ -79,7 +79,7 @@ class PsrlAgent(ModelBasedAgent):
 
         legal, steps = table.q > -np.inf, counts.steps[0]
         expected = self.expected_rewards(sum(prior.reward_bounds) / 2 if anywhere else self.usual_reward())
-        reward = draw_rewards(counts.tries, *sums, expected, prior, strength, rng)
+        reward = draw_rewards(counts.tries, sums[0], sums[1], expected, prior, strength, rng)
         reward = np.where(legal, reward, prior.reward_bounds[0])[graph.pair_of_outcome]
         model = MDP(graph, probability, reward, np.zeros(prior.states), (), discount=prior.planning_discount)
 

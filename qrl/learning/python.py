@@ -10,6 +10,7 @@ from pydantic import Field, model_validator
 from qrl.learning.adapters import Adapter, ObservingAdapter
 from qrl.learning.base import Learner
 from qrl.learning.prior import Knows, ObservationKnowledge, PriorKnowledge
+from qrl.reads import Reads, imported_files, with_contents
 from qrl.settings import Callee, InputFile, Options
 from qrl.user_code import Code, load_callee, named_files
 
@@ -25,8 +26,7 @@ class PythonLearner(Learner):
     """A list of numbers here gives candidates, as anywhere else."""
     knows: Knows = "nothing"
     """Decides what `task` holds."""
-    reads: list[InputFile] = []
-    """Files that the class reads through a compiled library or another program."""
+    reads: Reads = None
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
@@ -43,7 +43,12 @@ class PythonLearner(Learner):
         return self.plain()["class"] if self.path is None else self.path.name
 
     def files(self) -> list[Path]:
-        return [] if self.path is None else [self.path, *named_files(self.path.parent, self.options), *self.reads]
+        return (
+            [] if self.path is None else [self.path, *named_files(self.path.parent, self.options), *(self.reads or [])]
+        )
+
+    def inputs(self) -> list[Path]:
+        return [] if self.path is None else with_contents(self.files()) + imported_files(self.path.parent, self.path)
 
     def code_folder(self) -> Path | None:
         return self.path and self.path.parent

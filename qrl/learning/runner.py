@@ -54,6 +54,7 @@ class PhaseRecord:
     step: int  # at which it began
     episode: int
     best_value: float | None  # that learning in this phase could reach
+    fewer_states: int  # in its model than in the task, not counting terminal ones
 
 
 @dataclass(frozen=True)
@@ -169,7 +170,8 @@ class Runner:
         """A later phase, which spends the rest of the budget."""
         simulator = Simulator.of(stand_in.mdp, episode_limit=self.episode_limit)
         monitor = Monitor.of(simulator.seeded(generator(run.seed, Stream.LATER_SIMULATOR)), run.statistics)
-        record = PhaseRecord(phase, run.statistics.steps, run.statistics.episodes, best_value)
+        fewer = int((~self.mdp.graph.terminal).sum() - (~stand_in.mdp.graph.terminal).sum())
+        record = PhaseRecord(phase, run.statistics.steps, run.statistics.episodes, best_value, fewer)
         run = replace(run, later_phases=[*run.later_phases, record])
         monitor.allow(monitor.steps)
         agent.interact(monitor)  # which only compiles

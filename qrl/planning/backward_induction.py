@@ -9,7 +9,7 @@ The states are numbered by time, so that is one sweep in place, from the last st
 import numpy as np
 
 from qrl.mdp import MDP
-from qrl.planning.backups import arrange
+from qrl.planning.backups import action_values, arrange
 from qrl.planning.optimum import Optimum
 from qrl.planning.sweeps import Sweeper
 
@@ -19,3 +19,11 @@ def backward_induction(mdp: MDP) -> Optimum:
     values = np.zeros(mdp.states)
     Sweeper(arrange(mdp, np.arange(mdp.states)[::-1].copy(), solve_loops=False)).improve(values, values)
     return Optimum(mdp, values[::-1].copy(), 0.0, mdp.horizon, "backward_induction", mdp.horizon)
+
+
+def best_return(mdp: MDP, steps: int) -> float:
+    """The greatest mean undiscounted return within so many steps, in a task that has no horizon of its own."""
+    undiscounted, values = mdp.with_discount(1.0), np.zeros(mdp.states)
+    for _ in range(steps):
+        values = mdp.graph.best_value(action_values(undiscounted, values))
+    return mdp.start_value(values)

@@ -87,7 +87,7 @@ def eliminate(fill: Fill, chain: Chain) -> Floats:
                 leak += share * leaks[before]
                 for entry in range(fill.first_later[before], fill.first_later[before + 1]):
                     row[fill.later[unsigned(entry)]] += share * onward[unsigned(entry)]
-        pivot = max(leak, 1e-300)
+        pivot = leak + 1e-300
         for entry in range(fill.first_later[place], fill.first_later[place + 1]):
             pivot += row[fill.later[entry]]
         for entry in range(fill.first_later[place], fill.first_later[place + 1]):

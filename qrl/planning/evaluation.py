@@ -43,6 +43,18 @@ class Evaluator:
     def start_value(self, policy: Floats) -> float:
         return self.mdp.start_value(self.values(policy))
 
+    def occupancy(self, policy: Floats) -> Floats:
+        """The expected discounted visits to each state from the start: d = start + Wᵀ d.
+
+        At discount 1, a loop that the policy never leaves counts only on entering it.
+        """
+        chain = self._chain(self._backups, policy, self.mdp.discount)
+        chain = _stop(chain, ~_leads_to(chain.matrix(), chain.leak > 0))
+        backward = sparse.csr_array(chain.matrix().T)
+        start = np.pad(self.mdp.start, (0, len(chain.reward) - self.mdp.states))
+        rows = backward.indptr.astype(np.int32), backward.indices.astype(np.int32), backward.data
+        return np.maximum(self._solve(Chain(*rows, start, 1 - backward.sum(axis=1)))[: self.mdp.states], 0)
+
     def episode_lengths(self, policy: Floats) -> Floats:
         """The expected number of steps from each state, undiscounted. NaN where no method can tell."""
         if not self._ending.any():
@@ -57,11 +69,14 @@ class Evaluator:
         counting = replace(self.mdp, reward=np.ones_like(self.mdp.reward), discount=1.0)
         return arrange(counting, np.arange(self.mdp.states), solve_loops=False)
 
-    def _evaluate(self, backups: Backups, policy: Floats, discount: float) -> Floats:
+    def _chain(self, backups: Backups, policy: Floats, discount: float) -> Chain:
         leak = 1 - discount + discount * self._ending
         if len(backups.reward) > len(policy):  # the redraw state
             policy, leak = np.append(policy, 1.0), np.append(leak, 0.0)
-        chain = _follow(backups, leak, policy)
+        return _follow(backups, leak, policy)
+
+    def _evaluate(self, backups: Backups, policy: Floats, discount: float) -> Floats:
+        chain = self._chain(backups, policy, discount)
         return (self._solve(chain) if discount < 1 else self._solve_undiscounted(chain))[: self.mdp.states]
 
     def _solve_undiscounted(self, chain: Chain) -> Floats:

@@ -1,7 +1,8 @@
 """How one learner compares with another on a task, in words that claim no more than the seeds support.
 
-A run is known only to have been solved between two checkpoints, or not within its budget. So every
-claim for a learner takes the latest moment for it, and the earliest for its rival.
+Both are judged within the budget that they share. Every claim rests on sign tests over the seeds, which together are
+wrong at most as often as `level` says. A run is known only to have been solved between two checkpoints, so a factor
+takes the latest moment for the faster learner, and the earliest for the slower.
 """
 
 import math
@@ -9,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qrl.analysis.statistics import median, ratio_interval, sign_test
-from qrl.reporting.formatting import count, factor
-from qrl.study.results import Entry
+from qrl.analysis.statistics import LEVEL, nested_sign_tests, sign_test
+from qrl.reporting.formatting import count, counted, factor
+from qrl.study.results import Entry, Solving, shared_step
 
-FEWEST_SEEDS = 5  # for a bootstrap interval to mean anything
+_LEAST_FACTOR = 1.1  # that is worth naming
 
 
 class Claim(NamedTuple):
@@ -25,67 +26,67 @@ class Claim(NamedTuple):
         return f"{self.words} ({self.support})" if self.support else self.words
 
 
-def comparison(entry: Entry, rival: Entry) -> list[Claim]:
-    """Empty where neither learner solved any seed."""
-    if not (entry.solved.any() or rival.solved.any()):
-        return []
-    if len(entry.runs) < FEWEST_SEEDS:
-        return [Claim(0, f"too few seeds to compare it with {rival.name}")]
+def can_settle(seeds: int, level: float) -> bool:
+    """Whether even winning on every seed would be significant."""
+    return bool(sign_test(seeds, seeds) <= level)
+
+
+def comparison(entry: Entry, rival: Entry, level: float = LEVEL) -> list[Claim]:
+    """One claim, or two where the speed and the seeds solved point opposite ways."""
+    budget = shared_step([entry, rival])
+    claims = _claims(entry, rival, budget, level)
+    if entry.budget == rival.budget:
+        return claims
+    within = f"within the {count(budget)} steps that both ran"
+    if not (entry.solving(budget).solved | rival.solving(budget).solved).any():
+        return [claims[0]._replace(words=f"{claims[0].words} {within}")]
+    return [claim._replace(support="; ".join(filter(None, [claim.support, within]))) for claim in claims]
+
+
+def _claims(entry: Entry, rival: Entry, budget: int, level: float) -> list[Claim]:
+    own, other, seeds, name = entry.solving(budget), rival.solving(budget), len(entry.runs), rival.name
+    if not (own.solved | other.solved).any():
+        return [Claim(0, f"neither it nor {name} solved it")]
     if entry.began_solved:
         return [Claim(0, "no speed-up is claimed")]
-    if rival.began_solved and median(rival.steps_to_solve) > 0:
-        return [Claim(0, f"not compared with {rival.name}, which began with it solved")]
-    claims = [claim for claim in (_speed(entry, rival), _reliability(entry, rival)) if claim]
-    claims = claims if len({claim.sign for claim in claims}) > 1 else claims[:1]
-    return claims or [Claim(0, f"no clear difference from {rival.name}")]
+    if rival.began_solved and other.interval.value > 0:
+        return [Claim(0, f"not compared with {name}, which began with it solved")]
+
+    sooner, later, more = own.steps < other.steps, own.steps > other.steps, int(own.solved.sum() - other.solved.sum())
+    by_seed = f"sooner on {counted(sooner.sum(), 'seed')}, and later on {later.sum()}"
+    tally = f"{own.solved.sum()} of {counted(seeds, 'seed')} solved against {other.solved.sum()}"
+    of_speed, of_seeds = nested_sign_tests(sooner, later, own.solved != other.solved)
+    reliability = Claim(int(np.sign(more)), f"solved {'more' if more > 0 else 'fewer'} seeds than {name}", tally)
+    if of_speed > level:
+        if of_seeds <= level:
+            return [reliability]
+        words = f"no clear difference from {name}"
+        if not can_settle(seeds, level):
+            words = f"{counted(seeds, 'seed')} cannot settle how it compares with {name}"
+        return [Claim(0, f"{words}, with {tally}") if more else Claim(0, words, by_seed)]
+
+    sign = 1 if sooner.sum() > later.sum() else -1
+    if gain := _factor(*(own, other)[::sign]):
+        speed = Claim(
+            sign, f"{gain[0]} {'fewer steps than' if sign > 0 else 'as many steps as'} {name}", gain[1] or tally
+        )
+    elif of_seeds <= level and reliability.sign == sign and np.isinf([own.interval.value, other.interval.value]).any():
+        return [reliability]  # which says the same, and more plainly
+    elif other.interval.value == 0:
+        speed = Claim(sign, f"worse than {name}, which needed no steps")
+    else:
+        speed = Claim(sign, f"{'faster' if sign > 0 else 'slower'} than {name}", by_seed)
+    return [speed, reliability] if of_seeds <= level and reliability.sign != sign else [speed]
 
 
-def _speed(entry: Entry, rival: Entry) -> Claim | None:
-    if median(rival.steps_to_solve) == 0:
-        if _is_sooner(rival, entry):
-            return Claim(-1, f"worse than {rival.name}, which needed no steps")
-    elif gain := _gain(entry, rival):
-        unsolved = f"the latter solved {rival.solved.sum()} seeds within {count(rival.budget)} steps"
-        return Claim(1, f"{gain[0]} fewer steps than {rival.name}", gain[1] or unsolved)
-    elif loss := _gain(rival, entry):
-        return Claim(-1, f"{loss[0]} as many steps as {rival.name}", loss[1])
-    if np.isinf([median(entry.steps_to_solve), median(rival.steps_to_solve)]).any() and _reliability(entry, rival):
-        return None  # the seeds solved say the same, and more plainly
-    seeds = f"sooner on {_sooner(entry, rival).sum()} seeds, and later on {_sooner(rival, entry).sum()}"
-    if _is_sooner(entry, rival):
-        return Claim(1, f"faster than {rival.name}", seeds)
-    return Claim(-1, f"slower than {rival.name}", seeds) if _is_sooner(rival, entry) else None
-
-
-def _gain(fast: Entry, slow: Entry) -> tuple[str, str] | None:
-    """The factor between the medians and its interval, if that lies clearly above 1."""
-    if not 0 < median(fast.steps_to_solve) < np.inf:
+def _factor(fast: Solving, slow: Solving) -> tuple[str, str] | None:
+    """The ratio of the medians, and the widest that their two intervals allow, if that lies clearly above 1."""
+    less, more = fast.interval, slow.interval
+    if not less.value > 0 or not (low := more.low / less.high) >= _LEAST_FACTOR:
         return None
-    low = ratio_interval(slow.last_unsolved, fast.steps_to_solve).low
-    if low < 1.1:
-        return None
-    least = factor(min(float(low), slow.budget), math.floor)  # a resample may have needed no steps
-    if np.isinf(median(slow.steps_to_solve)):
+    least = factor(low, math.floor)
+    if np.isinf(more.value):
         return f"at least {least}", ""
-    high = ratio_interval(slow.steps_to_solve, np.maximum(fast.last_unsolved, 1)).high
-    ratio = median(slow.steps_to_solve) / median(fast.steps_to_solve)
-    return factor(ratio), f"95% interval {least} " + ("or more" if np.isinf(high) else f"to {factor(high, math.ceil)}")
-
-
-def _reliability(entry: Entry, rival: Entry) -> Claim | None:
-    """A seed counts for a learner only if it was solved within the other's budget."""
-    for sign, better, worse, words in ((1, entry, rival, "more"), (-1, rival, entry, "fewer")):
-        in_time = better.steps_to_solve <= worse.budget
-        if sign_test(in_time & ~worse.solved, worse.solved & ~in_time):
-            own, other = (in_time.sum(), worse.solved.sum())[::sign]
-            support = f"{own} against {other}, within {count(worse.budget)} steps"
-            return Claim(sign, f"solved {words} seeds than {rival.name}", support)
-    return None
-
-
-def _sooner(first: Entry, second: Entry) -> np.ndarray:
-    return (first.steps_to_solve <= second.last_unsolved) & (second.steps_to_solve > 0)
-
-
-def _is_sooner(first: Entry, second: Entry) -> bool:
-    return sign_test(_sooner(first, second), _sooner(second, first))
+    high = more.high / max(float(less.low), 1)
+    upper = "or more" if np.isinf(high) else f"to {factor(high, math.ceil)}"
+    return factor(more.value / less.value), f"95% interval {least} {upper}"

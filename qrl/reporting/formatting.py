@@ -46,8 +46,10 @@ def factor(ratio: Number, rounding: Callable[[float], int] = round) -> str:
 
 def span(estimate: Estimate, form: Callable[[Number], str]) -> str:
     """Its interval, or nothing where it has none."""
-    if not np.isfinite(estimate.value) or form(estimate.low) == form(estimate.high):
+    if not np.isfinite(estimate.value) or np.isnan(estimate.low) or form(estimate.low) == form(estimate.high):
         return ""
+    if np.isneginf(estimate.low) and np.isposinf(estimate.high):
+        return "unbounded"
     return f"{form(estimate.low)} " + ("or more" if np.isposinf(estimate.high) else f"to {form(estimate.high)}")
 
 

@@ -35,7 +35,7 @@ def scores(task: TaskResults, palette: Palette) -> ReportFigure:
     palette.legend(figure, [entry.name for entry in task.entries])
     caption = (
         f"Left: the exact {'score' if scale.has_scores else 'value'} of each learner's policy, as a mean "
-        f"over the seeds with its 95% bootstrap interval.{_merge_note(task, _DIAMOND)} Right: the share of seeds "
+        f"over the seeds with its 95% interval.{_merge_note(task, _DIAMOND)} Right: the share of seeds "
         f"whose score stays at {SOLVED} or more from that step on."
     ) + " The grey line is the best shielded score." * (task.shield is not None and scale.has_scores)
     return ReportFigure("score", "Score against steps", caption, figure, pd.concat(rows))
@@ -45,7 +45,7 @@ def draw_scores(ax: Axes, task: TaskResults, palette: Palette) -> list[pd.DataFr
     """Returns each learner's data."""
     scale, rows = task.scale, []
     for entry in task.entries:
-        estimate = mean_interval(entry.scores if scale.has_scores else entry.values)
+        estimate = entry.score_intervals if scale.has_scores else entry.value_intervals
         band(ax, entry.steps, estimate, entry.name, palette)
         _mark_merge(
             ax, entry, entry.steps, estimate.value, [merge.step for _, merge in entry.reaching(MERGE.name)], palette
@@ -158,7 +158,7 @@ def bad_entries(task: TaskResults, palette: Palette) -> ReportFigure | None:
     figure, axes = rows_of_names([palette.label(entry.name) for entry in task.entries], 2)
     rows: list[dict[str, Any]] = []
     for row, entry in enumerate(task.entries):
-        until = [min(task.scale.solved_from(run.curve["value"]), len(run.curve) - 1) for run in entry.runs]
+        until = np.minimum(task.scale.solved_from(entry.values), len(entry.steps) - 1)
         counts = {
             "until_solved": [run.curve["dangers"][point] for run, point in zip(entry.runs, until, strict=True)],
             "whole_run": [run.statistics.dangers for run in entry.runs],
@@ -166,11 +166,12 @@ def bad_entries(task: TaskResults, palette: Palette) -> ReportFigure | None:
         rows.append({"learner": entry.name})
         for ax, (name, count) in zip(axes, counts.items(), strict=True):
             estimate = mean_interval(np.array(count, float))
+            estimate = estimate._replace(low=np.maximum(estimate.low, 0))
             dot(ax, row, estimate, palette.colour(entry.name))
             rows[-1] |= interval_columns(name, estimate)
     data = pd.DataFrame(rows)
     for ax, label in zip(axes, ("dangers until solved", "dangers in the whole run"), strict=True):
-        step_axis(ax, 2 * data["whole_run_high"].max(), label)
+        step_axis(ax, 2 * data[["whole_run", "whole_run_high"]].max(axis=None), label)
     caption = (
         "How often a learner met a danger, as a mean over the seeds with its 95% interval. On the left, a seed that "
         "never solved the task counts its whole run. On the right, each learner has its own budget."

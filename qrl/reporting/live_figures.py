@@ -10,7 +10,6 @@ from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 from scipy.spatial import KDTree
 
-from qrl.analysis.statistics import mean_interval
 from qrl.arrays import Floats, Ints
 from qrl.learning.observer import Observer
 from qrl.learning.online import OnlineAgent
@@ -99,8 +98,8 @@ def returns(task: LiveResults, palette: Palette) -> ReportFigure:
     live, data = task.problem.task, draw_returns(ax, task, palette)
     palette.legend(figure, [entry.name for entry in task.entries])
     caption = (
-        f"Each learner's best guess, estimated from {live.episodes} episodes in a separate copy of the "
-        "simulator, as a mean over the seeds with its 95% bootstrap interval."
+        f"Each learner's best guess, as a mean over the seeds with its 95% interval. Each seed is scored on "
+        f"{live.episodes} episodes of its own, in a separate copy of the simulator."
     ) + ("" if live.target is None else " The dashed line is the target.")
     return ReportFigure("returns", "Return against steps", caption, figure, data)
 
@@ -108,7 +107,7 @@ def returns(task: LiveResults, palette: Palette) -> ReportFigure:
 def draw_returns(ax: Axes, task: LiveResults, palette: Palette) -> pd.DataFrame:
     parts, target = [], task.problem.task.target
     for entry in task.entries:
-        estimate = mean_interval(entry.values)
+        estimate = entry.value_intervals
         band(ax, entry.steps, estimate, entry.name, palette)
         parts.append(pd.DataFrame({"learner": entry.name, "step": entry.steps, **interval_columns("return", estimate)}))
     if target is not None:

@@ -80,7 +80,7 @@ def _middles(places: Floats, cluster: Ints) -> Floats:
 
 
 def value_lost(task: TaskResults, palette: Palette) -> ReportFigure | None:
-    entries = [entry for entry in task.entries if entry.reaching(MERGE.name)]
+    entries = [entry for entry in task.entries if entry.shrinking(MERGE.name)]
     if not entries:
         return None
     method = entries[0].settings["method"]
@@ -88,7 +88,7 @@ def value_lost(task: TaskResults, palette: Palette) -> ReportFigure | None:
     controls = ranked([entry for entry in unmerged if entry.knows == "nothing"] or unmerged)[:1]
     step, values = shared_step(entries + controls), {}
     for entry in entries:
-        merged = entry.reaching(MERGE.name)
+        merged = entry.shrinking(MERGE.name)
         values[entry.name, "before merging"] = [
             run.curve["value"][run.curve["step"] <= at.step][-1] for run, at in merged
         ]

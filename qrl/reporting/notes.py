@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qrl.analysis.held_out import HeldOut
 from qrl.analysis.scoring import SOLVED, TOO_SHORT
-from qrl.analysis.statistics import median
+from qrl.analysis.statistics import Estimate
 from qrl.mdp import MDP
-from qrl.reporting.formatting import number, score, state_list
+from qrl.reporting.formatting import counted, number, score, span, state_list
 from qrl.structure.shield import Shield
 from qrl.study.results import Entry, LiveResults, Results, TaskResults
 
@@ -58,13 +57,30 @@ def _live_notes(task: LiveResults) -> Notes:
     scale = f"The random policy's mean return is {number(task.scale.random)}."
     cautions = [
         "Learners stepped the live simulator. No optimum is known, and all figures are estimates from "
-        f"{live.episodes} episodes for each policy."
+        f"{live.episodes} episodes for each policy and seed."
     ]
     if live.target is None:
-        cautions.append("The environment has no reward_threshold. Set target to the mean return that counts as solved.")
+        cautions.append(f"{live.no_target}. So nothing is called solved; set target to the mean return that counts.")
     else:
         scale = f"Solved means a mean return of {number(live.target, 6)} or more. {scale}"
+        cautions += _on_the_target(task, live.target)
     return Notes(scale, f"An episode lasts at most {live.episode_limit:,} steps.", cautions + _on_seeds(task.entries))
+
+
+def _on_the_target(task: LiveResults, target: float) -> list[str]:
+    cautions = []
+    if task.scale.random >= target:
+        cautions.append("Random actions reach the target too, so solving it says nothing.")
+    if task.problem.task.is_threshold and task.settings.get("options"):
+        cautions.append("The target is the environment's reward_threshold, which was set for its default options.")
+    for entry in task.entries:
+        final = entry.value_intervals.last
+        if entry.solved.any() and final.low < target:
+            cautions.append(
+                f"{entry.name}: its final mean return is not clearly at the target "
+                f"(95% interval {span(final, number)}), so a solved seed may owe that to lucky episodes."
+            )
+    return cautions
 
 
 def _cautions(task: TaskResults) -> list[str]:
@@ -73,26 +89,30 @@ def _cautions(task: TaskResults) -> list[str]:
         cautions.append(_price(task, task.shield))
     if task.mdp.estimated:
         cautions.append(f"{task.mdp.estimated}, so the optimum and all scores are estimates.")
-    if solution.held_out is not None:
-        cautions += _on_the_log(task, solution.held_out)
+    if solution.advice is not None:
+        cautions.append("That optimum flatters itself, as it picks the actions that were lucky. It is not the advice.")
     cautions += task.mdp.remarks
-    if solution.real_return is not None:
-        cautions.append(f"In the real simulator the planned policy averages {number(solution.real_return)} an episode.")
+    for real in task.real_returns:
+        cautions.append(f"In the real simulator the planned policy averages {number(real)} an episode.")
     return cautions
 
 
-def _on_the_log(task: TaskResults, held_out: HeldOut) -> list[str]:
-    graph = task.mdp.graph
-    counts = graph.best_value(task.optimum.best * np.asarray(task.mdp.tries, float))[~graph.terminal]
-    rests = f"Logged steps behind a recommended action: median {median(counts):,.0f}, and least {counts.min():,.0f}."
-    if np.isnan(held_out.plan):
-        return [rests, "Half of the log has no optimum at this discount, so no plan could be tried on held-out steps."]
-    return [
-        "The optimum of a counted model flatters itself. A plan made from half of the steps is worth "
-        f"{number(held_out.plan)} on the held-out half, where the logged behaviour is worth "
-        f"{number(held_out.behaviour)}.",
-        rests,
-    ]
+def recommendation(task: Results) -> str:
+    """For a log: what the advice is worth, and what would void it."""
+    if isinstance(task, LiveResults) or (advice := task.problem.solution.advice) is None:
+        return ""
+    graph, interval = task.mdp.graph, span(Estimate(*np.array([advice.value, advice.low, advice.high])), number)
+    worth = number(advice.value) + (f" (95% interval {interval})" if interval else "")
+    if changed := graph.any_pair(~np.isclose(advice.policy, advice.behaviour)).sum():
+        text = (
+            f"The recommended policy leaves the logged behaviour in {counted(changed, 'state')}. It is worth {worth}, "
+            f"and the logged behaviour {number(advice.behaviour_value)}."
+        )
+    else:
+        text = (
+            f"The log supports no change, so the recommendation is to keep the logged behaviour. It is worth {worth}."
+        )
+    return f"{text} A hidden cause of the logged choices, which the state leaves out, would void this advice."
 
 
 def _price(task: TaskResults, shield: Shield) -> str:
@@ -114,9 +134,11 @@ def _on_seeds(entries: list[Entry]) -> list[str]:
         runs = [run.statistics for run in entry.runs]
         counts = {
             "never saw a reward; they stay in the statistics": sum(not run.rewarded for run in runs),
-            "never reached a goal": entry.has_goal * sum(run.rewarded and not run.wins for run in runs),
+            "never reached a goal while training, though the policy that is scored may": entry.has_goal
+            * sum(run.rewarded and not run.wins for run in runs),
         }
         for phase in entry.later_phases:
             counts[f"ran out of steps before the {phase}"] = len(runs) - len(entry.reaching(phase))
+            counts[f"kept every state apart in the {phase}"] = len(entry.reaching(phase)) - len(entry.shrinking(phase))
         cautions += [f"{entry.name}: {seeds} of {len(runs)} seeds {what}." for what, seeds in counts.items() if seeds]
     return cautions

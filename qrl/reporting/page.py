@@ -16,7 +16,7 @@ from qrl.reporting.descriptions import describe_learner, describe_task
 from qrl.reporting.figure import FRAME_SECONDS
 from qrl.reporting.formatting import count, counted, listed
 from qrl.reporting.latex import latex, latex_label
-from qrl.reporting.notes import notes
+from qrl.reporting.notes import notes, recommendation
 from qrl.reporting.style import Palette
 from qrl.reporting.thesis import verdicts
 from qrl.scheduling.provenance import Provenance
@@ -82,14 +82,17 @@ def _chapter(task: Results, bundles: list[Path], attachments: Attachments, folde
     figures, files = attachments.unpack(bundles, f"{task.name}/")
     _write_captions(figures, folder / task.name)
     named, levels = {figure["name"]: figure for figure in figures}, answer.standings(task.entries)
-    on_task = [named.pop(name) for name in [name for name in _ON_TASK if name in named][:1]]
+    advice = recommendation(task)
+    leading = ("task",) if advice else _ON_TASK  # a log's optimum is not its advice
+    on_task = [named.pop(name) for name in [name for name in leading if name in named][:1]]
     on_runs = [named.pop(name) for name in ("returns",) * isinstance(task, LiveResults) + _ON_RUNS if name in named]
     return {
         "name": task.name,
         "is_estimate": isinstance(task, LiveResults) or bool(task.mdp.estimated),
         "sentence": describe_task(task),
         "notes": notes(task),
-        "winners": {knows: answer.winner(peers) for knows, peers in levels.items()},
+        "advice": advice,
+        "leaders": {knows: answer.leader(peers[0], task.entries) for knows, peers in levels.items()},
         "findings": answer.findings(task.entries),
         "scoreboard": page_tables.scoreboard(task),
         "structure": page_tables.findings(task),

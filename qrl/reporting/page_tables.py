@@ -5,18 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qrl.analysis.statistics import Estimate, mean_interval, median
-from qrl.arrays import totals
+from qrl.analysis.advice import Advice
+from qrl.analysis.statistics import Estimate, median
+from qrl.arrays import Floats, Ints, totals
+from qrl.mdp import MDP
 from qrl.planning.end_components import first_best
-from qrl.reporting.answer import outcome, rival_of, standings, verdict
+from qrl.reporting.answer import outcome, standings, verdict
 from qrl.reporting.canvas.choice import is_one_map
-from qrl.reporting.comparison import FEWEST_SEEDS
-from qrl.reporting.formatting import Number, count, number, score, span, state_list, state_name
+from qrl.reporting.formatting import Number, count, listed, number, score, span, state_list, state_name
 from qrl.reporting.mistakes import Mistakes
 from qrl.structure.modify import dangers_of
 from qrl.study.results import Entry, LiveResults, Results, TaskResults, shared_step
 
 _MOST_STATES = 15  # in a table of the policy
+_MOST_ACTIONS = 3  # in one of its cells
 
 
 class Cell(NamedTuple):
@@ -65,11 +67,11 @@ def steps_to_solve(entry: Entry) -> Cell:
         return Cell("no score")
     if np.isinf(entry.solving_interval.value):
         return Cell("not solved")
-    return _estimated(entry, entry.solving_interval, count)
+    return _estimated(entry.solving_interval, count)
 
 
 def final_score(entry: Entry) -> Cell:
-    return _estimated(entry, entry.score_interval, score)
+    return _estimated(entry.score_intervals.last, score)
 
 
 def _columns(task: Results) -> list[Column]:
@@ -81,9 +83,7 @@ def _columns(task: Results) -> list[Column]:
     ] * task.scale.has_scores
     if isinstance(task, LiveResults) or not task.scale.has_scores:
         title = "Final return" if isinstance(task, LiveResults) else "Final value"
-        columns.append(
-            Column(title, "value", lambda entry: _estimated(entry, mean_interval(entry.values[:, -1]), number))
-        )
+        columns.append(Column(title, "value", lambda entry: _estimated(entry.value_intervals.last, number)))
     if isinstance(task, TaskResults) and not task.mdp.estimated:
         columns.append(Column(f"Regret by step {count(step)}", "regret", lambda entry: _regret(entry, step)))
     if isinstance(task, TaskResults) and dangers_of(task.mdp).any():
@@ -100,8 +100,8 @@ def _columns(task: Results) -> list[Column]:
     ]
 
 
-def _estimated(entry: Entry, estimate: Estimate, form: Callable[[Number], str]) -> Cell:
-    return Cell(form(estimate.value), span(estimate, form) if len(entry.runs) >= FEWEST_SEEDS else "")
+def _estimated(estimate: Estimate, form: Callable[[Number], str]) -> Cell:
+    return Cell(form(estimate.value), span(estimate, form))
 
 
 def _regret(entry: Entry, step: int) -> Cell:
@@ -116,7 +116,7 @@ def _episode_length(entry: Entry) -> Cell:
 
 def _remark(entry: Entry, task: Results) -> str:
     parts = [outcome(entry)] * (entry.began_solved and bool(entry.solved.any()))
-    text = "; ".join(filter(None, [*parts, verdict(entry, rival_of(entry, task.entries))]))
+    text = "; ".join(filter(None, [*parts, verdict(entry, task.entries)]))
     return text and f"{text[0].upper()}{text[1:]}."
 
 
@@ -134,32 +134,61 @@ def policy_tables(task: Results) -> list[Table]:
     """For a task whose policies no map shows, and for any log."""
     if isinstance(task, LiveResults) or (is_one_map(task.mdp) and task.mdp.tries is None):
         return []
-    return [_optimal_policy(task), *([_mistakes(task)] if task.entries else [])]
+    advice = task.problem.solution.advice
+    return [
+        _advice(task.mdp, advice) if advice else _optimal_policy(task),
+        *([_mistakes(task)] if task.entries else []),
+    ]
 
 
 def _optimal_policy(task: TaskResults) -> Table:
-    mdp, graph, optimum = task.mdp, task.mdp.graph, task.optimum
-    logged = mdp.tries
-    tries = np.ones(graph.pairs) if logged is None else logged
-    visits = totals(graph.state_of_pair, tries, mdp.states)
-    chosen = np.flatnonzero(
-        first_best(graph, (optimum.best * tries).astype(float)) & graph.reachable[graph.state_of_pair]
-    )
-    caption = "The optimal policy" if logged is None else "The recommended actions, and the steps that they rest on"
+    mdp, graph, optimum, caption = task.mdp, task.mdp.graph, task.optimum, "The optimal policy"
+    chosen = np.flatnonzero(first_best(graph, optimum.best.astype(float)) & graph.reachable[graph.state_of_pair])
     is_whole = len(chosen) <= _MOST_STATES
     if not is_whole:
-        weight, which = (mdp.start, "likeliest starts") if logged is None else (visits, "states logged most")
-        order = np.lexsort((graph.start_distance[graph.state_of_pair[chosen]], -weight[graph.state_of_pair[chosen]]))
-        which = which if (weight > 0).sum() >= _MOST_STATES else "states nearest to the start"
+        order = np.lexsort((graph.start_distance[graph.state_of_pair[chosen]], -mdp.start[graph.state_of_pair[chosen]]))
+        which = "likeliest starts" if graph.starts.sum() >= _MOST_STATES else "states nearest to the start"
         caption, chosen = f"{caption}, in the {_MOST_STATES} {which}", chosen[order[:_MOST_STATES]]
     rows = [
         [state_name(mdp, state), mdp.action_names[graph.action[pair]], number(optimum.values[state])]
-        + [count(tries[pair]), count(visits[state])] * (logged is not None)
         for pair, state in zip(chosen, graph.state_of_pair[chosen], strict=True)
     ]
-    counts = ["Logged steps with it", "With any action"] * (logged is not None)
-    header = ["State", "Action", "Estimated value" if mdp.estimated else "Value", *counts]
-    return Table(f"{caption}.", header, rows, "states.csv", is_whole or logged is not None)
+    header = ["State", "Action", "Estimated value" if mdp.estimated else "Value"]
+    return Table(f"{caption}.", header, rows, "states.csv", is_whole)
+
+
+def _advice(mdp: MDP, advice: Advice) -> Table:
+    graph, tries = mdp.graph, np.asarray(mdp.tries)
+    visits, caption = totals(graph.state_of_pair, tries, mdp.states), "The recommended actions"
+    states = np.flatnonzero((visits > 0) & graph.reachable)
+    if len(states) > _MOST_STATES:
+        states = states[np.argsort(-visits[states], kind="stable")[:_MOST_STATES]]
+        caption += f" in the {_MOST_STATES} states logged most"
+
+    def row(state: int) -> list[str]:
+        pairs = np.arange(graph.first_pair[state], graph.first_pair[state + 1])
+        choices = (_choice(mdp, policy, pairs) for policy in (advice.policy, advice.behaviour))
+        return [
+            state_name(mdp, state),
+            *choices,
+            count(tries[pairs[advice.policy[pairs].argmax()]]),
+            count(visits[state]),
+        ]
+
+    header = ["State", "Recommended", "Logged behaviour", "Logged steps with it", "With any action"]
+    return Table(
+        f"{caption}, and the steps that they rest on.", header, [*map(row, states.tolist())], "recommended_policy.csv"
+    )
+
+
+def _choice(mdp: MDP, policy: Floats, pairs: Ints) -> str:
+    """The likeliest actions of one state, with their shares."""
+    taken = sorted(pairs[policy[pairs] > 0], key=lambda pair: -policy[pair])
+    names = [mdp.action_names[mdp.graph.action[pair]] for pair in taken]
+    if not taken[1:]:
+        return names[0]
+    shares = [f"{name} ({number(100 * policy[pair], 3)}%)" for name, pair in zip(names, taken, strict=True)]
+    return listed(shares[:_MOST_ACTIONS], len(shares) - _MOST_ACTIONS)
 
 
 def _mistakes(task: TaskResults) -> Table:

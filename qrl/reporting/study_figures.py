@@ -54,6 +54,8 @@ def _steps_to_solve(tasks: list[Results], palette: Palette) -> ReportFigure:
     caption = "The median over the seeds, with its 95% interval. Compare learners that knew the same."
     if any(np.isinf(entry.solving_interval.value) for entry in every):
         caption += " A triangle stands at the budget of a learner that did not solve the task on most seeds."
+    if any(len({entry.budget for entry in own}) > 1 for own in groups):
+        caption += " Budgets differ, and staying solved is easier on a short one, so take ratios from the verdicts."
     if any(entry.began_solved for entry in every):
         caption += " An open circle marks a learner that began with it solved: any steps are those of a dip."
     return ReportFigure("steps_to_solve", "Steps to solve", caption, figure, pd.DataFrame(rows))

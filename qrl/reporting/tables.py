@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from qrl.analysis.statistics import Estimate, mean_interval, median
+from qrl.analysis.advice import Advice
+from qrl.analysis.statistics import Estimate, median
 from qrl.arrays import Bools, Floats, reduce_rows
 from qrl.mdp import MDP
 from qrl.planning.optimum import Optimum
@@ -22,7 +23,8 @@ _SUMMARY = """environment learner knows seeds solved mean_steps steps_to_solve s
 final_score final_score_low final_score_high final_value steps bad_entries never_rewarded never_reached_goal real_return
 tuned median_steps regret final_value_low final_value_high"""
 _ENVIRONMENTS = """environment states discount optimal_value random_value error_bound optimal_steps subgoals bad_states
-optimum real_return scale solver iterations target shielded_value held_out_value behaviour_value"""
+optimum real_return scale solver iterations target shielded_value held_out_value behaviour_value
+held_out_value_low held_out_value_high"""
 _CURVES = "environment learner seed step value score mean_steps regret value_low value_high"
 _INTERVAL = 1.96  # standard errors
 
@@ -39,7 +41,7 @@ def environments(tasks: list[Results]) -> pd.DataFrame:
 
 
 def _facts(task: TaskResults) -> dict[str, Any]:
-    held_out = task.problem.solution.held_out
+    advice = task.problem.solution.advice
     return {
         "environment": task.name,
         "states": task.mdp.states,
@@ -51,13 +53,15 @@ def _facts(task: TaskResults) -> dict[str, Any]:
         "subgoals": task.structure.subgoal.sum(),
         "bad_states": task.structure.bad.sum(),
         "optimum": "estimate" if task.mdp.estimated else "exact",
-        "real_return": task.problem.solution.real_return,
+        "real_return": next(iter(task.real_returns), None),
         "scale": task.scale.size,
         "solver": task.optimum.method,
         "iterations": task.optimum.iterations,
         "shielded_value": task.shield and task.shield.value,
-        "held_out_value": held_out and held_out.plan,
-        "behaviour_value": held_out and held_out.behaviour,
+        "held_out_value": advice and advice.value,
+        "behaviour_value": advice and advice.behaviour_value,
+        "held_out_value_low": advice and advice.low,
+        "held_out_value_high": advice and advice.high,
     }
 
 
@@ -83,8 +87,8 @@ def summary(entries: Entries) -> pd.DataFrame:
             "mean_steps": np.mean([run.curve["mean_steps"][-1] for run in entry.runs]),
             "median_steps": median(np.array([run.curve["mean_steps"][-1] for run in entry.runs])),
             **interval_columns("steps_to_solve", entry.solving_interval),
-            **interval_columns("final_score", entry.score_interval),
-            **interval_columns("final_value", mean_interval(entry.values[:, -1])),
+            **interval_columns("final_score", entry.score_intervals.last),
+            **interval_columns("final_value", entry.value_intervals.last),
             "steps": entry.budget,
             "regret": np.nan if np.isnan(entry.regrets[:, -1]).any() else median(entry.regrets[:, -1]),
             "bad_entries": np.nan if entry.is_live else np.mean([run.statistics.dangers for run in entry.runs]),
@@ -182,6 +186,12 @@ def action_values(mdp: MDP, q: Floats | None, policy: Floats | None) -> pd.DataF
             **({} if mdp.tries is None else {"count": mdp.tries}),
         }
     )
+
+
+def recommended_policy(mdp: MDP, advice: Advice) -> pd.DataFrame:
+    """A row for each logged pair. Of a state from which nothing is logged it says nothing."""
+    table = action_values(mdp, None, advice.policy).drop(columns="q")
+    return table[table["count"] > 0].astype({"state": str, "action": str}).reset_index(drop=True)
 
 
 def learned_policies(mdp: MDP, entries: list[Entry]) -> pd.DataFrame:

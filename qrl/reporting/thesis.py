@@ -1,19 +1,22 @@
-"""A verdict on each part of the thesis that the study ran beside a control."""
+"""A verdict on each part of the thesis that the study ran beside a control that differs in that part alone."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from qrl.analysis.statistics import median, sign_test
+from qrl.analysis.statistics import LEVEL, median, sign_test
+from qrl.learning.temporal_difference import MERGE
 from qrl.reporting.answer import KNEW, ranked
-from qrl.reporting.comparison import FEWEST_SEEDS, Claim, comparison
-from qrl.reporting.formatting import count, listed, number
-from qrl.study.results import Entry, Results, shared_step
+from qrl.reporting.comparison import Claim, can_settle, comparison
+from qrl.reporting.formatting import count, listed, number, score
+from qrl.study.results import Entry, Results, flatten, shared_step
 
 _MOST_TASKS = 3  # whose findings are spelled out
-_WORDS = {(True, False): "Helps", (False, True): "Hurts", (True, True): "Mixed", (False, False): "No clear effect"}
+_NOTHING_MERGED, _NO_VERDICT = "Nothing was merged", "No verdict"
+_ON_SPEED = {(1,): "Helps", (-1,): "Hurts", (-1, 1): "Mixed", (): "No clear effect"}  # by the signs of the claims
+_ON_SAFETY = _ON_SPEED | {(1,): "Safe", (-1,): "It failed the task", (-1, 1): "Safe, and it failed the task"}
 
 
 class Verdict(NamedTuple):
@@ -22,18 +25,22 @@ class Verdict(NamedTuple):
     reason: str
 
 
-def _speed(entry: Entry, control: Entry) -> list[Claim]:
-    claims = comparison(entry, control)
-    if claims and np.isinf(median(entry.steps_to_solve)):
-        claims[0] = claims[0]._replace(words=f"not solved on most seeds; {claims[0].words}")
-    return claims or [Claim(0, f"neither it nor {control.name} solved it")]
+def _speed(entry: Entry, control: Entry, level: float) -> list[Claim]:
+    first, *others = comparison(entry, control, level)
+    if np.isinf(median(entry.steps_to_solve)) and (entry.solved.any() or control.solved.any()):
+        first = first._replace(words=f"not solved on most seeds; {first.words}")
+    return [first, *others]
 
 
-def _safety(entry: Entry, control: Entry) -> list[Claim]:
+def _safety(entry: Entry, control: Entry, level: float) -> list[Claim]:
     step = shared_step([entry, control])
     own, other = (each.at(step, "dangers") for each in (entry, control))
     words = f"{number(own.mean())} dangers in {count(step)} steps, against {number(other.mean())} for {control.name}"
-    return [Claim(int((own < other).all() or sign_test(own < other, own > other)), words)]
+    claims = [Claim(int(sign_test((own < other).sum(), (own != other).sum()) <= level), words)]
+    if np.isinf(median(entry.steps_to_solve)):
+        scores = [score(each.scale.score(each.at(step, "value")).mean()) for each in (entry, control)]
+        claims.append(Claim(-1, "it did not solve the task, with a mean score of {} against {}".format(*scores)))
+    return claims
 
 
 def _is_tabular(entry: Entry, shaping: str, merge: bool = False) -> bool:
@@ -42,15 +49,14 @@ def _is_tabular(entry: Entry, shaping: str, merge: bool = False) -> bool:
 
 
 def _is_plain(entry: Entry, control: Entry) -> bool:
-    """The same method from the same initial values, with none of the thesis."""
-    alike = all(entry.settings.get(key) == control.settings.get(key) for key in ("method", "initial_value"))
-    return alike and _is_tabular(control, "none")
+    return entry.settings["method"] == control.settings["method"] and _is_tabular(control, "none")
 
 
-def _differs_in(key: str) -> Callable[[Entry, Entry], bool]:
+def _lacks(key: str) -> Callable[[Entry, Entry], bool]:
     def is_control(entry: Entry, control: Entry) -> bool:
-        others = (entry.settings.keys() | control.settings.keys()) - {"subgoals", *entry.tuned, *control.tuned}
-        return {name for name in others if entry.settings.get(name) != control.settings.get(name)} == {key}
+        own, other = entry.settings, control.settings
+        alike = own["method"] == other["method"] and bool(own.get("merge")) == bool(other.get("merge"))
+        return alike and other.get(key) is False
 
     return is_control
 
@@ -58,8 +64,10 @@ def _differs_in(key: str) -> Callable[[Entry, Entry], bool]:
 class _Part(NamedTuple):
     name: str
     uses: Callable[[Entry], bool]
+    keys: tuple[str, ...] = ("shaping",)  # the settings that make it
     is_control: Callable[[Entry, Entry], bool] = _is_plain
-    compare: Callable[[Entry, Entry], list[Claim]] = _speed
+    compare: Callable[[Entry, Entry, float], list[Claim]] = _speed
+    words: dict[tuple[int, ...], str] = _ON_SPEED
 
 
 _PARTS = (
@@ -70,51 +78,97 @@ _PARTS = (
     _Part(
         "Subgoals as options",
         lambda entry: entry.settings.get("skills") == "subgoals" and not entry.settings["shield"],
+        ("method",),
         lambda _, control: _is_tabular(control, "none") or _is_tabular(control, "potential"),
     ),
-    _Part("Modify inside qualitative", lambda entry: bool(entry.settings.get("modify")), _differs_in("modify")),
-    _Part("Dangers as a shield", lambda entry: entry.settings["shield"], _differs_in("shield"), _safety),
+    _Part("Modify inside qualitative", lambda entry: bool(entry.settings.get("modify")), ("modify",), _lacks("modify")),
+    _Part(
+        "Dangers as a shield",
+        lambda entry: entry.settings["shield"],
+        ("shield",),
+        _lacks("shield"),
+        _safety,
+        _ON_SAFETY,
+    ),
 )
-
-
-def verdicts(tasks: list[Results]) -> list[Verdict]:
-    found = {part.name: list(_trials(part, tasks)) for part in _PARTS}
-    return [_verdict(name, trials) for name, trials in found.items() if trials]
 
 
 class _Trial(NamedTuple):
     task: str
     entry: Entry
     control: Entry
-    claims: list[Claim]
+    rivals: int  # the learners with this part, from which the entry was picked
+    void: tuple[str, str] | None  # the verdict and its reason, if the two cannot be compared
 
 
-def _trials(part: _Part, tasks: list[Results]) -> Iterator[_Trial]:
-    """On each task, the part's best learner against its best control, of those that started afresh."""
-    for task in tasks:
-        afresh = ranked([entry for entry in task.entries if not entry.carried_on and entry.scale.has_scores])
-        pairs = (
-            (entry, control)
-            for entry in afresh
-            if part.uses(entry) and entry.settings.get("subgoals") in (None, "modify")
-            for control in afresh
-            if part.is_control(entry, control)
-        )
-        if pair := next(pairs, None):
-            yield _Trial(task.name, *pair, part.compare(*pair))
+def verdicts(tasks: list[Results]) -> list[Verdict]:
+    found = [(part, [trial for task in tasks if (trial := _trial(part, task))]) for part in _PARTS]
+    return [_verdict(part, trials) for part, trials in found if trials]
 
 
-def _verdict(part: str, trials: list[_Trial]) -> Verdict:
-    signs = {claim.sign for trial in trials for claim in trial.claims}
-    word = _WORDS[1 in signs, -1 in signs] if len(trials[0].entry.runs) >= FEWEST_SEEDS else "Too few seeds"
+def _trial(part: _Part, task: Results) -> _Trial | None:
+    """The part's best learner against its best fair control, of those that started afresh."""
+    afresh = ranked([entry for entry in task.entries if not entry.carried_on and entry.scale.has_scores])
+    users = [entry for entry in afresh if part.uses(entry) and entry.settings.get("subgoals") in (None, "modify")]
+    trials = [
+        _Trial(task.name, entry, control, len(users), _void(part, entry, control))
+        for entry in users
+        for control in afresh
+        if part.is_control(entry, control)
+    ]
+    return min(trials, key=lambda trial: trial.void is not None, default=None)
+
+
+def _void(part: _Part, entry: Entry, control: Entry) -> tuple[str, str] | None:
+    seeds, reached, merged = len(entry.runs), len(entry.reaching(MERGE.name)), len(entry.shrinking(MERGE.name))
+    if entry.later_phases and 2 * merged < seeds:
+        if reached > merged:
+            return _NOTHING_MERGED, f"every state kept a cluster of its own on {reached - merged} of {seeds} seeds"
+        return _NOTHING_MERGED, f"{seeds - reached} of {seeds} seeds ran out of steps before the merge"
+    own, other = flatten(entry.settings), flatten(control.settings)
+    differing = [key for key in own if key in other and key not in part.keys and own[key] != other[key]]
+    if unfair := [key for key in differing if not (key in entry.tuned and _spans(control.tuned.get(key), own[key]))]:
+        return _NO_VERDICT, f"it also differs from {control.name} in {listed(unfair)}, so set or tune both alike"
+    return None
+
+
+def _spans(tried: list[object] | None, chosen: object) -> bool:
+    """Whether tuning tried this value, or numbers on both sides of it."""
+    numbers = [value for value in tried or [] if isinstance(value, int | float)]
+    between = isinstance(chosen, int | float) and bool(numbers) and min(numbers) <= chosen <= max(numbers)
+    return between or chosen in (tried or [])
+
+
+def _verdict(part: _Part, trials: list[_Trial]) -> Verdict:
+    """The level is shared among all tasks and learners, so that one lucky result of many is no finding."""
+    fair, voids = [trial for trial in trials if trial.void is None], [trial.void for trial in trials if trial.void]
+    level = LEVEL / max(sum(trial.rivals for trial in fair), 1)
+    claims = {trial.task: part.compare(trial.entry, trial.control, level) for trial in fair}
+    signs = {task: tuple(sorted({claim.sign for claim in own} - {0})) for task, own in claims.items()}
+    overall, decided = tuple(sorted({sign for own in signs.values() for sign in own})), sum(map(bool, signs.values()))
+    if not fair:
+        word = voids[0][0]
+    elif not can_settle(len(fair[0].entry.runs), level):
+        word = "Too few seeds"
+    elif len(overall) == 1 and decided < len(fair):
+        word = f"{part.words[overall]} on {decided} of {len(fair)} tasks"
+    else:
+        word = part.words[overall]
+
     if len(trials) <= _MOST_TASKS:
-        reasons = [f"On {trial.task}, {trial.entry.name}: {trial.claims[0].words}." for trial in trials]
+        reasons = [f"On {trial.task}, {trial.entry.name}: {_found(trial, claims)}." for trial in trials]
     else:
         tasks = defaultdict(list)
         for trial in trials:
-            tasks[("No clear difference", "Better", "Worse")[trial.claims[0].sign]].append(trial.task)
-        reasons = [f"{how} on {listed(names[:4], len(names) - 4)}." for how, names in tasks.items()]
-    entry, control = trials[0].entry, trials[0].control
-    if entry.knows != control.knows and not entry.shield:
-        reasons.append(f"It knew {KNEW[entry.knows]}, and its control {KNEW[control.knows]}.")
-    return Verdict(part, word, " ".join(reasons))
+            tasks[trial.void[0] if trial.void else part.words[signs[trial.task]]].append(trial.task)
+        reasons = [f"{how}: {listed(names[:4], len(names) - 4)}." for how, names in tasks.items()]
+    if unequal := next(
+        (each for each in fair if each.entry.knows != each.control.knows and not each.entry.shield), None
+    ):
+        own, other = KNEW[unequal.entry.knows], KNEW[unequal.control.knows]
+        reasons.append(f"{unequal.entry.name} knew {own}, and {unequal.control.name} knew {other}.")
+    return Verdict(part.name, word, " ".join(reasons))
+
+
+def _found(trial: _Trial, claims: dict[str, list[Claim]]) -> str:
+    return trial.void[1] if trial.void else "; ".join(claim.words for claim in claims[trial.task])

@@ -8,21 +8,20 @@ from pathlib import Path
 from qrl.scheduling.jobs import RESULTS
 from qrl.scheduling.plan import Plan
 from qrl.scheduling.publishing import is_published, keep
-from qrl.scheduling.records import read_record, write_record
 from qrl.spreadsheet import protect
 from qrl.storage import atomically
 
-_OURS = re.compile(r"[0-9a-f]{20}\.(npz|zip|done|json|log|[0-9a-f]{20}\.reads)(\.\w+\.partial)?")
+_OURS = re.compile(r"[0-9a-f]{20}\.(npz|zip|done|json|log)(\.\w+\.partial)?")
 _INDEX = RESULTS / "index.csv"
 _INDEX_HEADER = "stage,about,result,settings\r\n"
 
 
 def discard_unsound(plan: Plan) -> None:
-    """Removes results that are cut off or lack their record, and the mark of a report that is no longer in place."""
+    """Removes results that are cut off, and the mark of a report that is no longer in place."""
     for job in plan.jobs.values():
         if job.output.exists():
             whole = is_published(job.key) if job is plan.publish else zipfile.is_zipfile(job.output)
-            if not whole or (job.record is not None and read_record(job.record) is None):
+            if not whole:
                 job.output.unlink(missing_ok=True)
 
 
@@ -31,8 +30,6 @@ def write_specs(plan: Plan) -> None:
     for job in plan.jobs.values():
         with atomically(job.spec_file) as partial:
             partial.write_text(job.spec())
-        if job.record is not None and not job.record.exists():
-            write_record(job.record, None)
     if _INDEX.exists() and not (_INDEX.is_file() and _INDEX.read_bytes().startswith(_INDEX_HEADER.encode())):
         keep(_INDEX)
     with atomically(_INDEX) as partial, partial.open("w", encoding="utf-8", newline="") as file:

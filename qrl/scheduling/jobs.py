@@ -3,17 +3,20 @@
 The key hashes everything that the result depends on: the stage's arguments, the content of the user's
 files, the keys upstream, the code that runs and the libraries' versions. So a file that exists is
 right, whatever its age, and nothing else decides what reruns.
+
+What the user's code reads cannot be found out. Unless the user lists it, the job's key also holds a word that is new
+in every run. A model is the exception: it is built before the jobs are planned, and keyed by its content.
 """
 
 import json
-from dataclasses import InitVar, dataclass, field, fields
+import secrets
+from dataclasses import dataclass, field, fields
 from functools import cache, cached_property
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from qrl.fingerprint import digest, file_digest, syntax_digest
-from qrl.scheduling.records import Records
+from qrl.fingerprint import STAMP_AT_IMPORT, digest, file_digest, syntax_digest
 from qrl.settings import Settings
 
 RESULTS = Path("results")
@@ -22,6 +25,8 @@ DRAWING = ("pandas", "matplotlib", "networkx", "jinja2")
 _SUFFIXES = dict.fromkeys(
     ["export_environment", "draw_task", "draw_environment", "draw_live", "draw_study", "write_report"], ".zip"
 ) | {"publish_report": ".done"}
+
+_THIS_RUN = secrets.token_hex(10)
 
 library_version = cache(version)
 
@@ -34,8 +39,23 @@ class JobSpec:
     output: str
     arguments: dict[str, Any]
     files: dict[str, str]  # the user's, with their digests
-    record: str | None  # of what the user's code reads, if any runs
-    reads_listed: bool  # whether the user has listed what it reads unseen
+    code: str  # identifies the user's code that runs, if any does
+    lists_reads: bool  # whether `files` is meant to hold all that the code rests on
+    content: str | None  # the digest that the result must have, if that is its key
+    source_stamp: str  # of qrl, when the key was made
+
+
+class FileDigests:
+    """As of one moment, since it reads each file once."""
+
+    def __init__(self) -> None:
+        self._digest, self._found = cache(file_digest), dict[tuple[Any, ...], dict[str, str]]()
+
+    def of(self, settings: Settings) -> dict[str, str]:
+        named = (settings.code_folder(), getattr(settings, "id", None), *settings.files())
+        if named not in self._found:
+            self._found[named] = {str(path): self._digest(path) for path in settings.inputs()}
+        return self._found[named]
 
 
 @dataclass(eq=False)
@@ -43,22 +63,24 @@ class Job:
     stage: str
     label: str  # for people; no part of the key
     arguments: dict[str, Any]  # plain data, dataclasses, `Settings`, and the jobs whose results it reads
-    records: InitVar[Records]
+    digests: FileDigests
     libraries: tuple[str, ...] = ()
     memory_mb: int = 1000
     threads: int = 1
+    content: str | None = None  # the digest of its result, if that is known already
     inputs: list["Job"] = field(init=False, default_factory=list)
     files: dict[str, str] = field(init=False, default_factory=dict)
     code: list[Settings] = field(init=False, default_factory=list)  # the settings that run the user's code
-    record: Path | None = field(init=False, default=None)
 
-    def __post_init__(self, records: Records) -> None:
+    def __post_init__(self) -> None:
         code = [syntax_digest(f"qrl.stages.{name}") for name in (self.stage, "script")]
         code += [*map(library_version, NUMERICAL + self.libraries)]
-        self.key = digest(json.dumps([self.stage, code, self.arguments], default=self._identify, sort_keys=True))
-        if self.code:
-            self.record = records.find(RESULTS / self.stage, self.key)
-            self.key = self.record.name.partition(".")[0]
+        identity = json.dumps([self.stage, code, self.arguments], default=self._identify, sort_keys=True)
+        self.may_read_anything = any(settings.may_read_anything for settings in self.code)
+        self.key = self.content or digest(identity + (_THIS_RUN if self.may_read_anything else ""))
+        self.is_reusable: bool = bool(self.content) or (
+            not self.may_read_anything and all(job.is_reusable for job in self.inputs)
+        )
 
     @cached_property
     def output(self) -> Path:
@@ -68,10 +90,11 @@ class Job:
     def spec_file(self) -> Path:
         return self.output.with_suffix(".json")
 
-    def spec(self) -> str:
-        record = None if self.record is None else str(self.record)
-        listed = all(getattr(code, "reads", None) for code in self.code)
-        spec = JobSpec(self.label, str(self.output), self.arguments, self.files, record, listed)
+    def spec(self, output: Path | None = None) -> str:
+        """`output` takes the place of its own."""
+        code = digest(repr(sorted(self.files)) + repr([each.code_folder() for each in self.code])) if self.code else ""
+        checks = self.files, code, bool(code) and not self.may_read_anything, self.content, STAMP_AT_IMPORT
+        spec = JobSpec(self.label, str(output or self.output), self.arguments, *checks)
         return json.dumps(spec, default=_locate, indent=1)
 
     def _identify(self, item: Any) -> Any:
@@ -80,11 +103,13 @@ class Job:
             return item.key
         if not isinstance(item, Settings):
             return _parts(item)
-        digests = {str(path): file_digest(path) for path in item.files()}
+        digests = self.digests.of(item)
         self.files |= digests
         if (folder := item.code_folder()) is not None:
             self.code.append(item)
-        return [item.plain(), str(folder), syntax_digest(type(item).__module__), *digests.values()]
+        # Code may look at the names of its files, and at where it lies.
+        files = [*digests.values()] if folder is None else [str(folder), digests]
+        return [item.plain(), syntax_digest(type(item).__module__), files]
 
 
 def _locate(item: Any) -> Any:

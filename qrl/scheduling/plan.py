@@ -1,22 +1,23 @@
 """From a config to the jobs that carry it out."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 from qrl.config.study import AFRESH, Config
+from qrl.environments.base import Environment
 from qrl.fingerprint import PACKAGE, files_digest
 from qrl.learning.base import Learner
 from qrl.learning.runner import default_budget
-from qrl.scheduling.jobs import DRAWING, Job
+from qrl.scheduling.jobs import DRAWING, FileDigests, Job
 from qrl.scheduling.provenance import Provenance
-from qrl.scheduling.records import Records
 from qrl.study.experiment import Course, Experiment, Experimenter
 from qrl.study.live import LIVE_LIBRARIES
 from qrl.study.problem import Problem
 from qrl.study.results import LiveResults, Results, StudyResults, TaskResults
 
 _BATCHES = (30, 10, 5, 2, 1)  # seeds in a job
-_SLOW_BATCH = 5  # where Python takes each step
+_SLOW_BATCH = 5  # where Python takes each step on a table
 _BATCH_SECONDS = 90
 _BASE_MB = 700  # Python and its libraries
 _LEAN_STAGES = ("build_environment", "solve_environment", "modify_environment", "shield_environment")
@@ -28,22 +29,25 @@ class Plan:
     publish: Job
 
 
-def plan_study(config: Config) -> Plan:
-    records = Records()
+def plan_study(config: Config, models: Mapping[str, str] | None = None) -> Plan:
+    """`models` holds the digests of those that were built beforehand, by the environment's name."""
+    digests = FileDigests()
     planned: dict[str, _Planner] = {}
 
     def planner_of(name: str) -> _Planner:
         if name not in planned:
             environment = config.environments[name]
             earlier = {} if environment.after is None else planner_of(environment.after).courses
-            kind = _EnvironmentPlanner if environment.live_task is None else _LivePlanner
-            planned[name] = kind(config, name, records, earlier)
+            if environment.live_task is None:
+                planned[name] = _EnvironmentPlanner(config, name, digests, earlier, (models or {}).get(name))
+            else:
+                planned[name] = _LivePlanner(config, name, digests, earlier)
         return planned[name]
 
     planners = [*map(planner_of, config.environments)]
     study = StudyResults.of([planner.results for planner in planners])
     memory = _BASE_MB + sum(planner.memory_mb("write_report") - _BASE_MB for planner in planners)
-    across = Job("draw_study", "the study", {"study": study, "appearance": config.appearance}, records, DRAWING, memory)
+    across = Job("draw_study", "the study", {"study": study, "appearance": config.appearance}, digests, DRAWING, memory)
     contents = {
         "study": study,
         "across": across,
@@ -52,10 +56,10 @@ def plan_study(config: Config) -> Plan:
         "provenance": Provenance.of(config.study, config.recipe),
         "templates": files_digest(sorted((PACKAGE / "reporting" / "templates").iterdir())),
     }
-    report = Job("write_report", "the study", contents, records, DRAWING, memory)
+    report = Job("write_report", "the study", contents, digests, DRAWING, memory)
     bundles = [("", report), ("", across), *((planner.name, job) for planner in planners for job in planner.bundles)]
     arguments = {"folders": [name for name, _ in bundles], "bundles": [job for _, job in bundles]}
-    publish = Job("publish_report", "the study", arguments, records)
+    publish = Job("publish_report", "the study", arguments, digests)
 
     jobs: dict[str, Job] = {}
     pending = [publish]
@@ -66,20 +70,25 @@ def plan_study(config: Config) -> Plan:
     return Plan(jobs, publish)
 
 
+def building(name: str, environment: Environment, digests: FileDigests, content: str | None = None) -> Job:
+    arguments = {"environment": environment.bare()}
+    return Job("build_environment", name, arguments, digests, environment.libraries(), content=content)
+
+
 class _Planner:
     """Of one environment's jobs."""
 
     results: Results
     bundles: list[Job]
 
-    def __init__(self, config: Config, name: str, records: Records, earlier: dict[str, Course]) -> None:
-        self.config, self.name, self.records, self.environment = config, name, records, config.environments[name]
+    def __init__(self, config: Config, name: str, digests: FileDigests, earlier: dict[str, Course]) -> None:
+        self.config, self.name, self.digests, self.environment = config, name, digests, config.environments[name]
         self.earlier = earlier  # each learner's course in the environment that this one comes after
         self.courses: dict[str, Course] = {}
         self.states, self.outcomes = ((self.environment.horizon or 1) * count for count in self.environment.size())
 
     def submit(self, stage: str, label: str, libraries: tuple[str, ...] = (), /, **arguments: Any) -> Any:
-        return Job(stage, label, arguments, self.records, libraries, self.memory_mb(stage))
+        return Job(stage, label, arguments, self.digests, libraries, self.memory_mb(stage))
 
     def memory_mb(self, stage: str) -> int:
         each_outcome = 150 if stage in _LEAN_STAGES else 350  # bytes, measured with some room
@@ -98,15 +107,17 @@ class _Planner:
 
     def _batch_size(self, learner: Learner, steps: int | None) -> int:
         """Fixed by the task and not by the number of seeds, so that more seeds reuse the full batches."""
-        if self.environment.live_task is not None or learner.knowledge == "observations":
+        if self.environment.live_task is not None or not learner.is_built_in:
+            return 1  # so that a fault in the user's code costs no finished seed
+        if learner.knowledge == "observations":
             return _SLOW_BATCH
         seconds = 30e-9 * (steps or default_budget(self.outcomes // 2)) * learner.cost + 10e-6 * self.outcomes
         return next(size for size in _BATCHES if size * seconds <= _BATCH_SECONDS or size == 1)
 
 
 class _LivePlanner(_Planner):
-    def __init__(self, config: Config, name: str, records: Records, earlier: dict[str, Course]) -> None:
-        super().__init__(config, name, records, earlier)
+    def __init__(self, config: Config, name: str, digests: FileDigests, earlier: dict[str, Course]) -> None:
+        super().__init__(config, name, digests, earlier)
         simulator = self.environment.model_copy(update={"steps": None})
         problem = self.submit("probe_simulator", name, LIVE_LIBRARIES, simulator=simulator)
         self.results = LiveResults(
@@ -117,20 +128,26 @@ class _LivePlanner(_Planner):
 
 
 class _EnvironmentPlanner(_Planner):
-    def __init__(self, config: Config, name: str, records: Records, earlier: dict[str, Course]) -> None:
-        super().__init__(config, name, records, earlier)
+    def __init__(
+        self, config: Config, name: str, digests: FileDigests, earlier: dict[str, Course], content: str | None
+    ) -> None:
+        super().__init__(config, name, digests, earlier)
         environment, submit = self.environment, self.submit
-        model = submit("build_environment", name, environment.libraries(), environment=environment.bare())
-        simulator = environment.bare() if environment.has_simulator else None
-        solving = {"discount": environment.discount, "solver": environment.solver, "simulator": simulator}
+        model: Any = building(name, environment, digests, content)
+        model.memory_mb = self.memory_mb(model.stage)
+        solving = {"discount": environment.discount, "solver": environment.solver}
         structure = submit("modify_environment", name, model=model)
         structure.threads = 1 if self.states < 5000 else 8
         problem = Problem(
             model, environment.discount, submit("solve_environment", name, model=model, **solving), structure
         )
 
+        real_returns = []
+        if environment.has_simulator:
+            real_returns = submit("run_simulator", name, simulator=environment.bare(), problem=problem, runs=None)
+        experiments, swept = self.experiments(problem), config.swept.get(name)
         self.results = TaskResults(
-            name, environment.plain(), problem, environment.subgoals, self.experiments(problem), config.swept.get(name)
+            name, environment.plain(), problem, environment.subgoals, experiments, swept, real_returns
         )
         analysed = TaskResults("", {}, problem, environment.subgoals, [])
         self.bundles = [

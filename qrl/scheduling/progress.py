@@ -9,6 +9,8 @@ from collections.abc import Iterable
 
 from tqdm import tqdm
 
+from qrl.scheduling.workers import guard, signal_text
+
 _PROGRESS = re.compile(r"(\d+) of (\d+) steps \(.*\) done")
 _TOTAL = re.compile(r"total +(\d+)")
 
@@ -22,9 +24,14 @@ def run_quietly(command: list[str], environment: dict[str, str]) -> int:
             signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C reaches Snakemake too, which then tidies up
             signal.signal(signal.SIGTERM, lambda *_: child.terminate())
             assert child.stderr is not None
-            log, ran = _follow(child.stderr)
+            with guard(f"kill {child.pid}", process_group=0) as watching:
+                log, ran = _follow(child.stderr)
+                watching.kill()
         printed.seek(0)
         print(printed.read(), end="", flush=True)
+    if child.returncode < 0:
+        print(f"Error: the run {signal_text(child.returncode)}", file=sys.stderr)
+        return 128 - child.returncode
     if child.returncode:
         print(_reason(log), end="", file=sys.stderr)
     elif "Nothing to be done" in log:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from qrl.scheduling.jobs import RESULTS
 from qrl.scheduling.plan import Plan
+from qrl.scheduling.workers import error_in
 from qrl.storage import atomically
 
 _FILE = RESULTS / ".schedule.json"
@@ -19,6 +20,7 @@ class ScheduledJob:
     inputs: list[str]
     threads: int
     memory_mb: int
+    is_reusable: bool = True
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,9 @@ class Schedule:
         jobs = {}
         for key, job in plan.jobs.items():
             inputs = sorted({str(needed.output) for needed in job.inputs})
-            jobs[key] = ScheduledJob(job.stage, job.label, str(job.output), inputs, job.threads, job.memory_mb)
+            jobs[key] = ScheduledJob(
+                job.stage, job.label, str(job.output), inputs, job.threads, job.memory_mb, job.is_reusable
+            )
         return cls(jobs)
 
     @classmethod
@@ -38,6 +42,10 @@ class Schedule:
         return cls({key: ScheduledJob(**job) for key, job in json.loads(_FILE.read_bytes()).items()})
 
     def save(self) -> None:
+        """In place of the last one, whose results for that run alone are deleted."""
+        for key, job in (self.load().jobs if _FILE.exists() else {}).items():
+            for path in [] if job.is_reusable or key in self.jobs else (RESULTS / job.stage).glob(f"{key}.*"):
+                path.unlink()
         with atomically(_FILE) as partial:
             partial.write_text(json.dumps(asdict(self)["jobs"]))
 
@@ -49,5 +57,4 @@ class Schedule:
         """The message of each job that has failed since the schedule was saved."""
         logs = [Path(job.output).with_suffix(".log") for job in self.jobs.values() if not Path(job.output).exists()]
         recent = [log for log in logs if log.exists() and log.stat().st_mtime >= _FILE.stat().st_mtime]
-        parts = ["\n" + log.read_text("utf-8", "replace") for log in recent]
-        return "".join(dict.fromkeys(text[text.rindex("\nError: ") :] for text in parts if "\nError: " in text))
+        return "".join(f"\nError: {message}\n" for message in dict.fromkeys(map(error_in, recent)) if message)

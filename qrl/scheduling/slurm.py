@@ -10,6 +10,7 @@ queue. This file imports nothing from qrl, as it is started for each question.
 import getpass
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -19,6 +20,10 @@ _FOLDER = Path(".snakemake/slurm")
 _FRESH = 5  # seconds
 _PATIENCE = 600  # seconds for which the controller may be down
 _FAILED = ("BOOT_FAIL", "CANCELLED", "DEADLINE", "FAILED", "NODE_FAIL", "OUT_OF_MEMORY", "PREEMPTED", "TIMEOUT")
+# A limit on one job, unlike one on all of a user's, is not lifted by waiting.
+_FOR_EVER = re.compile(
+    r"Partition(Time|Node)Limit|PartitionConfig|(QOS|Assoc)(Max\w+Per(Job|Node)|Min)|Invalid|AccountNotAllowed|QOSNotAllowed|BadConstraints|MaxMemPerLimit"
+)
 
 
 def submit(log: str, arguments: list[str]) -> None:
@@ -35,10 +40,11 @@ def status(job: str) -> str:
     if job not in jobs:  # Slurm has forgotten it, so its output decides
         return "success"
     state, limit, reason, key = jobs[job]
-    if state == "TIMEOUT":
+    if state == "TIMEOUT" and limit[0].isdigit():  # and not UNLIMITED, where the limit was another's
         _limit_file(key).write_text(str(2 * minutes(limit)))
-    if state == "PENDING" and reason == "PartitionTimeLimit":  # it would never start
+    if state == "PENDING" and _FOR_EVER.match(reason):
         subprocess.run(["scancel", job], check=False)
+        _reason_file(key).write_text(f"\nError: Slurm would never start job {job}, for the reason {reason}\n")
         _limit_file(key).unlink(missing_ok=True)
         return "failed"
     return "success" if state == "COMPLETED" else "failed" if state in _FAILED else "running"
@@ -57,7 +63,14 @@ def _queue(job: str) -> dict[str, list[str]] | None:
     last = json.loads(path.read_bytes() if path.exists() else json.dumps({"asked": 0, "jobs": {}}))
     if now - last["asked"] < _FRESH and (last["jobs"] is None or job in last["jobs"]):
         return last["jobs"]
-    command = ["squeue", "--noheader", "--states=all", f"--user={getpass.getuser()}", "--format=%i|%T|%l|%r|%k"]
+    command = [
+        "squeue",
+        "--noheader",
+        "--all",
+        "--states=all",
+        f"--user={getpass.getuser()}",
+        "--format=%i|%T|%l|%r|%k",
+    ]
     listing = subprocess.run(command, capture_output=True, text=True)
     failing_since = last["failing_since"] if last["jobs"] is None else now
     if listing.returncode and now - failing_since > _PATIENCE:
@@ -70,7 +83,14 @@ def _queue(job: str) -> dict[str, list[str]] | None:
 
 
 def _limit_file(key: str) -> Path:
-    return _FOLDER / f"{key}.minutes"
+    """It holds for one run, so that the next begins with SBATCH_TIMELIMIT again."""
+    return _FOLDER / f"{key}-{os.environ['QRL_RUN']}.minutes"
+
+
+def _reason_file(key: str) -> Path:
+    """The job's log, where qrl looks for why it failed."""
+    spec = next(Path("results").glob(f"*/{key}.json"), _FOLDER / key)
+    return spec.with_suffix(".log")
 
 
 if __name__ == "__main__":

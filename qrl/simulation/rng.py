@@ -16,6 +16,7 @@ class Stream(IntEnum):
     LATER_SIMULATOR = 2
     LATER_AGENT = 3
     SUBGOALS = 4
+    SCORING = 5
 
 
 def generator(seed: int, stream: Stream) -> np.random.Generator:

@@ -12,5 +12,7 @@ def export_environment(task: TaskResults, limit: int, folder: Path) -> None:
     tables.write_table(tables.states(optimum, task.structure), folder / "states.csv")
     policy = tables.action_values(mdp, optimum.q, mdp.graph.evenly(optimum.best))
     tables.write_table(policy, folder / "optimal_policy.csv")
+    if (advice := task.problem.solution.advice) is not None:
+        tables.write_table(tables.recommended_policy(mdp, advice), folder / "recommended_policy.csv")
     for name in ["model.npz", "model.csv", "graph.graphml"] if len(mdp.reward) <= limit else ["model.npz"]:
         write(mdp, folder / name, task.structure.marks)

@@ -1,20 +1,37 @@
-"""Reads a live simulator's spaces, and estimates the random policy's return."""
+"""Checks a live simulator, estimates the random policy's return, and tests whether the target means anything."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from qrl.environments.base import Environment
 from qrl.learning.live import roll_out
+from qrl.planning.backward_induction import best_return
 from qrl.study.live import LiveProblem
+
+_MOST_BACKUPS = 10**9  # a few seconds
 
 
 def probe_simulator(simulator: Environment) -> LiveProblem:
-    rng = np.random.default_rng(0)
+    rng, table = np.random.default_rng(0), simulator.check_live()
     with simulator.live_simulators(1) as (live,):
-        actions = live.task.actions
+        task = live.task
 
         def at_random(_: Any, legal: Any) -> int:
-            return actions.starts[0] + int(rng.choice(actions.count if legal is None else np.flatnonzero(legal)))
+            return task.actions.starts[0] + int(
+                rng.choice(task.actions.count if legal is None else np.flatnonzero(legal))
+            )
 
-        return LiveProblem(live.task, float(roll_out(live, at_random)[0].mean()))
+        random = float(roll_out(live, at_random, 0)[0].mean())
+    if task.target is None:
+        return LiveProblem(task, random)
+    if task.is_threshold and random >= task.target:
+        reason = f"The environment's reward_threshold of {task.target:g} does not hold, as random actions reach it"
+        return LiveProblem(replace(task, target=None, no_target=reason), random)
+    if table is None or table.estimated or len(table.reward) * task.episode_limit > _MOST_BACKUPS:
+        return LiveProblem(task, random)
+    if (best := best_return(table, task.episode_limit)) < task.target and not np.isclose(best, task.target):
+        reason = f"The target of {task.target:g} is above the optimum, which by the simulator's own table is {best:.4g}"
+        return LiveProblem(replace(task, target=None, no_target=reason), random)
+    return LiveProblem(task, random)

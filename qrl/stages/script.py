@@ -8,16 +8,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, get_type_hints
 
-from qrl.dependencies import UNSEEN, Recorder, answer, are_current
 from qrl.environments.base import Environment
 from qrl.environments.registry import parse_environment
 from qrl.errors import InputError, blaming, short_errors
-from qrl.fingerprint import file_digest
+from qrl.fingerprint import STAMP_AT_IMPORT, file_digest, source_stamp
 from qrl.learning.base import Learner
 from qrl.learning.registry import parse_learner
 from qrl.scheduling.jobs import JobSpec
-from qrl.scheduling.records import read_record, write_record
 from qrl.storage import atomically, load, rebuild, save
+from qrl.user_code import UserCode
 
 
 def run(stage: Callable[..., Any], spec_file: Path) -> None:
@@ -26,18 +25,34 @@ def run(stage: Callable[..., Any], spec_file: Path) -> None:
         output, hints = Path(spec.output), get_type_hints(stage)
         with blaming(spec.label):
             arguments = {name: rebuild(hints[name], given, _resolve) for name, given in spec.arguments.items()}
-            with _recording(spec):
-                if output.suffix == ".npz":
-                    save(output, stage(**arguments))
-                elif output.suffix == ".zip":
-                    with bundle(output) as folder:
-                        stage(**arguments, folder=folder)
-                else:
-                    stage(**arguments, mark=output)
-            for name, digest in spec.files.items():
-                if file_digest(Path(name)) != digest:
-                    output.unlink()
-                    raise InputError(f"{Path(name).name} changed during the run; run again")
+            if output.suffix == ".npz":
+                result = stage(**arguments)
+                _require_as_planned(spec)
+                save(output, result)
+            elif output.suffix == ".zip":
+                with bundle(output) as folder:
+                    stage(**arguments, folder=folder)
+                    _require_as_planned(spec)
+            else:
+                stage(**arguments, mark=output)
+            if spec.content is not None and file_digest(output) != spec.content:
+                output.unlink()
+                raise InputError(
+                    "its code built another model than a moment ago; seed its random numbers, and run again"
+                )
+
+
+def _require_as_planned(spec: JobSpec) -> None:
+    """A result must not be stored under a key that does not describe it."""
+    if not spec.source_stamp == STAMP_AT_IMPORT == source_stamp():
+        raise InputError("qrl's own source changed during the run; run again")
+    for name, digest in spec.files.items():
+        if not Path(name).is_file() or file_digest(Path(name)) != digest:
+            raise InputError(f"{Path(name).name} changed during the run; run again")
+    if spec.lists_reads:
+        unlisted = {Path(name).resolve() for name in UserCode.imported} - {Path(name).resolve() for name in spec.files}
+        if unlisted:
+            raise InputError(f"reads: no import statement leads qrl to {min(unlisted)}, which the code loads; list it")
 
 
 def _resolve(kind: Any, given: dict[str, Any]) -> Any:
@@ -47,22 +62,6 @@ def _resolve(kind: Any, given: dict[str, Any]) -> Any:
     if list(given) == ["result"]:
         return Path(given["result"]) if kind is Path else load(given["result"], kind)
     return None
-
-
-@contextmanager
-def _recording(spec: JobSpec) -> Iterator[None]:
-    """Notes what the user's code reads, in a job that runs any."""
-    if spec.record is None:
-        yield
-        return
-    record = Path(spec.record)
-    if not are_current(read_record(record) or {}, answer):  # other results rest on what it read last time
-        raise InputError("something that its code reads changed during the run; run again")
-    recorder = Recorder()
-    yield
-    if spec.reads_listed:
-        recorder.found.pop(UNSEEN, None)
-    write_record(record, recorder.found)
 
 
 @contextmanager

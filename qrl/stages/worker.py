@@ -4,7 +4,7 @@ import gc
 import json
 import os
 import sys
-from contextlib import suppress
+import traceback
 from importlib import import_module
 from pathlib import Path
 
@@ -24,13 +24,18 @@ def main() -> None:
         stage = getattr(import_module(f"qrl.stages.{name}"), name)
         gc.freeze()
         gc.enable()
-        run(stage, Path(spec))
+        try:
+            run(stage, Path(spec))
+        except BaseException as error:
+            if not isinstance(error, SystemExit):
+                traceback.print_exc()
+            sys.stdout.flush()
+            os._exit(1)  # at once, as Python would wait for any thread or process that the user's code left running
         sys.stdout.flush()
-        print("done", file=replies, flush=True)
+        print(end=".", file=replies, flush=True)
         gc.collect()
         gc.disable()
 
 
 if __name__ == "__main__":
-    with suppress(KeyboardInterrupt):
-        main()
+    main()

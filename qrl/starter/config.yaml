@@ -17,7 +17,7 @@ environments:
   # Your own task. Paths start from this file's folder.
   # my_table: {kind: table, path: outcomes.csv, start: home, goal: work}
   # my_map:   {kind: map, path: floor.txt}
-  # my_rules: {kind: python, path: rules.py, function: outcomes}
+  # my_rules: {kind: python, path: rules.py, function: outcomes, reads: []}  # list any data files that it opens
   # taxi:     {kind: gymnasium, id: Taxi-v4}
 
 learners:
@@ -32,4 +32,4 @@ learners:
 
   # The thesis's method, and a learner of your own.
   # published: {method: q_learning, shaping: manual_reward, merge: {episode: 300, clustering: em}}
-  # mine:      {method: python, path: learner.py, class: MyLearner}
+  # mine:      {method: python, path: learner.py, class: MyLearner, reads: []}

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 
 from qrl.config.study import Seeds
 from qrl.environments.base import Environment
+from qrl.environments.live import require_live_budget
 from qrl.learning.base import Learner
 from qrl.learning.runner import Limits
 from qrl.settings import Subgoals
@@ -76,7 +77,7 @@ class Experimenter:
             choice = Choice(learners, trials)
         runs = batches(label, choice, 0, seeds.seeds)
         real_returns = [
-            self.submit("run_simulator", label, simulator=environment.bare(), model=self.problem.model, runs=batch)
+            self.submit("run_simulator", label, simulator=environment.bare(), problem=self.problem, runs=batch)
             for batch in (runs if environment.has_simulator else [])
         ]
         phases, plain = [phase.name for phase in learners[0].later_phases], [learner.plain() for learner in learners]
@@ -94,6 +95,7 @@ class Experimenter:
         environment, steps, problem = self.environment, self.budget(learner), self.problem
         ratio = self.seeds.checkpoint_ratio
         if environment.live_task is not None:
+            require_live_budget(steps)
             return LiveSetup(environment.model_copy(update={"steps": None}), problem, steps, self.keep_arrays, ratio)
         limits = Limits(steps, environment.episode_limit, environment.episode_length_matters, ratio)
         shield = None
@@ -104,7 +106,7 @@ class Experimenter:
     def _batch(
         self, label: str, setup: Setup | LiveSetup, choice: Choice, seeds: list[int], after: list[SourceTask]
     ) -> Any:
-        label = f"{label}, {len(seeds)} seeds from {seeds[0]}"
+        label = f"{label}, {len(seeds)} seeds from {seeds[0]}" if seeds[1:] else f"{label}, seed {seeds[0]}"
         if isinstance(setup, LiveSetup):
             return self.submit("learn_live", label, LIVE_LIBRARIES, setup=setup, choice=choice, seeds=seeds)
         learner = choice.candidates[0]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from qrl.analysis.held_out import HeldOut
+from qrl.analysis.advice import Advice, advise
 from qrl.analysis.scoring import ScoreScale, require_long_enough
 from qrl.arrays import Bools, Floats
 from qrl.learning.runner import Limits, Runner
@@ -24,15 +24,12 @@ class Solution:
     iterations: int
     attaining: Bools | None
     scale: ScoreScale
-    real_return: float | None  # of the optimal policy, in the simulator that the model was estimated from
-    held_out: HeldOut | None  # if the model is counted from a log
+    advice: Advice | None  # if the model is counted from a log
 
     @classmethod
-    def of(cls, found: Optimum, real_return: float | None) -> "Solution":
+    def of(cls, found: Optimum) -> "Solution":
         parts = found.values, found.remainder, found.horizon, found.method, found.iterations, found.attaining
-        return cls(
-            *parts, ScoreScale.of(found), real_return, None if found.mdp.counts is None else HeldOut.of(found.mdp)
-        )
+        return cls(*parts, ScoreScale.of(found), advise(found.mdp) if found.mdp.logged else None)
 
     def optimum(self, mdp: MDP) -> Optimum:
         return Optimum(mdp, self.values, self.remainder, self.horizon, self.method, self.iterations, self.attaining)

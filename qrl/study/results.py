@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,6 +21,22 @@ from qrl.study.experiment import Experiment
 from qrl.study.live import LiveProblem
 from qrl.study.problem import Problem
 from qrl.study.tuning import best_candidate, joined
+
+
+class Solving(NamedTuple):
+    """When each seed solved the task for good, judged within some budget."""
+
+    steps: Floats  # infinite if it did not
+    last_unsolved: Floats  # the checkpoint before, or 0
+
+    @property
+    def solved(self) -> Bools:
+        return np.isfinite(self.steps)
+
+    @property
+    def interval(self) -> Estimate:
+        """Of the median. A run was solved somewhere after the checkpoint before."""
+        return median_interval(self.steps)._replace(low=median_interval(self.last_unsolved).low)
 
 
 @dataclass(frozen=True)
@@ -82,9 +98,15 @@ class Entry:
     def scores(self) -> Floats:
         return self.scale.score(self.values)
 
+    def solving(self, budget: int) -> Solving:
+        """As if the runs had ended there. Staying solved is easier on a shorter budget."""
+        steps = self.steps[self.steps <= budget]
+        first = self.scale.solved_from(self.values[:, : len(steps)])
+        return Solving(np.append(steps, np.inf)[first], np.append(0.0, steps)[first])
+
     @cached_property
     def steps_to_solve(self) -> Floats:
-        return np.array([self.scale.when_solved(run.curve) for run in self.runs])
+        return self.solving(self.budget).steps
 
     @property
     def budget(self) -> int:
@@ -106,19 +128,23 @@ class Entry:
         return np.array([run.curve[column][checkpoint] for run in self.runs], float)
 
     @cached_property
-    def last_unsolved(self) -> Floats:
-        """The checkpoint before each seed's `steps_to_solve`, or 0."""
-        return np.append(0.0, self.steps)[np.searchsorted(self.steps, self.steps_to_solve)]
-
-    @cached_property
     def solving_interval(self) -> Estimate:
-        """Of the median steps to solve. A run was solved somewhere after the checkpoint before."""
-        return median_interval(self.steps_to_solve)._replace(low=median_interval(self.last_unsolved).low)
+        return self.solving(self.budget).interval
 
     @cached_property
-    def score_interval(self) -> Estimate:
-        """Of the mean final score."""
-        return mean_interval(self.scores[:, -1])
+    def value_intervals(self) -> Estimate:
+        """Of the mean value at each checkpoint."""
+        return mean_interval(self.values, self.standard_errors)
+
+    @cached_property
+    def score_intervals(self) -> Estimate:
+        """Of the mean score at each checkpoint."""
+        mean, low, high = mean_interval(self.scores)
+        if self.is_live:  # the episodes' error goes through the score's own formula, which cuts off at 0 and 1
+            error = mean_interval(np.zeros_like(self.values), self.standard_errors).high
+            low = np.fmin(low, self.scale.score(self.values - error).mean(axis=0))
+            high = np.fmax(high, self.scale.score(self.values + error).mean(axis=0))
+        return Estimate(mean, low.clip(0, 1), high.clip(0, 1))
 
     @property
     def regrets(self) -> Floats:
@@ -139,6 +165,10 @@ class Entry:
         """The runs whose budget lasted until this phase."""
         return [(run, record) for run in self.runs for record in run.later_phases if record.name == phase]
 
+    def shrinking(self, phase: str) -> list[tuple[Run, PhaseRecord]]:
+        """Those of them whose model in this phase had fewer states than the task."""
+        return [(run, record) for run, record in self.reaching(phase) if record.fewer_states > 0]
+
 
 @dataclass(frozen=True)
 class TaskResults:
@@ -148,6 +178,7 @@ class TaskResults:
     subgoals: Subgoals
     experiments: list[Experiment]
     swept: Swept | None = None
+    real_returns: list[float] = field(default_factory=list)  # the optimal policy's, if the model stands for a simulator
 
     @property
     def optimum(self) -> Optimum:

@@ -1,9 +1,11 @@
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 
 import qrl
 from qrl.analysis import statistics
@@ -114,19 +116,28 @@ def test_a_run_is_solved_from_where_it_stays_solved(values, step):
 
 
 def test_seeds_that_never_solve_stay_in_the_median():
-    assert statistics.median_interval(np.array([10, 20, 30, INF, INF])) == (30, 10, INF)
+    assert statistics.median_interval(np.array([10, 20, 30, 40, INF, INF])) == (40, 10, INF)
     assert statistics.median(np.array([10, 20, INF, INF])) == INF
 
 
-def test_the_interval_of_a_mean_matches_the_normal_one():
-    values = np.random.default_rng(0).normal(size=400)
-    mean, low, high = statistics.mean_interval(values)
-    assert (mean - low, high - mean) == pytest.approx([1.96 * values.std() / 20] * 2, rel=0.08)
+@pytest.mark.parametrize("seeds", [2, 6, 400])
+def test_the_interval_of_a_mean_is_students(seeds):
+    values = np.random.default_rng(0).normal(size=seeds)
+    assert statistics.mean_interval(values)[1:] == pytest.approx(stats.ttest_1samp(values, 0).confidence_interval())
 
 
-def test_ratios_resample_seeds_in_pairs():
-    steps = np.arange(1.0, 31)
-    assert statistics.ratio_interval(4 * steps, steps) == (4, 4, 4)
+def test_equal_estimates_keep_their_own_error():
+    assert statistics.mean_interval(np.zeros(4), np.ones(4)).high == pytest.approx(0.98, abs=1e-3)
+
+
+@pytest.mark.parametrize(("inside", "outside"), [(0, 6), (6, 0), (7, 4), (3, 9)])
+def test_two_nested_sign_tests_together_keep_the_level(inside, outside):
+    """Over every way that the seeds could fall."""
+    part = np.arange(inside + outside) < inside
+    falls = np.array([*product([False, True], repeat=len(part))])
+    least = np.array([min(statistics.nested_sign_tests(won, ~won, part)) for won in falls])
+    assert 0 < (least <= 0.05).mean() <= 0.05
+    assert (least <= least.min()).mean() == pytest.approx(least.min())
 
 
 def test_aggregates_match_rliable():
@@ -141,8 +152,11 @@ def test_aggregates_match_rliable():
     assert (*profile.low, *profile.high) == pytest.approx((1, 0.5, 0, 1, 0.833, 0.2), abs=0.034)
 
 
-@pytest.mark.parametrize("seeds", [1, 4, 9, 30])
-def test_the_medians_interval_is_that_of_many_resamples(seeds):
-    values = np.arange(seeds, dtype=float)
-    medians = statistics.median(np.random.default_rng(0).integers(seeds, size=(seeds, 100_000)))
-    assert statistics.median_interval(values)[1:] == tuple(np.quantile(medians, [0.025, 0.975], method="inverted_cdf"))
+@pytest.mark.parametrize("seeds", [6, 7, 9, 30, 101])
+def test_the_medians_interval_covers_at_least_95_percent(seeds):
+    _, low, high = statistics.median_interval(np.random.default_rng(0).exponential(size=(seeds, 20_000)))
+    assert 0.95 <= ((low <= np.log(2)) & (np.log(2) <= high)).mean() < 0.99
+
+
+def test_five_seeds_give_a_median_no_interval():
+    assert np.isnan(statistics.median_interval(np.arange(5.0))[1:]).all()

@@ -1,9 +1,12 @@
 """Tables and arrays as other people keep them."""
 
 import io
+import re
 import zipfile
+from contextlib import nullcontext
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from scipy import sparse
@@ -85,7 +88,7 @@ def test_a_second_file_must_fit(write, rewards, why):
         (
             "state,action,Where,Chance,reward\n",
             {},
-            "'Where', 'Chance', 'reward'.*{next_state: 'Where', probability: 'Chance'}",
+            "'Where', 'Chance', 'reward'.*{next_state: ..., probability: 'Chance'}",
         ),
         ("a,go,z,1,-1\n", {}, r"columns: \[state, action, next_state, probability, reward\]"),
         ("state,action,To,p,reward\n", {"next_state": "Too"}, "has no column 'Too'; it has 'state'"),
@@ -169,7 +172,7 @@ def test_named_arrays_leave_out_only_what_sounds_harmless(tmp_path):
 
 def test_the_limits_hold_once_unpacked(tmp_path, monkeypatch):
     monkeypatch.setattr("qrl.formats.mat_reader.MAX_BYTES", 10**5)
-    monkeypatch.setattr("qrl.formats.sheets.MAX_WORKBOOK_BYTES", 10**5)
+    monkeypatch.setattr("qrl.formats.workbook.MAX_BYTES", 10**5)
     savemat(tmp_path / "big.mat", {"P": cells([np.eye(200), np.eye(200)]), "R": np.ones(200)}, do_compression=True)
     with zipfile.ZipFile(tmp_path / "big.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/worksheets/sheet1.xml", " " * 10**6)
@@ -218,3 +221,69 @@ def test_other_projects_files(samples, monkeypatch, name, settings, expected):
     monkeypatch.chdir(samples.parent / "cases")
     task = qrl.environment(**{"kind": "table", "path": name, "discount": 1} | settings)
     assert qrl.solve(task).values[: len(expected)].tolist() == pytest.approx(expected)
+
+
+def halved(path):
+    return qrl.solve(qrl.environment(kind="table", path=path, discount=0.5)).values.tolist()
+
+
+def workbook(tmp_path, edit):
+    book = openpyxl.Workbook()
+    for row in (
+        ["discount:", 0.5],
+        ["state", "action", "next_state", "probability", "reward", "terminal"],
+        ["up", "run", "up", 0.5, 4, 1],
+        ["up", "run", "down", 0.5, 4, 1],
+        ["down", "fix", "up", 1, -1, 0],
+    ):
+        book.active.append(row)
+    edit(book.active)
+    book.save(tmp_path / "t.xlsx")
+    return qrl.solve(qrl.environment(kind="table", path=tmp_path / "t.xlsx")).values.tolist()
+
+
+@pytest.mark.parametrize("cells", [["B1"], ["F3"], ["A5", "B5", "C5", "D5", "E5", "F5"]])
+def test_a_formula_with_no_stored_value_is_refused(tmp_path, cells):
+    with pytest.raises(qrl.InputError, match=f"formula in {cells[0]} has no stored value"):
+        workbook(tmp_path, lambda sheet: [sheet.__setitem__(cell, "=1/2") for cell in cells])
+
+
+@pytest.mark.parametrize(("stored", "flag", "is_read"), [(b"-1", b"0", True), (b"0", b"1", False)])
+def test_a_stored_value_is_read_unless_it_only_stands_in(tmp_path, stored, flag, is_read):
+    with pytest.raises(qrl.InputError):
+        workbook(tmp_path, lambda sheet: sheet.__setitem__("E5", "=0-1"))
+    with zipfile.ZipFile(tmp_path / "t.xlsx") as old, zipfile.ZipFile(path := tmp_path / "u.xlsx", "w") as new:
+        for name in old.namelist():
+            content = re.sub(rb"<v ?/>|<v></v>", b"<v>" + stored + b"</v>", old.read(name))
+            new.writestr(name, content.replace(b'fullCalcOnLoad="1"', b'fullCalcOnLoad="' + flag + b'"'))
+    with nullcontext() if is_read else pytest.raises(qrl.InputError, match="formula in E5"):
+        assert qrl.solve(qrl.environment(kind="table", path=path)).values.tolist() == [4, 1]
+
+
+def test_a_merged_cell_holds_for_all_its_rows(tmp_path):
+    assert workbook(tmp_path, lambda sheet: [*map(sheet.merge_cells, ["F3:F4", "A3:A4"])]) == [4, 1]
+
+
+def test_a_stray_cell_far_away_costs_no_memory(tmp_path):
+    assert workbook(tmp_path, lambda sheet: sheet.__setitem__("XFD900000", " ")) == [4, 1]
+    with pytest.raises(qrl.InputError, match="reach XFD900000"):
+        workbook(tmp_path, lambda sheet: sheet.__setitem__("XFD900000", "x"))
+
+
+def test_a_spreadsheets_error_is_no_name(tmp_path):
+    with pytest.raises(qrl.InputError, match=r"line 4.*next_state holds a spreadsheet's error"):
+        workbook(tmp_path, lambda sheet: sheet.__setitem__("C4", "#REF!"))
+
+
+@pytest.mark.parametrize("form", [np.array, sparse.csc_array])
+def test_rewards_beside_a_cell_array_have_matlabs_order(tmp_path, form):
+    """With as many actions as states. The second action pays 3, wherever it leads."""
+    savemat(tmp_path / "t.mat", {"P": cells([form(np.eye(2))] * 2), "R": np.zeros((2, 2, 2)) + np.array([1, 3])})
+    assert halved(tmp_path / "t.mat") == pytest.approx([6, 6])
+
+
+def test_a_large_sparse_cell_array_with_one_action_stays_sparse(tmp_path):
+    savemat(tmp_path / "t.mat", {"P": cells([sparse.eye_array(40_000, format="csc")]), "R": np.ones(40_000)})
+    assert halved(tmp_path / "t.mat")[-1] == pytest.approx(2)
+    with pytest.raises(qrl.InputError, match="one sparse matrix"):
+        qrl.environment(kind="table", P=sparse.eye_array(40_000), R=np.ones(40_000))

@@ -23,7 +23,7 @@ from qrl.structure.neighbours import adjacency
 @pytest.fixture(scope="module")
 def rooms():
     task = qrl.environment(kind="rooms", rows=1, columns=2, room_size=5, slip=0.2, steps=30_000)
-    plain = {"method": "q_learning", "seeds": 6}
+    plain = {"method": "q_learning", "seeds": 12}
     merge = {"episode": 3, "clusters": 1}
     return qrl.learn(task, name="plain", **plain), qrl.learn(task, name="merged", merge=merge, **plain)
 

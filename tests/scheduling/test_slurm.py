@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from qrl.scheduling import slurm
+from qrl.scheduling.workers import error_in
 
 
 @pytest.fixture
@@ -54,3 +55,26 @@ def test_a_job_that_timed_out_gets_twice_the_time(queue, monkeypatch):
     for key in ("abc", "other"):
         slurm.submit(f"results/learn_primary/{key}.log", ["job.sh"])
     assert [[word for word in command if "--time" in word] for command in commands] == [["--time=3126"], []]
+
+
+def test_a_job_in_a_hidden_partition_is_running(queue):
+    queue("case \"$*\" in *--all*) echo '1|PENDING|5:00|Priority|a';; esac")
+    assert slurm.status("1") == "running"
+
+
+def test_an_earlier_runs_longer_limit_is_forgotten(queue, monkeypatch):
+    queue("echo '1|TIMEOUT|10:00|TimeLimit|abc'; echo '2|TIMEOUT|UNLIMITED|TimeLimit|def'")
+    assert [slurm.status("1"), slurm.status("2")] == ["failed", "failed"]
+    monkeypatch.setenv("QRL_RUN", "2")
+    commands = []
+    monkeypatch.setattr(os, "execvp", lambda _, command: commands.extend(command))
+    slurm.submit("results/learn_primary/abc.log", ["job.sh"])
+    assert commands and not any("--time" in word for word in commands)
+
+
+def test_a_job_that_can_never_start_fails_with_the_reason_and_one_that_only_waits_does_not(queue):
+    queue("echo '1|PENDING|9:00|QOSMaxWallDurationPerJobLimit|abc'; echo '2|PENDING|9:00|QOSMaxJobsPerUserLimit|def'")
+    (folder := Path("results/learn_primary")).mkdir(parents=True)
+    (folder / "abc.json").touch()
+    assert [slurm.status("1"), slurm.status("2")] == ["failed", "running"]
+    assert error_in(folder / "abc.log").endswith("for the reason QOSMaxWallDurationPerJobLimit")

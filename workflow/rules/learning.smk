@@ -70,6 +70,8 @@ rule learn_merged:
 rule run_simulator:
     input:
         model=made_by("build_environment"),
+        optimum=made_by("solve_environment"),
+        structure=made_by("modify_environment"),
         runs=made_by("learn_primary", "learn_merged"),
     output:
         "results/run_simulator/{key}.npz",

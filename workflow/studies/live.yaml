@@ -11,6 +11,7 @@ environments:
     kind: gymnasium
     id: puddles:Puddles-v0
     options: {puddles: [[0.3, 0.6, 0.2], [0.7, 0.45, 0.2]]}
+    reads: []
     target: -34
     episodes: 30
     live: true

@@ -20,13 +20,14 @@ environments:
   corridor: {kind: python, path: suite_tasks.py, reads: [], function: corridor, discount: 0.95, steps: 2_000}
   noisy_chain: {kind: python, path: suite_tasks.py, reads: [], function: noisy_chain, discount: 1, steps: 25_000}
 
-# Each list begins at the least value that its key allows, and ends beyond every task's winner.
+# Each list runs from the least value that its key allows to the greatest, or to beyond every task's winner.
+# At a beta of a million only the bonus counts, so a larger one would change nothing.
 learners:
   sweeping: {method: prioritized_sweeping, initial_value: optimistic, known_after: [1, 2, 3, 5, 10, 20, 50, 100], epsilon: [0, 0.03, 0.1, 0.3, 1]}
   psrl: &psrl {method: psrl, interval: 0, prior_count: [0.001, 0.01, 0.1, 0.5, 2, 10]}
-  mbie_eb: &mbie {method: mbie_eb, beta: [0, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100]}
+  mbie_eb: &mbie {method: mbie_eb, beta: [0, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 300, 1000, 1e6]}
   qualitative: {method: qualitative, knows: nothing}
   qualitative_observations: {method: qualitative, knows: observations}
-  psrl_graph: {<<: *psrl, knows: graph}
+  psrl_graph: {<<: *psrl, knows: graph, prior_count: [0.001, 0.01, 0.1, 0.5, 2, 10, 50, 500]}
   mbie_eb_graph: {<<: *mbie, knows: graph, optimistic: [true, false]}
   qualitative_graph: {method: qualitative}

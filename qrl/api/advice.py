@@ -1,0 +1,46 @@
+"""Advice from a log."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from qrl.analysis.advice import advise
+from qrl.errors import InputError
+from qrl.mdp import MDP
+from qrl.reporting.formatting import number
+from qrl.reporting.tables import recommended_policy
+from qrl.study.task import Task
+
+
+@dataclass(frozen=True, repr=False)
+class Recommendation:
+    policy: pd.DataFrame  # state, action, probability, and the count of logged steps
+    value: float  # of this very policy, from the start
+    low: float  # the ends of its 95% interval
+    high: float
+    behaviour_value: float  # of choosing as the log did
+
+    def __repr__(self) -> str:
+        interval = f"95% interval {number(self.low)} to {number(self.high)}"
+        behaviour = f"the behaviour is worth {number(self.behaviour_value)}"
+        return f"Recommendation(worth {number(self.value)}, {interval}; {behaviour})"
+
+
+def recommend(task: MDP) -> Recommendation:
+    """A policy for a task of `kind="log"`, which leaves the logged behaviour only where the evidence supports that.
+
+    The result has `.policy`, a data frame with the columns state, action, probability and count. `.value` is that
+    policy's estimated value, `.low` and `.high` are the ends of its 95% interval, and `.behaviour_value` is what the
+    logged behaviour is worth. All are void if whoever acted knew something that the state leaves out.
+
+    >>> advice = qrl.recommend(qrl.environment(kind="log", path="visits.csv", discount=1))
+    >>> advice.policy.query("probability > 0")
+    """
+    if (task := Task.of(task)).logged is None:
+        raise InputError(
+            'task: advice needs a task of kind="log". Where the model is known, qrl.solve gives the optimum'
+        )
+    advice = advise(task)
+    return Recommendation(
+        recommended_policy(task, advice), advice.value, advice.low, advice.high, advice.behaviour_value
+    )

@@ -1,0 +1,99 @@
+"""Checks that a simulator's scores mean what they seem to: its interface, its wrappers and its threshold."""
+
+import inspect
+from typing import Any
+
+import numpy as np
+
+from qrl.environments.live import layers, mask_reader, seeded_reset
+from qrl.errors import InputError
+
+_REPLAYED_STEPS = 20
+_HARMLESS_WRAPPERS = (
+    *("TimeLimit", "OrderEnforcing", "PassiveEnvChecker", "RecordEpisodeStatistics"),
+    *("HumanRendering", "RenderCollection", "RecordVideo"),
+)
+OLD_INTERFACE = (
+    "follows the old gym API. Derive it from gymnasium.Env, let reset(self, *, seed=None, options=None) return "
+    "(observation, info), and let step return (observation, reward, terminated, truncated, info)"
+)
+
+
+def is_harmless(wrapper: Any) -> bool:
+    """Whether it leaves observations, actions and rewards as they are."""
+    return _is_gymnasiums(wrapper) and type(wrapper).__name__ in _HARMLESS_WRAPPERS
+
+
+def require_gymnasium_interface(simulator: Any, name: str) -> None:
+    """Tries one step inside the wrappers, whose own errors would not name the cause."""
+    inner = simulator.unwrapped
+    try:
+        inspect.signature(inner.reset).bind(seed=0)
+    except TypeError:
+        raise InputError(f"id: {name} {OLD_INTERFACE}") from None
+    first = seeded_reset(inner, 0)
+    is_pair = isinstance(first, tuple) and len(first) == 2 and isinstance(first[1], dict)
+    if not is_pair or len(inner.step(_any_action(inner, first[1]))) != 5:
+        raise InputError(f"id: {name} {OLD_INTERFACE}")
+
+
+def require_no_running_statistics(simulator: Any, name: str) -> None:
+    """The copy that scores a policy would have other statistics than the one that it was learned in."""
+    from gymnasium import ObservationWrapper, RewardWrapper
+
+    for wrapper in reversed(layers(simulator)[:-1]):
+        transforms = isinstance(wrapper, ObservationWrapper | RewardWrapper)
+        if vars(wrapper).get("_update_running_mean") or (
+            transforms and _repeats(wrapper.env) and not _repeats(wrapper)
+        ):
+            raise InputError(
+                f"id: {name} is wrapped in {type(wrapper).__name__}, whose output depends on earlier episodes, so no "
+                "policy could be scored as it was learned. Remove it: qrl's learners need no scaling"
+            )
+
+
+def why_threshold_is_void(simulator: Any, episode_limit: int, is_as_registered: bool) -> str:
+    """The reward_threshold holds only for the rewards and the time limit that it was registered with."""
+    import gymnasium
+
+    registered = gymnasium.registry.get(simulator.unwrapped.spec.id)
+    if registered is not None and episode_limit < (registered.max_episode_steps or 0):
+        return f"episodes are cut at {episode_limit:,} steps and not {registered.max_episode_steps:,}"
+    for wrapper in [] if is_as_registered else layers(simulator)[:-1]:
+        keeps_rewards = isinstance(wrapper, gymnasium.ObservationWrapper | gymnasium.ActionWrapper)
+        if not (
+            keeps_rewards or is_harmless(wrapper) or (_is_gymnasiums(wrapper) and "Observation" in str(type(wrapper)))
+        ):
+            return f"the wrapper {type(wrapper).__name__} may change the rewards"
+    return ""
+
+
+def _is_gymnasiums(wrapper: Any) -> bool:
+    return type(wrapper).__module__.startswith("gymnasium.")
+
+
+def _repeats(layer: Any) -> bool:
+    """Whether the same seed and actions give the same steps again."""
+
+    def episode() -> list[Any]:
+        observation, info = seeded_reset(layer, 0)
+        seen: list[Any] = [repr(observation)]
+        for _ in range(_REPLAYED_STEPS):
+            observation, reward, terminated, truncated, info = layer.step(_any_action(layer, info))
+            seen += [repr(observation), float(reward)]
+            if terminated or truncated:
+                break
+        return seen
+
+    return episode() == episode()
+
+
+def _any_action(layer: Any, info: dict[str, Any]) -> Any:
+    """One that is legal, and always the same."""
+    from gymnasium.spaces import Discrete
+
+    if not isinstance(space := layer.action_space, Discrete):
+        space.seed(0)
+        return space.sample()
+    mask = mask_reader(layer)(info)
+    return int(space.start + (0 if mask is None else np.argmax(mask)))
