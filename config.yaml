@@ -34,7 +34,7 @@ learners:
   # `only` keeps a learner to some of the environments. workflow/studies/published_settings.yaml tuned the merge.
   manual_reward: {<<: *control, shaping: manual_reward, only: [six_rooms]}
   published: {<<: *control, shaping: manual_reward, merge: {episode: 300, clustering: em, clusters: 32}, only: [six_rooms]}
-  options: {method: options, alpha_decay: [0.01, 0.05], only: [six_rooms]}
+  options: {method: options, alpha: 1.0, alpha_decay: [0.01, 0.05], only: [six_rooms]}
   shielded: {<<: *control, shield: true, only: [cliff]}
 
   # Our learner and a strong baseline, first knowing nothing. `steps` gives a learner a budget of its own.

@@ -116,7 +116,7 @@ def printed_config(page):
 
 def test_python_calls_print_the_config_that_repeats_them_if_there_is_one(rooms, tmp_path):
     config = parse_config(printed_config(qrl.report(*rooms, path=tmp_path)))
-    assert config.study.seeds == 6
+    assert config.study.seeds == 12
     assert config.environments["rooms"].bare() == rooms[0].task.settings.bare()
     assert config.learners["merged"][0].merge == rooms[1].candidates[0].merge
     made = qrl.environment(kind="python", function=lambda state: {} if state else {"go": [(1, 1, -1)]}, starts=[0])
