@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
-from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
+from typing import Any, Generic, Protocol, Self, TypeVar
 
 from qrl.arrays import Bools, Floats, Ints
 from qrl.compiled import hot_loop, inline_methods, specialised
@@ -86,8 +86,6 @@ C = TypeVar("C", bound=Core)
 
 
 class CompiledAgent(Agent, Generic[C]):
-    saved: ClassVar[tuple[str, ...]] = ("core",)  # the attributes that hold all that it has learned
-
     def __init__(self, core: C) -> None:
         self.core = core
 

@@ -7,6 +7,7 @@ import numpy as np
 from qrl.arrays import Bools, Floats, Ints, totals
 from qrl.compiled import inline, kernel
 from qrl.graph import REDRAW, Graph
+from qrl.learning.saved_state import stored
 
 NONE = -1
 
@@ -27,6 +28,7 @@ OUTCOME = np.dtype(
 )
 
 
+@stored("outcomes size steps tries prior_counts latest_of_pair latest_arrival")
 class TransitionCounts(NamedTuple):
     outcomes: np.ndarray
     size: Ints  # one number: how many of them are in use

@@ -14,6 +14,7 @@ from qrl.learning.counts import NONE, TransitionCounts, is_full, record
 from qrl.learning.matching import Matching
 from qrl.learning.prior import PriorKnowledge
 from qrl.learning.q_table import Incremental, QTable, TableAgent, add, count_episode, epsilon_greedy, max_value
+from qrl.learning.saved_state import stored
 from qrl.settings import Natural
 from qrl.simulation.rng import below, uniform
 
@@ -44,6 +45,7 @@ class DynaAgent(TableAgent):
         self.core = self.core._replace(counts=self.core.counts.with_room())
 
 
+@stored("=table counts tried_pairs=tried")
 class DynaCore(NamedTuple):
     table: QTable
     counts: TransitionCounts

@@ -13,11 +13,13 @@ import numpy as np
 from qrl.arrays import Floats, Singles
 from qrl.compiled import vectorised
 from qrl.learning.ridge import deviations
+from qrl.learning.saved_state import stored
 
 # cos 2πt for |t| ≤ 1/2, in powers of t². A call to cos would keep the loop from running on vectors.
 _C0, _C1, _C2, _C3, _C4, _C5 = map(np.float32, [0.9999992, -19.73898, 64.92864, -85.27141, 58.78939, -21.06914])
 
 
+@stored("mean deviation frequency phase amplitude")
 class Basis(NamedTuple):
     mean: Floats
     deviation: Floats

@@ -6,8 +6,10 @@ import numpy as np
 
 from qrl.arrays import Floats, Ints
 from qrl.compiled import inline
+from qrl.learning.saved_state import stored
 
 
+@stored("items place priority")
 class Heap(NamedTuple):
     items: Ints  # from index 1; index 0 holds their number
     place: Ints  # of each state, and 0 for one that is not queued

@@ -1,6 +1,5 @@
 """A tabular agent on a live simulator, where each point of a discrete space, or each bin, is a state."""
 
-from collections.abc import Mapping
 from contextlib import AbstractContextManager
 
 import numpy as np
@@ -10,11 +9,12 @@ from qrl.learning.agent import CompiledAgent
 from qrl.learning.base import Learner
 from qrl.learning.observer import Observer
 from qrl.learning.prior import PriorKnowledge, bounds_so_far
-from qrl.learning.snapshot import restore, snapshot
+from qrl.learning.saved_state import Arrays, restored, state_of, stored
 from qrl.mdp import MAX_OUTCOMES, refuse_oversize
 from qrl.spaces import Bins
 
 
+@stored("offered masked reward_bounds=rewards =agent")
 class IndexedObserver(Observer):
     """It finds out which actions are legal, and how large rewards get, as it goes."""
 
@@ -60,16 +60,12 @@ class IndexedObserver(Observer):
     def running(self) -> AbstractContextManager[None]:
         return self.agent.running()
 
-    def snapshot(self) -> dict[str, np.ndarray] | None:
-        if not isinstance(self.agent, CompiledAgent):
-            return None
-        return snapshot(self.agent) | {"offered": self.offered, "masked": self.masked, "rewards": self.rewards}
+    def state(self) -> Arrays | None:
+        return state_of(self) if isinstance(self.agent, CompiledAgent) else None
 
-    def restore(self, arrays: Mapping[str, np.ndarray]) -> None:
-        assert isinstance(self.agent, CompiledAgent)
-        self.offered[:], self.masked[:], self.rewards[:] = arrays["offered"], arrays["masked"], arrays["rewards"]
-        self.agent.bound_rewards(bounds_so_far(*self.rewards))
-        restore(self.agent, arrays)
+    def load_state(self, arrays: Arrays) -> None:
+        self.agent.bound_rewards(bounds_so_far(*arrays["reward_bounds"]))
+        restored(self, arrays)
 
     def _offer(self, state: int, offered: Bools) -> None:
         legal = offered | self.offered[state] if self.masked[state] else offered

@@ -20,6 +20,7 @@ from qrl.learning.counts import TransitionCounts, is_full, record
 from qrl.learning.heap import Heap
 from qrl.learning.prior import GraphKnowledge, Knows, PriorKnowledge
 from qrl.learning.q_table import QTable, greedy_table, rank_all
+from qrl.learning.saved_state import stored
 from qrl.learning.small_backups import Sweeping, onward_value, review, sweep
 from qrl.planning.backups import action_values
 
@@ -94,6 +95,7 @@ class MbieAgent(ModelBasedAgent):
         )
 
 
+@stored("=table counts sweeping bonus next_plan=replan_at")
 class MbieCore(NamedTuple):
     table: QTable
     counts: TransitionCounts

@@ -1,7 +1,7 @@
 """An agent that is shown the variables of each state that it reaches, in place of the state's number."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Self
 
@@ -13,6 +13,7 @@ from qrl.learning.agent import Agent
 from qrl.learning.discrete.points import numbers_in
 from qrl.learning.matching import Matching
 from qrl.learning.policy import greedy_policy
+from qrl.learning.saved_state import Arrays
 from qrl.learning.transitions import Transitions
 from qrl.mdp import MDP
 
@@ -58,11 +59,11 @@ class Observer(ABC):
         """Before its first step. `holds` says which earlier steps still stand, by the later task's legal actions."""
         raise NotImplementedError
 
-    def snapshot(self) -> dict[str, np.ndarray] | None:
+    def state(self) -> Arrays | None:
         """All that it has learned, if it can be saved."""
         return None
 
-    def restore(self, arrays: Mapping[str, np.ndarray]) -> None:
+    def load_state(self, arrays: Arrays) -> None:
         """Into a new agent with the same settings."""
         raise NotImplementedError
 

@@ -14,10 +14,10 @@ from qrl.arrays import Bools, Floats
 from qrl.errors import InputError
 from qrl.learning.base import Learner
 from qrl.learning.indexed import IndexedObserver
+from qrl.learning.migrations import AGENT_FORMAT, upgraded
 from qrl.learning.observer import Observer
 from qrl.learning.prior import ObservationKnowledge
 from qrl.learning.registry import parse_learner
-from qrl.learning.snapshot import AGENT_FORMAT, upgraded
 from qrl.mdp import MAX_REWARD
 from qrl.simulation.rng import Stream, generator
 from qrl.spaces import MAX_ACTIONS, Bins, Space
@@ -75,13 +75,13 @@ class OnlineAgent:
 
     def saved(self) -> bytes:
         """Empty for a learner of the user's own, which cannot be saved."""
-        if (learned := self.observer.snapshot()) is None:
+        if (learned := self.observer.state()) is None:
             return b""
         parts = {"states": self._states, "actions": self._actions, "bins": self._bins}
         settings = {name: asdict(part) for name, part in parts.items() if part is not None}
         text = json.dumps({"learner": self._learner.plain(), "discount": self._discount, **settings})
         arrays: dict[str, Any] = {"qrl_agent_format": AGENT_FORMAT, "settings": np.frombuffer(text.encode(), np.uint8)}
-        arrays |= learned
+        arrays.update(learned)
         np.savez_compressed(file := io.BytesIO(), **arrays)
         return file.getvalue()
 
@@ -97,7 +97,7 @@ class OnlineAgent:
                 spaces = Space(**settings["states"]), Space(**settings["actions"])
                 bins = Bins(**settings["bins"]) if "bins" in settings else None
                 loaded = cls(learner, *spaces, settings["discount"], 0, bins)
-                loaded.observer.restore(upgraded(arrays))
+                loaded.observer.load_state(upgraded(arrays))
         except InputError:
             raise
         except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError) as error:

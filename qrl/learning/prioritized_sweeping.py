@@ -17,6 +17,7 @@ from qrl.learning.counts import TransitionCounts, is_full, record
 from qrl.learning.heap import Heap
 from qrl.learning.prior import PriorKnowledge
 from qrl.learning.q_table import EpsilonGreedy, QTable, count_episode, epsilon_greedy
+from qrl.learning.saved_state import stored
 from qrl.learning.small_backups import Sweeping, onward_value, review, review_all, sweep
 from qrl.planning.backups import action_values
 from qrl.settings import Count
@@ -74,6 +75,7 @@ class SweepingAgent(ModelBasedAgent):
         review_all(sweeping, table)
 
 
+@stored("=table counts sweeping")
 class SweepingCore(NamedTuple):
     table: QTable
     counts: TransitionCounts

@@ -25,6 +25,7 @@ from qrl.learning.counted_model import ModelBasedAgent, plan
 from qrl.learning.counts import NONE, TransitionCounts, is_full, record
 from qrl.learning.prior import GraphKnowledge, Knows, PriorKnowledge
 from qrl.learning.q_table import QTable, greedy_table, rank_all
+from qrl.learning.saved_state import stored
 from qrl.mdp import MDP
 from qrl.planning.backups import action_values
 from qrl.settings import Share
@@ -139,6 +140,7 @@ def draw_rewards(
     return np.clip(mean + np.sqrt(variance / weight) * rng.standard_normal(len(mean)), *prior.reward_bounds)
 
 
+@stored("=table counts drawn_values=values doubling_tries=doubled_at next_draw=timetable")
 class PsrlCore(NamedTuple):
     table: QTable  # of the drawn model
     counts: TransitionCounts

@@ -25,6 +25,7 @@ from qrl.learning.q_table import (
     max_value,
     step_size,
 )
+from qrl.learning.saved_state import stored
 
 _FAINTEST = 1e-3  # traces below this are dropped
 _MOST_TRACES = 10_000
@@ -45,6 +46,7 @@ class QLambda(Incremental):
         return TableAgent(QLambdaCore(table, sizes, prior.discount, fade, traces, np.zeros(1, np.int64)))
 
 
+@stored("=table =sizes traces trace_count=in_use")
 class QLambdaCore(NamedTuple):
     table: QTable
     sizes: StepSizes

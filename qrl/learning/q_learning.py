@@ -6,6 +6,7 @@ Q(s, a) <- Q(s, a) + alpha × [r + discount × max_a' Q(s', a') - Q(s, a)]
 from typing import Literal, NamedTuple
 
 from qrl.learning.q_table import QTable, StepSizes, add, count_episode, epsilon_greedy, max_value, step_size
+from qrl.learning.saved_state import stored
 from qrl.learning.shaping import Shaping
 from qrl.learning.temporal_difference import TemporalDifference
 
@@ -17,6 +18,7 @@ class QLearning(TemporalDifference):
         return QLearningCore(table, sizes, discount, shaping)
 
 
+@stored("=table =sizes")
 class QLearningCore(NamedTuple):
     table: QTable
     sizes: StepSizes

@@ -11,6 +11,7 @@ from qrl.learning.agent import CompiledAgent
 from qrl.learning.base import Learner
 from qrl.learning.matching import Matching
 from qrl.learning.policy import greedy_policy
+from qrl.learning.saved_state import stored
 from qrl.settings import Natural, Share
 from qrl.simulation.rng import below, new_rng_state, uniform
 from qrl.simulation.simulator import NEVER
@@ -44,6 +45,7 @@ class Incremental(EpsilonGreedy):
         return StepSizes(self.alpha, self.alpha_decay, np.zeros(pairs, np.uint32))
 
 
+@stored("first_pair action_values=q greedy_pairs=best random_state=rng_state exploring_episodes")
 class QTable(NamedTuple):
     """`best` holds each state's greedy pair, so that choosing waits for no search. An illegal pair is worth -inf."""
 
@@ -55,12 +57,14 @@ class QTable(NamedTuple):
     exploring_episodes: Ints  # one number: how many are left
 
 
+@stored("visits")
 class StepSizes(NamedTuple):
     alpha: float
     decay: float
     visits: Ints
 
 
+@stored("=core")
 class TableAgent(CompiledAgent[Any]):
     """For a core with a `table`, on which its policy is greedy."""
 

@@ -12,6 +12,7 @@ import numpy as np
 from qrl.arrays import Ints
 from qrl.compiled import unsigned
 from qrl.learning.q_table import QTable, StepSizes, add, count_episode, epsilon_greedy, step_size
+from qrl.learning.saved_state import stored
 from qrl.learning.shaping import Shaping
 from qrl.learning.temporal_difference import TemporalDifference
 
@@ -25,6 +26,7 @@ class Sarsa(TemporalDifference):
         return SarsaCore(table, sizes, discount, shaping, np.array([_NOWHERE, 0]))
 
 
+@stored("=table =sizes next_choice=chosen")
 class SarsaCore(NamedTuple):
     table: QTable
     sizes: StepSizes

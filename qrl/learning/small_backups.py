@@ -13,8 +13,10 @@ from qrl.compiled import hot_loop, inline
 from qrl.learning.counts import NONE, TransitionCounts
 from qrl.learning.heap import Heap, is_empty, pop, promote
 from qrl.learning.q_table import QTable, max_value, rank
+from qrl.learning.saved_state import stored
 
 
+@stored("values=passed_on queue discount planning_steps threshold known_after")
 class Sweeping(NamedTuple):
     passed_on: Floats  # U
     queue: Heap

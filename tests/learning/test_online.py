@@ -6,6 +6,7 @@ import pytest
 from gymnasium.spaces import Box, Discrete, MultiDiscrete, Tuple
 
 import qrl
+from qrl.learning.migrations import upgraded
 from qrl.learning.registry import METHODS
 
 ONLINE = sorted(set(METHODS) - {"python", "independent_q", "options"})
@@ -70,6 +71,15 @@ def test_agents_saved_in_format_1_open_whole(method):
     assert score(agent, task) < 1.15
     train(agent, qrl.to_gymnasium(task), 300)
     assert score(agent, task) < 1.15
+
+
+@pytest.mark.parametrize("path", sorted(DATA.glob("agent_*.npz")), ids=lambda path: path.stem)
+def test_an_old_agent_loses_no_array_and_each_new_name_is_documented(tmp_path, path):
+    qrl.load_agent(path).save(tmp_path / "again.npz")
+    old, new = upgraded(np.load(path)), np.load(tmp_path / "again.npz")
+    assert all(np.array_equal(new[name], old[name]) for name in set(new) - {"qrl_agent_format", "settings"})
+    page = (DATA.parents[1] / "docs" / "outputs.md").read_text("utf-8")
+    assert {name for name in new if f"`{name.partition('.')[0]}`" not in page} == set()
 
 
 def test_only_a_termination_cuts_off_the_next_value():

@@ -5,7 +5,6 @@ its reward, or by ending the episode. After that the k-th one does with chance 1
 takes an ever smaller share. While all it has found is rewards below the usual one, k grows slowly.
 """
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -19,10 +18,11 @@ from qrl.learning.continuous.rollouts import Values, action_values
 from qrl.learning.observer import Observer
 from qrl.learning.prior import ObservationKnowledge
 from qrl.learning.ridge import one_thread
-from qrl.learning.snapshot import arrays_of, restored
+from qrl.learning.saved_state import Arrays, restored, state_of, stored
 from qrl.learning.transitions import StepLog, Transitions
 
 
+@stored("model values round.began=began round.seen=seen round.pace=pace")
 class Round(NamedTuple):
     began: int
     model: Model
@@ -36,6 +36,7 @@ class Round(NamedTuple):
         return self.pace > 0
 
 
+@stored("began number exploring outward actions")
 class Stretch(NamedTuple):
     """An episode, or a part of a long one."""
 
@@ -46,6 +47,7 @@ class Stretch(NamedTuple):
     actions: Ints  # the next ones, if it is
 
 
+@stored("seed legal segment=stretch =round")
 class ContinuousObserver(Observer):
     def __init__(self, prior: ObservationKnowledge, rng: np.random.Generator) -> None:
         self.actions, self.discount = prior.actions, min(prior.discount, 1 - 1 / CONSTANTS.longest_trial)
@@ -99,17 +101,14 @@ class ContinuousObserver(Observer):
     def effects(self, points: Floats) -> Floats | None:
         return mean_changes(self.round.model, np.ascontiguousarray(points)) if self.round else None
 
-    def snapshot(self) -> dict[str, np.ndarray]:
-        own = {"seed": np.array(self.seed), "log": self.log.rows, "legal": self.legal}
-        own |= {"offered": np.reshape(self.offered, (-1, self.actions)) > 0} | arrays_of(self.stretch, "stretch")
-        return own | (arrays_of(self.round, "round") if self.round else {})
+    def state(self) -> Arrays:
+        return state_of(self) | {"log": self.log.rows, "offered": np.reshape(self.offered, (-1, self.actions)) > 0}
 
-    def restore(self, arrays: Mapping[str, np.ndarray]) -> None:
-        self.seed, self.log = int(arrays["seed"]), StepLog(arrays["log"])
-        self.offered, self.legal = list(arrays["offered"]), arrays["legal"]
-        self.stretch = restored(self.stretch, "stretch", arrays)
+    def load_state(self, arrays: Arrays) -> None:
+        self.log, self.offered = StepLog(arrays["log"]), list(arrays["offered"])
         if "round.began" in arrays:
-            self.round = restored(self._unplanned(np.arange(2), self._rng("round")), "round", arrays)
+            self.round = self._unplanned(np.arange(2), self._rng("round"))
+        restored(self, arrays)
 
     def _rng(self, purpose: str) -> np.random.Generator:
         """From the step, so that a saved agent needs no generator's state."""

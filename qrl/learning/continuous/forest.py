@@ -7,8 +7,10 @@ import numpy as np
 
 from qrl.arrays import Floats, Ints, offsets
 from qrl.compiled import inline
+from qrl.learning.saved_state import stored
 
 
+@stored("roots feature threshold children value")
 class Forest(NamedTuple):
     roots: Ints
     feature: Ints  # of each node; negative at a leaf

@@ -22,16 +22,19 @@ from qrl.learning.continuous.constraints import fit_constraints, project
 from qrl.learning.continuous.forest import Forest, leaf, predict
 from qrl.learning.fourier_features import Basis, dot, features_of, fill_features
 from qrl.learning.ridge import deviations, ridge
+from qrl.learning.saved_state import stored
 from qrl.learning.transitions import Transitions
 
 _DRAWS = 256  # of the noise, for each action
 
 
+@stored("draws scale")
 class Noise(NamedTuple):
     draws: Floats  # indexed [action, draw, variable]
     scale: Forest  # by which they are multiplied in each place
 
 
+@stored("basis weights exceptions noise constraints walls support=believed ending reward last_reward legal")
 class Model(NamedTuple):
     basis: Basis
     weights: Singles  # indexed [action, variable, feature]

@@ -16,9 +16,11 @@ from qrl.compiled import inline, kernel
 from qrl.learning.continuous.forest import leaf
 from qrl.learning.continuous.model import Model, arrive, is_legal, move
 from qrl.learning.fourier_features import Basis, dot, fill_features
+from qrl.learning.saved_state import stored
 from qrl.simulation.rng import below, uniform
 
 
+@stored("basis weights discount worst best")
 class Values(NamedTuple):
     basis: Basis
     weights: Singles

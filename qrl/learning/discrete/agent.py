@@ -4,8 +4,8 @@ It first takes the untried actions that probably lead somewhere new. Once there 
 too, as a rare exception is often what a task is about. Its policy trusts the pooled effects all along.
 """
 
-from collections.abc import Callable, Mapping
-from typing import ClassVar, Self
+from collections.abc import Callable
+from typing import Self
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -23,7 +23,7 @@ from qrl.learning.qualitative.exploring import neglected_pair
 from qrl.learning.qualitative.memory import Changes, as_unsure_as_new
 from qrl.learning.qualitative.rounds import met_unknown_pairs, new_round
 from qrl.learning.ridge import deviations, one_thread
-from qrl.learning.snapshot import restore, snapshot
+from qrl.learning.saved_state import Arrays, restored, state_of, stored
 from qrl.learning.transitions import StepLog, Transitions
 
 
@@ -34,9 +34,11 @@ class _Round(TableAgent):
         self.over = True
 
 
+@stored(
+    "seed states=points legal policy_values=q mean_changes=changes source_weights=weights probability_mixture=mixture "
+    "=round"
+)
 class DiscreteObserver(Observer):
-    saved: ClassVar[tuple[str, ...]] = ("weights", "mixture", "points", "legal", "q", "changes", "seed")
-
     def __init__(self, prior: ObservationKnowledge, rng: np.random.Generator) -> None:
         self.prior, self.seed, self.log = prior, int(rng.integers(2**62)), StepLog.empty(len(prior.variables))
         spare = PriorKnowledge.dense(CONSTANTS.fewest_spare, prior.actions, prior.discount, (0, 1))
@@ -86,12 +88,11 @@ class DiscreteObserver(Observer):
             with one_thread():
                 self._new_round()
 
-    def snapshot(self) -> dict[str, np.ndarray]:
-        return snapshot(self) | snapshot(self.round) | {"log": self.log.rows}
+    def state(self) -> Arrays:
+        return state_of(self) | {"log": self.log.rows}
 
-    def restore(self, arrays: Mapping[str, np.ndarray]) -> None:
-        restore(self, arrays)
-        restore(self.round, arrays)
+    def load_state(self, arrays: Arrays) -> None:
+        restored(self, arrays)
         self.log, self.numbers = StepLog(arrays["log"]), _numbered(self.points)
 
     def _looked_up(self, table: Floats, points: Floats) -> Floats:

@@ -27,6 +27,7 @@ from qrl.learning.qualitative.memory import Changes, as_unsure_as_new
 from qrl.learning.qualitative.mixture import UNIFORM
 from qrl.learning.qualitative.posterior import Estimate, Posterior
 from qrl.learning.qualitative.rounds import met_unknown_pairs, needs_only_a_plan, new_round, replanned
+from qrl.learning.saved_state import stored
 from qrl.learning.small_backups import review
 
 
@@ -90,9 +91,8 @@ class GivenGraphAgent(QualitativeAgent):
         return self.posterior.update(moves, paid)
 
 
+@stored("=core policy_values=q source_weights=weights probability_mixture=mixture")
 class LearnedGraphAgent(QualitativeAgent):
-    saved = ("core", "q", "weights", "mixture")
-
     def __init__(self, prior: PriorKnowledge, pools: Pools, rng: np.random.Generator) -> None:
         self.weights = even_weights(prior.actions, pools.probabilities)
         self.pools, self.mixture = pools, UNIFORM.copy()

@@ -27,6 +27,7 @@ from qrl.learning.q_table import QTable
 from qrl.learning.qualitative.constants import CONSTANTS
 from qrl.learning.qualitative.posterior import Estimate
 from qrl.learning.qualitative.rewards import RewardPosterior
+from qrl.learning.saved_state import stored
 from qrl.learning.small_backups import Sweeping, onward_value, sweep
 
 # The posterior of an outcome's mean reward at the start of a round, the noise in one reward, and whether it was seen.
@@ -34,6 +35,7 @@ _REWARD = np.dtype([("mean", float), ("variance", float), ("noise", float), ("se
 _VAGUE = 1e9  # a variance, against the noise: a new outcome's reward is whatever it pays
 
 
+@stored("counts rewards values discount best_reward deviations unseen")
 class RoundPosterior(NamedTuple):
     """The posterior at the start of a round, as the prior of that round's steps."""
 
@@ -68,6 +70,10 @@ def _lay_out(paid: RewardPosterior, index: Ints, listed: int, rewards: np.ndarra
         new.mean, new.variance, new.noise, new.seen = 0.0, _VAGUE * paid.usual_noise, paid.usual_noise, False
 
 
+@stored(
+    "=table counts sweeping round.posterior=posterior round.temperature=temperature round.end=round_end "
+    "round.revisit_limit=patience round.over_limit=stalled"
+)
 class Explorer(NamedTuple):
     table: QTable  # of optimistic values
     counts: TransitionCounts  # of all steps
