@@ -9,13 +9,15 @@ from pathlib import Path
 from qrl.errors import InputError, short_errors
 from qrl.fingerprint import PACKAGE
 
-_SCHEMA = "config.schema.json"
+_HOME = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parent  # a wheel, or a checkout
+_PROFILE = "profiles/default/config.yaml"
+SNAKEFILE = _HOME / "Snakefile"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("qrl", description="A laboratory for tabular reinforcement learning.")
     commands = parser.add_subparsers(dest="command", required=True)
-    starting = commands.add_parser("init", help="write a starter study")
+    starting = commands.add_parser("init", help="write a starter study, with a Snakefile")
     starting.add_argument("folder", nargs="?", type=Path, default=Path())
     running = commands.add_parser("run", help="run a study; further options go to Snakemake", allow_abbrev=False)
     running.add_argument("config", nargs="?", type=Path, default=Path("config.yaml"))
@@ -47,26 +49,22 @@ def init(folder: Path) -> None:
     config = folder / "config.yaml"
     if config.exists():
         raise InputError(f"{config} exists already; name an empty folder, as in `qrl init my-study`")
-    folder.mkdir(parents=True, exist_ok=True)
-    config.write_bytes((PACKAGE / "starter" / "config.yaml").read_bytes())
-    if not (folder / _SCHEMA).exists():
-        (folder / _SCHEMA).write_text(_schema())
-    print(f"Wrote {config}. Edit it, then run `qrl run` in its folder.")
+    files = {name: (PACKAGE / "starter" / name).read_bytes() for name in ("config.yaml", "Snakefile")}
+    files |= {_PROFILE: (_HOME / _PROFILE).read_bytes(), "config.schema.json": _schema().encode()}
+    for name, content in files.items():
+        if not (folder / name).exists():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(content)
+    print(f"Wrote {config}. Edit it, then run `snakemake --cores N` or `qrl run` in its folder.")
 
 
 def run(config: Path, cores: str, profile: str | None, log: bool, options: list[str]) -> None:
     from qrl.scheduling.progress import run_quietly
 
-    home = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parent  # a wheel, or a checkout
     command = [sys.executable, "-P", "-m", "snakemake", *options, "--cores", cores]
-    command += [
-        "--snakefile",
-        str(home / "Snakefile"),
-        "--workflow-profile",
-        str(home / "profiles" / "default"),
-    ]
+    command += ["--snakefile", str(SNAKEFILE), "--workflow-profile", str((_HOME / _PROFILE).parent)]
     if profile is not None:
-        command += ["--profile", str(home / "profiles" / "slurm") if profile == "slurm" else profile]
+        command += ["--profile", str(_HOME / "profiles" / "slurm") if profile == "slurm" else profile]
     # Not --configfile, which Snakemake would parse too, and less carefully.
     environment = os.environ | {"QRL_CONFIG": str(config.absolute())}
     if log:

@@ -47,7 +47,7 @@ def reading(path: Path) -> Iterator[None]:
 
 
 def save(path: Path, result: Any) -> None:
-    """Each array goes under its dotted name, and all else into the JSON text `index`."""
+    """Each array goes under its dotted name, such as `seed_3.q`, and all else into the JSON text `index`."""
     arrays: dict[str, Any] = {}
     index = json.dumps(_flatten(result, "", arrays), default=np.generic.item)
     with atomically(path) as partial, partial.open("wb") as file:
@@ -69,7 +69,8 @@ def _flatten(value: Any, name: str, arrays: dict[str, Any]) -> Any:
     if isinstance(value, dict):
         return {key: _flatten(item, f"{name}.{key}", arrays) for key, item in value.items()}
     if isinstance(value, list) and value and not isinstance(value[0], str):
-        return [_flatten(item, f"{name}.{number}", arrays) for number, item in enumerate(value)]
+        names = [f"seed_{item.seed}" if hasattr(item, "seed") else number for number, item in enumerate(value)]
+        return [_flatten(item, f"{name}.{own}", arrays) for own, item in zip(names, value, strict=True)]
     return value
 
 

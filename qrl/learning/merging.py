@@ -27,6 +27,7 @@ from qrl.simulation.rng import Stream, generator
 
 @dataclass(frozen=True)
 class NewEnvironment:
+    seed: int
     category: Ints  # of each original state
     cluster: Ints
     mdp: MDP  # newNext, newReward and the new goal
@@ -41,7 +42,7 @@ def merge_states(runner: Runner, learner: TemporalDifference, primary: Run) -> N
     clusters = cluster(prior.graph, category, primary.q, merge.clustering, merge.clusters, primary.seed)
     merged, manual = Merged(runner.mdp, clusters), learner.manual(prior)
     new_manual = None if manual is None else merged.mean(manual)
-    return NewEnvironment(category, clusters, merged.mdp, merged.mean(primary.q), new_manual)
+    return NewEnvironment(primary.seed, category, clusters, merged.mdp, merged.mean(primary.q), new_manual)
 
 
 def learn_merged(runner: Runner, learner: TemporalDifference, primary: Run, new: NewEnvironment) -> Run:

@@ -16,13 +16,14 @@ _INDEX = RESULTS / "index.csv"
 _INDEX_HEADER = "stage,about,result,settings\r\n"
 
 
-def discard_unsound(plan: Plan) -> None:
-    """Removes results that are cut off, and the mark of a report that is no longer in place."""
-    for job in plan.jobs.values():
-        if job.output.exists():
-            whole = is_published(job.key) if job is plan.publish else zipfile.is_zipfile(job.output)
-            if not whole:
-                job.output.unlink(missing_ok=True)
+def unsound_results(plan: Plan) -> set[Path]:
+    """Those that are cut off, and the mark of a report that is no longer in place."""
+    return {
+        job.output
+        for job in plan.jobs.values()
+        if job.output.exists()
+        and not (is_published(job.key) if job is plan.publish else zipfile.is_zipfile(job.output))
+    }
 
 
 def write_specs(plan: Plan) -> None:

@@ -2,7 +2,7 @@
 
 The key hashes everything that the result depends on: the stage's arguments, the content of the user's
 files, the keys upstream, the code that runs and the libraries' versions. So a file that exists is
-right, whatever its age, and nothing else decides what reruns.
+right, and a changed job is one whose file is missing.
 
 What the user's code reads cannot be found out. Unless the user lists it, the job's key also holds a word that is new
 in every run. A model is the exception: it is built before the jobs are planned, and keyed by its content.

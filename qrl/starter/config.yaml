@@ -1,5 +1,6 @@
 # yaml-language-server: $schema=config.schema.json
-# Run this with `qrl run`, then open reports/index.html. After an edit, only what it touches runs again.
+# Run this with `snakemake --cores N` or `qrl run`, then open reports/index.html.
+# After an edit, only what it touches runs again.
 
 seeds: 10  # runs of each learner on each environment
 

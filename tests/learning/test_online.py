@@ -82,6 +82,16 @@ def test_an_old_agent_loses_no_array_and_each_new_name_is_documented(tmp_path, p
     assert {name for name in new if f"`{name.partition('.')[0]}`" not in page} == set()
 
 
+@pytest.mark.parametrize(
+    ("name", "actions"),
+    [("qualitative", "111112111212111112222211121221"), ("Blackjack-v1", "000010000000000000101000100101")],
+)
+def test_agents_saved_in_format_3_act_as_they_did(name, actions):
+    simulator = qrl.to_gymnasium(qrl.environment(**ROOMS)) if name == "qualitative" else gymnasium.make(name)
+    agent = qrl.load_agent(DATA / f"agent_3_{name}.npz")
+    assert "".join(str(agent.act(simulator.reset(seed=seed)[0], explore=False)) for seed in range(30)) == actions
+
+
 def test_only_a_termination_cuts_off_the_next_value():
     for terminated, best in ((True, 0), (False, 1)):
         agent = qrl.agent(Discrete(2), Discrete(2), method="q_learning", alpha=1, discount=0.9)

@@ -107,3 +107,17 @@ def test_the_slurm_profile_retries_a_lost_job(tmp_path):
     (batch,) = study.results("learn_primary/*.npz")
     local = qrl.learn(qrl.environment(kind="hanoi", disks=3), method="sarsa", steps=500, seeds=2)
     assert [run.curve["value"].tolist() for run in load(batch, list[Run])] == local.entry.values.tolist()
+
+
+def test_plain_snakemake_runs_the_study_of_its_own_folder(tmp_path):
+    def snakemake(*options):
+        command = [sys.executable, "-m", "snakemake", *options, "--cores", "2"]
+        return subprocess.run(command, cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True).stdout
+
+    assert "no config.yaml in this folder" in snakemake("-n", "-s", ROOT / "Snakefile")
+    init(tmp_path)
+    (tmp_path / "config.yaml").write_text("{environments: {mine: {kind: hanoi, disks: 2}}, learners: {}}")
+    assert "Building mine" in snakemake("-n", "-s", ROOT / "Snakefile")
+    assert "The report is reports/index.html" in snakemake()
+    assert pd.read_csv(tmp_path / "reports" / "environments.csv")["environment"].tolist() == ["mine"]
+    assert "Nothing to be done" in snakemake()

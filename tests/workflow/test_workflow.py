@@ -1,6 +1,7 @@
 """The real workflow: its outputs, its reruns and its faults. One file, so that all share one finished run."""
 
 import html
+import json
 import os
 import random
 import re
@@ -18,7 +19,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import qrl
-from tests.workflow.driver import ENVIRONMENT, LEARNER, MAP, STUDY, Study, stages
+from tests.workflow.driver import ENVIRONMENT, LEARNER, MAP, ROOT, STUDY, Study, stages
 
 
 def test_the_numbers_are_those_of_the_python_calls(finished):
@@ -125,9 +126,45 @@ def test_a_second_run_does_no_work_even_without_snakemakes_notes(copy):
     assert "Nothing to be done" in copy.run(cores=1)
 
 
-def test_snakemakes_own_report(copy):
+def test_snakemakes_own_report_has_each_figure_with_its_caption(copy):
     copy.run("--report", copy.folder / "report.html")
-    assert "The whole report" in (copy.folder / "report.html").read_text("utf-8")
+    report = (copy.folder / "report.html").read_text("utf-8")
+    figures = [figure for path in copy.reports.rglob("figures.json") for figure in json.loads(path.read_bytes())]
+    assert "The whole report" in report and len(figures) > 5
+    assert all(figure["title"] in report and " ".join(figure["caption"].split()[:3]) in report for figure in figures)
+    assert "<script>alert" not in report
+
+
+@pytest.mark.parametrize("flag", ["--rulegraph", "--dag"])
+def test_the_graph_of_a_finished_study_shows_the_whole_chain(copy, flag):
+    graph = copy.run(flag)
+    chain = ("build_environment", "modify_environment", "learn_primary", "merge_states", "learn_merged", "write_report")
+    assert all(f'label = "{rule}' in graph for rule in chain)
+
+
+def test_forcerun_reruns_what_follows_and_until_stops(copy, finished):
+    assert stages(copy.run("--forcerun", "merge_states", "--until", "learn_merged")) == {"merge_states", "learn_merged"}
+    due = set(re.findall(r"^(\w+) +\d+$", copy.run("-n", "--forcerun", "learn_merged"), re.MULTILINE))
+    assert due == {"learn_merged", "draw_environment", "draw_study", "write_report", "publish_report", "all", "total"}
+    assert copy.tables() == finished.tables()
+
+
+def test_a_dry_run_names_what_is_damaged_and_touches_nothing(copy):
+    (model,) = copy.results("build*/*.npz")
+    model.write_bytes(b"")
+    (copy.reports / "summary.csv").unlink()
+    before = copy.results("**/*")
+    output = copy.run("-n")
+    assert "build_environment" in output and "publish_report" in output
+    assert copy.results("**/*") == before
+
+
+def test_the_arrays_of_the_thesiss_stages_are_documented(finished):
+    page = (ROOT / "docs" / "outputs.md").read_text("utf-8").partition("## The stages' files")[2]
+    for stage in ("build_environment", "modify_environment", "learn_primary", "merge_states", "learn_merged"):
+        for path in finished.results(f"{stage}/*.npz"):
+            names = {".".join(re.sub(r"seed_\d+", "seed_0", name).split(".")[:2]) for name in np.load(path)}
+            assert {name for name in names if f"`{name}`" not in page} == set()
 
 
 def test_a_bad_config_stops_before_any_job(copy):
@@ -146,15 +183,14 @@ def test_a_failed_run_leaves_the_old_report_whole(copy, finished):
     assert (copy.reports / "index.html").exists()
 
 
-def test_a_cut_off_or_lost_result_is_made_again_and_nothing_else(copy, finished):
-    (model,), (merged,), (report,) = (
-        copy.results(f"{s}/*.{e}") for s, e in (("build*", "npz"), ("learn_m*", "npz"), ("write*", "zip"))
-    )
-    model.write_bytes(model.read_bytes()[:500])
+def test_a_cut_off_or_lost_result_is_made_again_with_what_follows_and_nothing_else(copy, finished):
+    (prepared,), (merged,), (report,) = map(copy.results, ("merge*/*.npz", "learn_m*/*.npz", "write*/*.zip"))
+    prepared.write_bytes(prepared.read_bytes()[:500])
     report.write_bytes(b"")
     merged.unlink()
     (copy.reports / "summary.csv").unlink()
-    assert stages(copy.run()) == {"build_environment", "learn_merged", "write_report", "publish_report"}
+    following = {"draw_environment", "draw_study", "write_report", "publish_report"}
+    assert stages(copy.run()) == {"merge_states", "learn_merged", *following}
     assert copy.tables() == finished.tables()
 
 

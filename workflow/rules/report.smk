@@ -135,12 +135,19 @@ rule publish_report:
     The page itself is no output, because Snakemake deletes those, and it may be a file of the user's.
     """
     input:
-        report=results_of("write_report"),
-        figures=results_of("draw_task", "draw_environment", "draw_live", "draw_study"),
-        exports=results_of("export_environment"),
+        report=made_by("write_report"),
+        figures=made_by("draw_task", "draw_environment", "draw_live", "draw_study"),
+        exports=made_by("export_environment"),
     output:
         SCHEDULE.last.output,
         report("results/publish_report/index.html", category="Report", labels={"page": "The whole report"}),
+        report(
+            directory(FIGURES),
+            patterns=["{number}/{name}.png"],
+            caption="../report/figure.rst",
+            category=lambda wildcards: about_figure(wildcards)["task"],
+            labels=lambda wildcards: {"figure": about_figure(wildcards)["title"]},
+        ),
     log:
         str(Path(SCHEDULE.last.output).with_suffix(".log")),
     localrule: True
