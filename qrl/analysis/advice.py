@@ -82,9 +82,9 @@ def halves(mdp: MDP) -> tuple[Floats, Floats]:
 
 
 def _least_gain(sample: Sample, candidate: Appraisal, reference: Appraisal) -> float:
-    """A policy that surely ends beats one that may lose for ever."""
+    """A finite value beats losing for ever. An infinite one is a loop that was lucky, and gives NaN."""
     gain = sample.estimate(candidate, reference)
-    return float(gain.value if np.isposinf(gain.value) else gain.low)
+    return float(gain.value if np.isposinf(gain.value) and candidate.values.max() < np.inf else gain.low)
 
 
 def _improved(sample: Sample, base: Floats, is_split: Bools, caution: float) -> Floats:

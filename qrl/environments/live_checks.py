@@ -25,16 +25,23 @@ def is_harmless(wrapper: Any) -> bool:
 
 
 def require_gymnasium_interface(simulator: Any, name: str) -> None:
-    """Tries one step inside the wrappers, whose own errors would not name the cause."""
-    inner = simulator.unwrapped
+    """Tries one step, as the errors that the old interface causes do not name it."""
+    inner, is_old = simulator.unwrapped, InputError(f"id: {name} {OLD_INTERFACE}")
     try:
-        inspect.signature(inner.reset).bind(seed=0)
+        inspect.signature(inner.reset).bind(**dict.fromkeys(["seed"] if inner is simulator else ["seed", "options"]))
     except TypeError:
-        raise InputError(f"id: {name} {OLD_INTERFACE}") from None
+        raise is_old from None
     first = seeded_reset(inner, 0)
-    is_pair = isinstance(first, tuple) and len(first) == 2 and isinstance(first[1], dict)
-    if not is_pair or len(inner.step(_any_action(inner, first[1]))) != 5:
-        raise InputError(f"id: {name} {OLD_INTERFACE}")
+    if not (isinstance(first, tuple) and len(first) == 2 and isinstance(first[1], dict)):
+        raise is_old
+    try:
+        returned = len(simulator.step(_any_action(simulator, seeded_reset(simulator, 0)[1])))
+    except ValueError as error:  # as a wrapper raises it
+        if "(expected 5, got 4)" not in str(error):
+            raise
+        returned = 4
+    if returned != 5:
+        raise is_old
 
 
 def require_no_running_statistics(simulator: Any, name: str) -> None:

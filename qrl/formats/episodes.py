@@ -11,7 +11,7 @@ from qrl.errors import InputError
 
 UNKNOWN = -1  # the successor of a step that has none in the log
 _UNLIKELY, _ABSURD = 0.05, 1e-4  # chances that a pattern is a coincidence
-_USUAL_SHARE = 0.9  # of real first steps that also occur later in some episode
+_NEARLY_ALL = 0.9  # and not all, as a log may be several joined end to end
 
 
 @dataclass(frozen=True)
@@ -63,12 +63,10 @@ class Steps:
 
 def without_resets(steps: Steps, remarks: list[str]) -> Steps:
     """A vector environment may spend the step after an end on its reset, which pays 0 and leads to a start."""
-    after = steps.after_end
-    if not after.any() or not (steps.goes_on & (steps.reward == 0) & ~steps.ends & ~steps.cut)[after].all():
-        return steps
-    if np.isin(steps.move[after], steps.move[~after]).mean() >= _USUAL_SHARE:
-        return steps
-    start, after_ending = steps.state[0], _below(steps.ends)
+    after = steps.after_end & steps.goes_on & (steps.reward == 0) & ~steps.ends & ~steps.cut
+    if not _nearly_all(after[steps.after_end]) or _nearly_all(np.isin(steps.move[after], steps.move[~after])):
+        return steps  # real first steps also occur later in episodes
+    start, after_ending = steps.state[0], after & _below(steps.ends)
     leave_start, enter_start = (
         start in steps.state[after_ending if after_ending.any() else after],
         start in steps.successor[after],
@@ -104,9 +102,11 @@ def with_time_limits(steps: Steps, marks_truncation: bool, remarks: list[str]) -
     elif np.prod(np.sort(chance[last])[1:]) > _ABSURD:
         return steps
 
-    # A last step may still be a real ending, if it is one elsewhere too.
+    # A last step may still be a real ending, if it is one elsewhere too. Some logs give every end the same next state.
+    names_successors = (is_mixed & last).any()
     terminal = np.setdiff1d(steps.successor[ended], np.append(steps.state, UNKNOWN))
-    is_real = np.isin(steps.successor, terminal) | (np.isin(steps.move, steps.move[ended]) & ~is_mixed)
+    is_real = np.isin(steps.move, steps.move[ended]) & ~is_mixed
+    is_real |= np.isin(steps.successor, terminal) & names_successors
     if not (cut := last & ~is_real).any():
         return steps
     where = "where truncated is set too" if marks_truncation else f"after exactly {length.max():,} steps"
@@ -114,16 +114,14 @@ def with_time_limits(steps: Steps, marks_truncation: bool, remarks: list[str]) -
         f"Read as a time limit, and not as endings: the {cut.sum():,} marks {where}, since such steps otherwise go on. "
         "If the task itself ends then, set horizon."
     )
-    successor = np.where(
-        cut & ~np.isin(steps.successor, steps.state) & ~(is_mixed & last).any(), UNKNOWN, steps.successor
-    )
+    successor = np.where(cut & ~names_successors, UNKNOWN, steps.successor)
     return replace(steps, successor=successor, ends=steps.ends & ~cut, cut=steps.cut | cut)
 
 
 def without_reset_states(steps: Steps, remarks: list[str]) -> Steps:
     """A vector environment may reset within the last step, which then seems to lead to the next episode's start."""
     cut = steps.cut & ~steps.ends
-    if not _below(cut).any() or not steps.goes_on[_below(cut)].all():
+    if not _nearly_all(steps.goes_on[_below(cut)]):
         return steps
     starts = steps.state[steps.first & ~_below(cut)]
     doubtful = cut & (np.isin(steps.pair, steps.pair[~cut & ~steps.ends]) | np.isin(steps.successor, starts))
@@ -142,6 +140,10 @@ def imputed_successors(steps: Steps) -> Ints:
         given = low < high
         successor[missing[given]] = successor[donors[np.random.default_rng(0).integers(low[given], high[given])]]
     return successor
+
+
+def _nearly_all(marked: Bools) -> bool:
+    return bool(len(marked) and marked.mean() >= _NEARLY_ALL)
 
 
 def _below(marked: Bools) -> Bools:

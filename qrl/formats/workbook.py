@@ -34,7 +34,7 @@ def table_text(path: Path, chosen: str | None) -> str:
             tables = [(sheet, cells) for sheet, cells in sheets if any(row[1:] for row in cells.values())]
             # A program that writes formulas without working them out stores nothing, or 0 and a request to recalculate.
             is_unworked = b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
-            for sheet, cells in tables or sheets:
+            for sheet, cells in tables + [(sheet, cells) for sheet, cells in sheets if not cells]:
                 source = archive.read(sheet._worksheet_path)
                 _refuse_unworked_formulas(source, is_unworked)
                 _fill_merged(cells, source)

@@ -1,11 +1,15 @@
 """Runs Snakemake behind one progress bar. Its own log is shown only where that says more."""
 
+import os
 import re
 import signal
 import subprocess
 import sys
 import tempfile
+import threading
 from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
 
 from tqdm import tqdm
 
@@ -18,11 +22,11 @@ _TOTAL = re.compile(r"total +(\d+)")
 def run_quietly(command: list[str], environment: dict[str, str]) -> int:
     """Returns its exit status."""
     with tempfile.TemporaryFile("w+", errors="replace") as printed:
-        with subprocess.Popen(
-            command, env=environment, stdout=printed, stderr=subprocess.PIPE, errors="replace"
-        ) as child:
-            signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C reaches Snakemake too, which then tidies up
-            signal.signal(signal.SIGTERM, lambda *_: child.terminate())
+        streams: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": printed, "stderr": subprocess.PIPE}
+        with subprocess.Popen(command, env=environment, errors="replace", process_group=0, **streams) as child:
+            for number in (signal.SIGINT, signal.SIGTERM):  # Snakemake then tidies up
+                signal.signal(number, lambda received, _: child.send_signal(received))
+            threading.Thread(target=_end_its_helpers, args=[child], daemon=True).start()
             assert child.stderr is not None
             with guard(f"kill {child.pid}", process_group=0) as watching:
                 log, ran = _follow(child.stderr)
@@ -39,6 +43,13 @@ def run_quietly(command: list[str], environment: dict[str, str]) -> int:
     elif not ran:
         print(log, end="", file=sys.stderr)
     return child.returncode
+
+
+def _end_its_helpers(child: "subprocess.Popen[str]") -> None:
+    """A simulator that planning made may have started a process that it never stops, which would hold the log open."""
+    child.wait()
+    with suppress(ProcessLookupError):
+        os.killpg(child.pid, signal.SIGKILL)
 
 
 def _follow(lines: Iterable[str]) -> tuple[str, bool]:

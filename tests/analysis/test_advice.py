@@ -51,6 +51,13 @@ def test_luck_moves_the_counted_optimum_and_not_the_advice():
     assert advice.low < 0 < advice.high < 0.05 and (advice.policy["probability"] == 0.2).all()
 
 
+def test_a_loop_that_seems_to_gain_for_ever_is_never_advised():
+    rewards = np.tile([-1.0, 1.1], 20)
+    steps = pd.DataFrame({"s": 0, "a": ["stay", "stay", "go"] * 20, "sp": [0, 0, 1] * 20, "done": [0, 0, 1] * 20})
+    steps = steps.assign(r=np.insert(rewards, np.arange(2, 41, 2), 3))
+    assert np.isfinite(qrl.recommend(qrl.environment(kind="log", data=steps, discount=1)).value)
+
+
 def test_a_log_with_no_reward_bounds_nothing_and_a_table_gets_no_advice():
     steps = pd.DataFrame({"s": [0] * 50, "a": 0, "r": 0, "sp": 1, "done": 1})
     assert qrl.recommend(qrl.environment(kind="log", data=steps)).high == np.inf

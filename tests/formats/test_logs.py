@@ -51,6 +51,14 @@ def test_done_at_a_time_limit_is_no_ending(write):
     assert qrl.solve(log(write, both, discount=0.8)).start_value == pytest.approx(10)
     unnamed = HEADER + ("on,work,2,on,0\n" * 9 + "on,work,2,,1\n") * 5
     assert qrl.solve(log(write, unnamed, discount=0.8)).start_value == pytest.approx(10)
+    lumped = unnamed.replace(",,1", ",over,1") + "on,quit,7,over,1\n"
+    assert qrl.solve(log(write, lumped, discount=0.8)).q == pytest.approx([10, 7])
+
+
+def test_resets_are_found_in_two_logs_that_were_joined(write):
+    lap = "a,go,1,b,0\nb,go,2,z,1\n"
+    one = "z,go,0,a,0\n".join([lap] * 10)
+    assert qrl.solve(log(write, HEADER + one + one, discount=0.5)).start_value == 2
 
 
 def test_endings_by_chance_stay_endings_and_a_doubtful_one_is_refused(write):

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 SIMULATOR = """
-import ctypes, multiprocessing, os, pathlib, time
+import ctypes, multiprocessing, pathlib, subprocess, time
 import gymnasium
 
 
@@ -21,6 +21,8 @@ class Remote(gymnasium.Env):
         self.fault, self.seed = fault, None
         self.helper = multiprocessing.Process(target=time.sleep, args=[600])
         self.helper.start()
+        if not fault:
+            subprocess.Popen(["sleep", "600"])  # which it forgets
 
     def reset(self, *, seed=None, options=None):
         self.seed = self.seed if seed is None else seed
