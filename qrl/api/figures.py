@@ -19,18 +19,13 @@ from qrl.reporting.canvas.choice import canvas_of
 from qrl.reporting.chapter import chapter_figures
 from qrl.reporting.style import Palette
 from qrl.reporting.theme import themed
+from qrl.scheduling.outputs import Request, submit_outputs, submit_report
 from qrl.scheduling.provenance import Provenance
 from qrl.scheduling.publishing import PAGE, publish
 from qrl.settings import validate
-from qrl.stages.draw_environment import draw_environment
-from qrl.stages.draw_live import draw_live
-from qrl.stages.draw_study import draw_study
-from qrl.stages.draw_task import draw_task
-from qrl.stages.export_environment import export_environment
-from qrl.stages.script import bundle
-from qrl.stages.write_report import write_report
+from qrl.stages.script import bundle, stage_named
 from qrl.study.live import LiveProblem
-from qrl.study.results import LiveResults, Results, StudyResults, TaskResults
+from qrl.study.results import LiveResults, Results, TaskResults
 from qrl.study.task import Live, Task
 
 _OF_TASK = {"task": task_figures.draw_task, "modify": task_figures.draw_findings, "values": task_figures.draw_values}
@@ -72,25 +67,13 @@ def report(*items: Runs | MDP | Live, path: str | Path = "reports", **figures: A
     provenance = Provenance.of(counts, recipe_of(items, [task.name for task in tasks], figures))
     with tempfile.TemporaryDirectory() as scratch:
 
-        def bundled(stage: Callable[..., None], *arguments: Any) -> Path:
+        def submit(stage: str, label: str, libraries: tuple[str, ...] = (), /, **arguments: Any) -> Path:
             with bundle(output := Path(scratch) / f"{len([*Path(scratch).iterdir()])}.zip") as folder:
-                stage(*arguments, folder)
+                stage_named(stage)(**arguments, folder=folder)
             return output
 
-        bundles = [
-            [bundled(draw_live, task, appearance)]
-            if isinstance(task, LiveResults)
-            else [
-                bundled(export_environment, task, DEFAULT_EXPORT_LIMIT),
-                bundled(draw_task, task, appearance),
-                bundled(draw_environment, task, appearance),
-            ]
-            for task in tasks
-        ]
-        across = bundled(draw_study, study := StudyResults.of(tasks), appearance)
-        page = bundled(write_report, study, across, bundles, appearance, provenance, "")
-        folders = [(task.name, each) for task, own in zip(tasks, bundles, strict=True) for each in own]
-        publish("python", [("", page), ("", across), *folders], path)
+        bundles = [submit_outputs(submit, Request(task, appearance, DEFAULT_EXPORT_LIMIT)) for task in tasks]
+        publish("python", submit_report(submit, tasks, bundles, appearance, provenance), path)
     return path / PAGE
 
 

@@ -4,7 +4,6 @@ import io
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from importlib import import_module
 from typing import Any
 
 import pandas as pd
@@ -21,6 +20,7 @@ from qrl.mdp import MDP
 from qrl.reporting import tables
 from qrl.settings import validate
 from qrl.stages.probe_simulator import probe_simulator
+from qrl.stages.script import stage_named
 from qrl.stages.solve_environment import solve_environment
 from qrl.study.experiment import Course, Experimenter
 from qrl.study.live import LiveProblem
@@ -111,7 +111,7 @@ def learn(
     with tqdm(total=total, unit="run", delay=2, disable=not progress) as bar:
 
         def call(stage: str, label: str, libraries: tuple[str, ...] = (), /, **arguments: Any) -> Any:
-            result = getattr(import_module(f"qrl.stages.{stage}"), stage)(**arguments)
+            result = stage_named(stage)(**arguments)
             bar.update(len(arguments.get("seeds", [])))
             return result
 

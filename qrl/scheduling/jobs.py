@@ -12,37 +12,18 @@ import json
 import secrets
 from dataclasses import dataclass, field, fields
 from functools import cache, cached_property
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from qrl.fingerprint import STAMP_AT_IMPORT, digest, file_digest, syntax_digest
+from qrl.scheduling.outputs import BUNDLED
+from qrl.scheduling.provenance import NUMERICAL, library_version
+from qrl.scheduling.spec import JobSpec
 from qrl.settings import Settings
 
 RESULTS = Path("results")
-NUMERICAL = ("numpy", "scipy", "numba")
-DRAWING = ("pandas", "matplotlib", "networkx", "jinja2")
-_SUFFIXES = dict.fromkeys(
-    ["export_environment", "draw_task", "draw_environment", "draw_live", "draw_study", "write_report"], ".zip"
-) | {"publish_report": ".done"}
-
+_SUFFIXES = dict.fromkeys(BUNDLED, ".zip") | {"publish_report": ".done"}
 _THIS_RUN = secrets.token_hex(10)
-
-library_version = cache(version)
-
-
-@dataclass(frozen=True)
-class JobSpec:
-    """What a stage's script receives."""
-
-    label: str
-    output: str
-    arguments: dict[str, Any]
-    files: dict[str, str]  # the user's, with their digests
-    code: str  # identifies the user's code that runs, if any does
-    lists_reads: bool  # whether `files` is meant to hold all that the code rests on
-    content: str | None  # the digest that the result must have, if that is its key
-    source_stamp: str  # of qrl, when the key was made
 
 
 class FileDigests:

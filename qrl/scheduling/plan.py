@@ -1,20 +1,20 @@
 """From a config to the jobs that carry it out."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from qrl.config.study import AFRESH, Config
 from qrl.environments.base import Environment
-from qrl.fingerprint import PACKAGE, files_digest
 from qrl.learning.base import Learner
 from qrl.learning.runner import default_budget
-from qrl.scheduling.jobs import DRAWING, FileDigests, Job
+from qrl.scheduling.jobs import FileDigests, Job
+from qrl.scheduling.outputs import Request, submit_outputs, submit_report
 from qrl.scheduling.provenance import Provenance
 from qrl.study.experiment import Course, Experiment, Experimenter
 from qrl.study.live import LIVE_LIBRARIES
 from qrl.study.problem import Problem
-from qrl.study.results import LiveResults, Results, StudyResults, TaskResults
+from qrl.study.results import LiveResults, Results, TaskResults
 
 _BATCHES = (30, 10, 5, 2, 1)  # seeds in a job
 _SLOW_BATCH = 5  # where Python takes each step on a table
@@ -45,20 +45,19 @@ def plan_study(config: Config, models: Mapping[str, str] | None = None) -> Plan:
         return planned[name]
 
     planners = [*map(planner_of, config.environments)]
-    study = StudyResults.of([planner.results for planner in planners])
     memory = _BASE_MB + sum(planner.memory_mb("write_report") - _BASE_MB for planner in planners)
-    across = Job("draw_study", "the study", {"study": study, "appearance": config.appearance}, digests, DRAWING, memory)
-    contents = {
-        "study": study,
-        "across": across,
-        "bundles": [planner.bundles for planner in planners],
-        "appearance": config.appearance,
-        "provenance": Provenance.of(config.study, config.recipe),
-        "templates": files_digest(sorted((PACKAGE / "reporting" / "templates").iterdir())),
-    }
-    report = Job("write_report", "the study", contents, digests, DRAWING, memory)
-    bundles = [("", report), ("", across), *((planner.name, job) for planner in planners for job in planner.bundles)]
-    arguments = {"folders": [name for name, _ in bundles], "bundles": [job for _, job in bundles]}
+
+    def submit(stage: str, label: str, libraries: tuple[str, ...] = (), /, **arguments: Any) -> Job:
+        return Job(stage, label, arguments, digests, libraries, memory)
+
+    tasks, appearance = [planner.results for planner in planners], config.appearance
+    own = [
+        submit_outputs(each.submit, Request(each.results, appearance, config.study.export_limit)) for each in planners
+    ]
+    folders, bundles = zip(
+        *submit_report(submit, tasks, own, appearance, Provenance.of(config.study, config.recipe)), strict=True
+    )
+    arguments = {"folders": folders, "bundles": bundles}
     publish = Job("publish_report", "the study", arguments, digests)
 
     jobs: dict[str, Job] = {}
@@ -79,7 +78,6 @@ class _Planner:
     """Of one environment's jobs."""
 
     results: Results
-    bundles: list[Job]
 
     def __init__(self, config: Config, name: str, digests: FileDigests, earlier: dict[str, Course]) -> None:
         self.config, self.name, self.digests, self.environment = config, name, digests, config.environments[name]
@@ -123,8 +121,6 @@ class _LivePlanner(_Planner):
         self.results = LiveResults(
             name, self.environment.plain(), problem, self.experiments(problem), config.swept.get(name)
         )
-        drawn = {"task": self.results, "appearance": config.appearance}
-        self.bundles = [self.submit("draw_live", name, DRAWING + LIVE_LIBRARIES, **drawn)]
 
 
 class _EnvironmentPlanner(_Planner):
@@ -149,11 +145,3 @@ class _EnvironmentPlanner(_Planner):
         self.results = TaskResults(
             name, environment.plain(), problem, environment.subgoals, experiments, swept, real_returns
         )
-        analysed = TaskResults("", {}, problem, environment.subgoals, [])
-        self.bundles = [
-            submit("export_environment", name, DRAWING, task=analysed, limit=config.study.export_limit),
-            submit(
-                "draw_task", name, DRAWING, task=analysed, appearance=replace(config.appearance, learners=[], labels={})
-            ),
-            submit("draw_environment", name, DRAWING, task=self.results, appearance=config.appearance),
-        ]

@@ -2,13 +2,18 @@
 
 import platform
 from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import version
 from typing import Self
 
 from qrl.config.recipe import Recipe
 from qrl.config.study import Seeds
-from qrl.scheduling.jobs import DRAWING, NUMERICAL, library_version
 
+NUMERICAL = ("numpy", "scipy", "numba")
+DRAWING = ("pandas", "matplotlib", "networkx", "jinja2")
 _LIBRARIES = ("qualitative-rl", "snakemake", "gymnasium", "scikit-learn", *NUMERICAL, *DRAWING)
+
+library_version = cache(version)
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import tempfile
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import Any, get_type_hints
 
@@ -14,9 +15,13 @@ from qrl.errors import InputError, blaming, short_errors
 from qrl.fingerprint import STAMP_AT_IMPORT, file_digest, source_stamp
 from qrl.learning.base import Learner
 from qrl.learning.registry import parse_learner
-from qrl.scheduling.jobs import JobSpec
+from qrl.scheduling.spec import JobSpec
 from qrl.storage import atomically, load, rebuild, save
 from qrl.user_code import UserCode
+
+
+def stage_named(name: str) -> Callable[..., Any]:
+    return getattr(import_module(f"qrl.stages.{name}"), name)
 
 
 def run(stage: Callable[..., Any], spec_file: Path) -> None:

@@ -5,7 +5,6 @@ import json
 import os
 import sys
 import traceback
-from importlib import import_module
 from pathlib import Path
 
 
@@ -13,7 +12,7 @@ def main() -> None:
     requests, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     gc.disable()  # while libraries load, it would only walk their objects again and again
-    from qrl.stages.script import run
+    from qrl.stages.script import run, stage_named
 
     for line in requests:
         name, spec, log, threads = json.loads(line)
@@ -21,7 +20,7 @@ def main() -> None:
             for stream in (1, 2):
                 os.dup2(file.fileno(), stream)
         os.environ["QRL_THREADS"] = str(threads)
-        stage = getattr(import_module(f"qrl.stages.{name}"), name)
+        stage = stage_named(name)
         gc.freeze()
         gc.enable()
         try:

@@ -57,7 +57,7 @@ def test_each_rule_names_every_stage_that_feeds_it(jobs):
     study = STUDY.replace("kmeans", "[kmeans, em]").replace(
         "  a:", "  c: {kind: gymnasium, id: MountainCar-v0, bins: [3, 3]}\n  a:"
     )
-    for job in jobs(study).values():
+    for job in (job for job in jobs(study).values() if job.stage not in REPORTING):  # whose rules take any input
         inputs = rules.split(f"rule {job.stage}:")[1].split("output:")[0]
         assert all(f'"{needed.stage}"' in inputs for needed in job.inputs), job.stage
 

@@ -33,12 +33,12 @@ def config_files():
 
 
 def made_by(*stages):
-    """The job's inputs from these stages."""
+    """The job's inputs from these stages, or from any."""
 
     def inputs(wildcards):
         workflow.dag.forcefiles |= UNSOUND  # as Snakemake does with incomplete files; it has no DAG any earlier
         job = SCHEDULE.jobs[wildcards.key] if wildcards else SCHEDULE.last
-        return [path for path in job.inputs if Path(path).parent.name in stages]
+        return [path for path in job.inputs if not stages or Path(path).parent.name in stages]
 
     return inputs
 

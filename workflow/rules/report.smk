@@ -1,100 +1,37 @@
 """Tables, figures and the page."""
 
-
-rule export_environment:
-    input:
-        model=made_by("build_environment"),
-        optimum=made_by("solve_environment"),
-        structure=made_by("modify_environment"),
-    output:
-        "results/export_environment/{key}.zip",
-    log:
-        "results/export_environment/{key}.log",
-    params:
-        about=about,
-    resources:
-        mem_mb=memory,
-    message:
-        "Exporting {params.about}"
-    run:
-        carry_out(rule, log, threads)
+from qrl.scheduling.outputs import OUTPUTS
 
 
-rule draw_task:
-    input:
-        model=made_by("build_environment"),
-        optimum=made_by("solve_environment"),
-        structure=made_by("modify_environment"),
-    output:
-        "results/draw_task/{key}.zip",
-    log:
-        "results/draw_task/{key}.log",
-    params:
-        about=about,
-    resources:
-        mem_mb=memory,
-    message:
-        "Drawing the task {params.about}"
-    run:
-        carry_out(rule, log, threads)
+# A rule for each kind of file in a task's folder: export_environment, draw_task, draw_environment and draw_live.
+for registered in OUTPUTS:
 
-
-rule draw_environment:
-    input:
-        model=made_by("build_environment"),
-        optimum=made_by("solve_environment"),
-        structure=made_by("modify_environment"),
-        shield=made_by("shield_environment"),
-        runs=made_by("learn_primary", "learn_merged"),
-        real_returns=made_by("run_simulator"),
-    output:
-        "results/draw_environment/{key}.zip",
-    log:
-        "results/draw_environment/{key}.log",
-    params:
-        about=about,
-    resources:
-        mem_mb=memory,
-    message:
-        "Drawing {params.about}"
-    run:
-        carry_out(rule, log, threads)
-
-
-rule draw_live:
-    input:
-        problem=made_by("probe_simulator"),
-        runs=made_by("learn_live"),
-    output:
-        "results/draw_live/{key}.zip",
-    log:
-        "results/draw_live/{key}.log",
-    params:
-        about=about,
-    resources:
-        mem_mb=memory,
-    message:
-        "Drawing {params.about}"
-    run:
-        carry_out(rule, log, threads)
+    rule:
+        name:
+            registered.stage
+        input:
+            made_by(),
+        output:
+            f"results/{registered.stage}/{{key}}.zip",
+        log:
+            f"results/{registered.stage}/{{key}}.log",
+        params:
+            about=about,
+        resources:
+            mem_mb=memory,
+        message:
+            f"{registered.doing} {{params.about}}"
+        run:
+            carry_out(rule, log, threads)
 
 
 rule draw_study:
     input:
-        model=made_by("build_environment"),
-        optimum=made_by("solve_environment"),
-        structure=made_by("modify_environment"),
-        shield=made_by("shield_environment"),
-        runs=made_by("learn_primary", "learn_merged"),
-        real_returns=made_by("run_simulator"),
-        live_problems=made_by("probe_simulator"),
-        live_runs=made_by("learn_live"),
+        made_by(),
     output:
         "results/draw_study/{key}.zip",
     log:
         "results/draw_study/{key}.log",
-    params:
-        about=about,
     resources:
         mem_mb=memory,
     message:
@@ -105,22 +42,11 @@ rule draw_study:
 
 rule write_report:
     input:
-        model=made_by("build_environment"),
-        optimum=made_by("solve_environment"),
-        structure=made_by("modify_environment"),
-        shield=made_by("shield_environment"),
-        runs=made_by("learn_primary", "learn_merged"),
-        real_returns=made_by("run_simulator"),
-        live_problems=made_by("probe_simulator"),
-        live_runs=made_by("learn_live"),
-        figures=made_by("draw_task", "draw_environment", "draw_live", "draw_study"),
-        exports=made_by("export_environment"),
+        made_by(),
     output:
         "results/write_report/{key}.zip",
     log:
         "results/write_report/{key}.log",
-    params:
-        about=about,
     resources:
         mem_mb=memory,
     message:
@@ -135,9 +61,7 @@ rule publish_report:
     The page itself is no output, because Snakemake deletes those, and it may be a file of the user's.
     """
     input:
-        report=made_by("write_report"),
-        figures=made_by("draw_task", "draw_environment", "draw_live", "draw_study"),
-        exports=made_by("export_environment"),
+        made_by(),
     output:
         SCHEDULE.last.output,
         report("results/publish_report/index.html", category="Report", labels={"page": "The whole report"}),
