@@ -1,3 +1,4 @@
+import doctest
 from importlib import import_module
 from pathlib import Path
 
@@ -65,3 +66,9 @@ def test_the_manuals_python_examples_run(tmp_path, monkeypatch):
         exec(example.split("```")[0], {})
     assert qrl.load_agent("agent.npz").act(14, explore=False) == 2
     assert qrl.environment(kind="table", path="rooms.csv").states == 607
+
+
+@pytest.mark.parametrize("name", sorted(set(qrl.__all__) - {"InputError"}))
+def test_each_call_has_a_docstring_whose_examples_hold(name):
+    example = doctest.DocTestParser().get_doctest(getattr(qrl, name).__doc__, {"qrl": qrl}, name, None, 0)
+    assert doctest.DocTestRunner().run(example).failed == 0

@@ -33,8 +33,13 @@ def recommend(task: MDP) -> Recommendation:
     policy's estimated value, `.low` and `.high` are the ends of its 95% interval, and `.behaviour_value` is what the
     logged behaviour is worth. All are void if whoever acted knew something that the state leaves out.
 
-    >>> advice = qrl.recommend(qrl.environment(kind="log", path="visits.csv", discount=1))
-    >>> advice.policy.query("probability > 0")
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> steps = [("ill", "rest", 1, "well"), ("ill", "work", 0, "well")] * 50
+    >>> log = pd.DataFrame(steps, columns=["state", "action", "reward", "next_state"])
+    >>> qrl.recommend(qrl.environment(kind="log", data=log)).policy.probability.tolist()
+    [1.0, 0.0]
     """
     if (task := Task.of(task)).logged is None:
         raise InputError(

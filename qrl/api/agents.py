@@ -19,7 +19,30 @@ class _Stepping(Settings):
 def agent(
     observation_space: Any, action_space: Any, discount: float = DEFAULT_DISCOUNT, seed: int = 0, **settings: Any
 ) -> OnlineAgent:
-    """A learner for your own loop, with the methods `act`, `observe` and `save`."""
+    """Makes a learner for your own loop. It is told nothing but the two Gymnasium spaces.
+
+    Parameters
+    ----------
+    observation_space
+        Discrete, MultiDiscrete, MultiBinary, a flat Box, or a Tuple of them.
+    action_space
+        Discrete.
+    settings
+        `method`, by default "qualitative", and that method's keys, as for `learn`.
+
+    Returns
+    -------
+    An agent with `act(observation, explore=True, legal=None)`, `save(path)`, and
+    `observe(observation, action, reward, next_observation, terminated, truncated)`.
+
+    Examples
+    --------
+    >>> from gymnasium.spaces import Discrete
+    >>> agent = qrl.agent(Discrete(1), Discrete(2), method="q_learning")
+    >>> agent.observe(0, 1, 5.0, 0, True, False)
+    >>> agent.act(0, explore=False)
+    1
+    """
     actions, states = Space.of_actions(action_space, "action_space"), Space.of(observation_space, "observation_space")
     learner, chosen = parse_learner(settings), validate(_Stepping, {"discount": discount, "seed": seed})
     if "knows" not in settings and learner.knowledge == "graph" and "knows" in type(learner).model_fields:
@@ -35,6 +58,7 @@ def agent(
 
 
 def load_agent(path: str | Path) -> OnlineAgent:
+    """Opens what `agent.save` wrote, in this or any earlier version. It goes on exactly as the saved agent would."""
     if not (path := Path(path).expanduser()).is_file():
         raise InputError(f"there is no file {path}")
     with path.open("rb") as file:

@@ -36,9 +36,17 @@ _OF_RUNS: dict[str, Callable[..., Any]] = {
 
 
 def plot(*items: Runs | MDP, figure: str | None = None, ax: Axes | None = None, **figures: Any) -> Figure:
-    """A task, or the runs of some learners on one. `figure` names any other figure of the report's chapter on it.
+    """Draws a task, or the runs of some learners on one task, as a matplotlib figure.
 
-    The remaining keywords are those of the config's `figures`. With `ax`, it draws there, in your own style.
+    Parameters
+    ----------
+    figure
+        The name of any figure in the report's chapter, such as "values" or "regret". By default the task itself, or the
+        learners' scores against steps.
+    ax
+        Your own axes to draw on, in your own style.
+    width, font, font_size, style
+        In inches; a family; in points; a matplotlib style file.
     """
     tasks, appearance = _gathered(items, figures)
     if tasks[1:]:
@@ -59,7 +67,15 @@ def plot(*items: Runs | MDP, figure: str | None = None, ax: Axes | None = None, 
 
 
 def report(*items: Runs | MDP | Live, path: str | Path = "reports", **figures: Any) -> Path:
-    """Writes what `qrl run` would for these runs and tasks into the folder, and returns its page."""
+    """Writes the report that `qrl run` would for these runs and tasks, and returns the path of its page.
+
+    Parameters
+    ----------
+    path
+        The folder. An earlier report there is replaced, and your own files are kept.
+    width, font, font_size, style
+        Of the figures, as for `plot`.
+    """
     tasks, appearance = _gathered(items, figures)
     if (path := Path(path).expanduser()).exists() and not path.is_dir():
         raise InputError(f"path: should be a folder, but {path} is a file")

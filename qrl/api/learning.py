@@ -90,9 +90,40 @@ class Runs:
 def learn(
     task: MDP | Live, *, name: str | None = None, after: Runs | None = None, progress: bool = True, **settings: Any
 ) -> Runs:
-    """Runs a learner, such as `learn(task, method="q_learning", alpha=[0.2, 0.5], steps=10**6, seeds=30)`.
+    """Runs a learner on a task for several seeds, and scores it as it goes. The keywords are as in a config.
 
-    `method` may be a class of your own. With `after`, each of those runs carries on in this task.
+    Parameters
+    ----------
+    method
+        "qualitative", the default, "q_learning", "sarsa", "q_lambda", "dyna_q", "prioritized_sweeping", "psrl",
+        "mbie_eb", "options", "independent_q", or a class of your own. Each has keys of its own, such as `alpha`, and an
+        unknown key is answered with a list of them. A list of values gives candidates, of which the best runs.
+    knows
+        What it is told, where the method has a choice: "nothing", "observations" or "graph".
+    steps
+        One run's budget. By default the task's.
+    seeds, tuning_seeds
+        The runs that are reported, by default 30, and those of each candidate, by default 5.
+    checkpoint_ratio
+        The policy is scored whenever the steps have grown by this factor, by default 1.3.
+    name
+        For tables and figures. By default the method's.
+    after
+        Runs on another task. Each goes on learning in this one, with the settings that it had.
+    progress
+        Whether a long call shows a progress bar.
+
+    Returns
+    -------
+    The runs. `.summary` is a data frame of one row, and `.curves` has a row for each seed and checkpoint.
+    `.policy(seed)`, `.q(seed)` and on a live task `.agent(seed)` give what one run learned.
+
+    Examples
+    --------
+    >>> task = qrl.environment(kind="hanoi", disks=2)
+    >>> runs = qrl.learn(task, method="q_learning", alpha=[0.2, 1.0], steps=2000, seeds=6)
+    >>> int(runs.summary.solved[0])
+    6
     """
     task = task if isinstance(task, Live) else Task.of(task)
     study = {key: settings.pop(key) for key in Seeds.model_fields if key in settings}

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from qrl.api.advice import Recommendation
 from qrl.arrays import Floats, mask, totals
 from qrl.errors import InputError
 from qrl.learning.matching import numbers_by_name
@@ -27,7 +28,7 @@ def probabilities(task: MDP, policy: Any) -> Floats:
 
 def _as_table(policy: Any) -> pd.DataFrame | None:
     """With the columns state, action and probability, if it knows the names."""
-    policy = policy.policy if isinstance(policy, Optimum) else policy
+    policy = policy.policy if isinstance(policy, Optimum | Recommendation) else policy
     if isinstance(policy, NamedActions) and policy.mdp and policy.shape == (policy.mdp.states,):
         names, actions = policy.mdp.state_names, dict(enumerate(policy.mdp.action_names))
         policy = {

@@ -33,10 +33,36 @@ class _Solving(Settings):
 
 
 def environment(**settings: Any) -> Task | Live:
-    """A task, such as `environment(kind="rooms", slip=0.2)`. Paths start from the current folder.
+    """Makes a task. The keywords are an environment's keys in a config, and paths start from the current folder.
 
-    A table takes arrays such as `P` and `R`, or like a log a data frame as `data`. Python rules take `function`,
-    `starts` and `is_goal`, and Gymnasium an `env`.
+    Parameters
+    ----------
+    kind
+        "rooms", "maze", "map", "table", "log", "gymnasium", "minigrid", "python", "classic", "hanoi" or "pursuit".
+        Each has keys of its own, and an unknown key is answered with a list of them.
+    discount
+        From 0 to 1. By default what the task's file says, or else 0.99.
+    steps, episode_limit
+        A learner's budget, and the steps after which its episodes are cut short.
+    horizon
+        The task itself ends after this many steps.
+    path, data
+        For a table or a log: a file, or a data frame. A table also takes arrays, such as `P` and `R`.
+    function, starts, is_goal
+        For "python": a function from a state to {action: [(probability, next_state, reward), ...]}, the states where
+        episodes begin, and optionally a test for goals.
+    id, env
+        For "gymnasium": a registered name, or an environment or a function that makes one.
+
+    Returns
+    -------
+    A task with `.states`, `.state_names`, `.action_names` and `.variables`. A simulator with no table gives a live
+    task, which can only be learned.
+
+    Examples
+    --------
+    >>> qrl.environment(kind="gymnasium", id="FrozenLake-v1")
+    MDP(16 states, 4 actions, discount 0.99)
     """
     for key, instead in (("after", "give it to qrl.learn, as in learn(task, after=runs)"), ("sweep", "write a loop")):
         if key in settings:
@@ -51,30 +77,90 @@ def environment(**settings: Any) -> Task | Live:
 
 
 def solve(task: MDP, method: Solver | None = None, tolerance: float = 0.0) -> Optimum:
-    """The optimum: `.values`, `.policy`, `.start_value`, `.q`, `.error_bound`, `.method` and `.iterations`."""
+    """Finds a task's optimal values and policy.
+
+    Parameters
+    ----------
+    method
+        "modified_policy_iteration", the default, "value_iteration" or "policy_iteration".
+    tolerance
+        The error that the values may have. With 0, only rounding is left.
+
+    Returns
+    -------
+    The optimum. `.values` and `.policy` have shape (states,), and the policy holds each state's best action, or -1 if
+    it is terminal. `.q` has a value for each legal action of each state. `.start_value` is the mean over the start
+    distribution. `.error_bound`, `.method` and `.iterations` say how it was found.
+
+    Examples
+    --------
+    >>> qrl.solve(qrl.environment(kind="hanoi", disks=3, discount=1)).start_value
+    -7.0
+    """
     task, chosen = Task.of(task), validate(_Solving, {"method": method, "tolerance": tolerance})
     return solvers.solve(task, chosen.method or task.settings.solver, chosen.tolerance)
 
 
 def evaluate(task: MDP, policy: Any = None) -> Floats:
-    """Each state's exact value under a policy, by default the uniform random one.
+    """Works out each state's exact value under a policy, as an array of shape (states,).
 
-    What `solve` and `learn` return, and a dict from states to actions, are matched by name. A plain array holds an
-    action for each state, or weights indexed [state, action].
+    Parameters
+    ----------
+    policy
+        By default the uniform random one. What `solve`, `learn` and `recommend` return, and a dict from states to
+        actions, are matched by name. A plain array holds an action for each state, or weights of shape (states,
+        actions).
+
+    Examples
+    --------
+    >>> task = qrl.environment(kind="hanoi", disks=1, discount=1)
+    >>> task.start_value(qrl.evaluate(task))
+    -2.0
     """
     task = Task.of(task)
     return Evaluator(task).values(probabilities(task, policy.policy() if isinstance(policy, Runs) else policy))
 
 
 def modify(task: MDP) -> Structure:
-    """Subgoals and bad states: `.subgoal`, `.bad`, `.region`, `.betweenness` and `.distance`, each by state."""
+    """Finds a task's subgoals and bad states from its graph, as the thesis's Modify does.
+
+    Returns
+    -------
+    Arrays of shape (states,): whether each state is a `.subgoal` or `.bad`, its `.region`, its `.betweenness`, and its
+    `.distance` in steps from a goal. `.ranked_subgoals` lists the subgoals, the most central first.
+
+    Examples
+    --------
+    >>> int(qrl.modify(qrl.environment(kind="rooms", rows=2, columns=2)).subgoal.sum())
+    4
+    """
     return Task.of(task).structure
 
 
 def merge(task: MDP, q: Floats | None = None, seed: int = 0, **settings: Any) -> Merged:
-    """Merges states by `clustering` the values `q`, by default the optimal ones, into `clusters` a category.
+    """Merges neighbouring states that have the same legal actions and similar action values, as the thesis does.
 
-    The result has `.cluster`, `.mdp` and `.lift`.
+    Parameters
+    ----------
+    q
+        A value for each legal action of each state, as from `runs.q()`. By default the optimal ones.
+    seed
+        For the clustering.
+    clustering
+        "kmeans", the default, or "em".
+    clusters
+        The most clusters into which one group of neighbours is split, by default 4.
+
+    Returns
+    -------
+    `.cluster` has each state's cluster, `.mdp` is the merged task, and `.lift` maps an array over its legal actions
+    back.
+
+    Examples
+    --------
+    >>> task = qrl.environment(kind="rooms")
+    >>> qrl.merge(task, clusters=2).mdp.states < task.states
+    True
     """
     task, chosen = Task.of(task), validate(Merge, settings)
     category = categories(task.graph, alone=task.structure.subgoal)
@@ -93,6 +179,10 @@ def export(task: MDP, path: str | Path) -> None:
 
 
 def to_gymnasium(task: MDP) -> TaskEnv:
+    """Makes a Gymnasium environment that samples the task, with states and actions as numbers.
+
+    `info["action_mask"]` marks the legal actions, and an illegal one acts as the state's first legal one.
+    """
     return TaskEnv(Task.of(task))
 
 

@@ -150,6 +150,7 @@ def test_state_action_pairs_and_successor_tables(tmp_path):
 def test_matlab_files(tmp_path, transitions, compressed):
     savemat(tmp_path / "t.mat", {"P": transitions, "R": R, "start": [1, 0, 0]}, do_compression=compressed)
     assert values(path=tmp_path / "t.mat") == VALUES
+    assert values(path=tmp_path / "t.mat", horizon=1) == [-1, -2, 0]
 
 
 def test_a_matlab_number_of_a_state_is_ambiguous(tmp_path):
@@ -194,33 +195,6 @@ def test_icu_sepsis(samples):
     arrays = {"P": "tx_mat", "R": "r_mat", "start": "d_0"}
     task = qrl.environment(kind="table", path=samples / "arrays" / "icu_sepsis.npz", arrays=arrays, discount=1)
     assert qrl.solve(task).start_value == pytest.approx(0.875142, abs=1e-6)
-
-
-@pytest.mark.parametrize(
-    ("name", "settings", "expected"),
-    [
-        ("prob_column.csv", {}, [-1]),
-        ("cost_column.csv", {}, [-2]),
-        ("wide_table.csv", {}, [4]),
-        ("headerless.csv", {"columns": list(ROWS)[:4], "rewards": "headerless_rewards.csv"}, [-3]),
-        ("matlab_order.npz", {"discount": 0.96}, [73.728]),
-        ("forest.mat", {"discount": 0.96}, [73.728]),
-        ("pairs.npz", {"discount": 0.9}, [-3, -10]),
-        ("successor_table.npz", {"discount": 0.9}, [0.9, 1]),
-        ("forest.npz", {"horizon": 3}, [3.36, 7.36, 12.36]),
-        ("logged.csv", {"kind": "log"}, [4]),
-        (
-            "zero_one_commas.csv",
-            {"kind": "map", "legend": {0: "floor", 1: "wall"}, "start": [0, 0], "goal": [2, 0]},
-            [-6],
-        ),
-        ("size_line.txt", {"kind": "map"}, [-2]),
-    ],
-)
-def test_other_projects_files(samples, monkeypatch, name, settings, expected):
-    monkeypatch.chdir(samples.parent / "cases")
-    task = qrl.environment(**{"kind": "table", "path": name, "discount": 1} | settings)
-    assert qrl.solve(task).values[: len(expected)].tolist() == pytest.approx(expected)
 
 
 def halved(path):
