@@ -38,11 +38,12 @@ learners:
   shielded: {<<: *control, shield: true, only: [cliff]}
 
   # Our learner and a strong baseline, first knowing nothing. `steps` gives a learner a budget of its own.
-  sweeping: {method: prioritized_sweeping, initial_value: optimistic, known_after: [3, 10], steps: 40_000}
+  # The baselines have only a few candidates here. workflow/studies/suite.yaml tunes them fully.
+  sweeping: {method: prioritized_sweeping, initial_value: optimistic, known_after: [1, 3], epsilon: [0.03, 0.3], steps: 40_000}
   qualitative_nothing: {method: qualitative, knows: nothing, steps: 40_000}
 
   # And knowing what can lead where. On the live task, qualitative knows its observations instead.
-  mbie_eb: {method: mbie_eb, knows: graph, beta: [0.01, 0.1, 1], steps: 40_000}
+  mbie_eb: {method: mbie_eb, knows: graph, optimistic: false, beta: [0.05, 0.2, 50], steps: 40_000}
   qualitative:
     method: qualitative
     steps: {six_rooms: 40_000, cliff: 40_000, pursuit: 40_000, taxi: 40_000, mountain_car: 2_500}

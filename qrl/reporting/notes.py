@@ -38,6 +38,8 @@ def endings(mdp: MDP) -> str:
         return f"An episode lasts at most {mdp.horizon:,} steps.{earlier}"
     graph = mdp.graph
     ends = graph.ends & graph.reachable[graph.origin]
+    if mdp.logged is not None:  # where a log stops, nothing is known to end
+        ends &= ~mdp.logged.unlogged[graph.successor]
     if not ends.any():
         return "Episodes never end."
     won, lost = (np.unique(graph.successor[ends & kind]) for kind in (graph.wins, ~graph.wins))

@@ -20,7 +20,7 @@ environments:
   corridor: {kind: python, path: suite_tasks.py, reads: [], function: corridor, discount: 0.95, steps: 2_000}
   noisy_chain: {kind: python, path: suite_tasks.py, reads: [], function: noisy_chain, discount: 1, steps: 25_000}
 
-# Each list runs from the least value that its key allows to the greatest, or to beyond every task's winner.
+# Each list runs from the least value that its key allows to the greatest, or to beyond the task's winner.
 # At a beta of a million only the bonus counts, so a larger one would change nothing.
 learners:
   sweeping: {method: prioritized_sweeping, initial_value: optimistic, known_after: [1, 2, 3, 5, 10, 20, 50, 100], epsilon: [0, 0.03, 0.1, 0.3, 1]}
@@ -31,3 +31,6 @@ learners:
   psrl_graph: {<<: *psrl, knows: graph, prior_count: [0.001, 0.01, 0.1, 0.5, 2, 10, 50, 500]}
   mbie_eb_graph: {<<: *mbie, knows: graph, optimistic: [true, false]}
   qualitative_graph: {method: qualitative}
+  # The lists above go on, for the two tasks whose winners lay at their ends.
+  sweeping_wider: {method: prioritized_sweeping, initial_value: optimistic, known_after: [100, 200, 500, 2000], epsilon: [0, 0.03, 0.1, 0.3, 1], only: [queues]}
+  psrl_wider_graph: {<<: *psrl, knows: graph, prior_count: [500, 2000, 10_000, 100_000, 1e6], only: [cliff]}
