@@ -25,7 +25,7 @@ environments:
 learners:
   sweeping: {method: prioritized_sweeping, initial_value: optimistic, known_after: [1, 2, 3, 5, 10, 20, 50, 100], epsilon: [0, 0.03, 0.1, 0.3, 1]}
   psrl: &psrl {method: psrl, interval: 0, prior_count: [0.001, 0.01, 0.1, 0.5, 2, 10]}
-  mbie_eb: &mbie {method: mbie_eb, beta: [0, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 300, 1000, 1e6]}
+  mbie_eb: &mbie {method: mbie_eb, beta: [0, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 300, 1000, 1_000_000]}
   qualitative: {method: qualitative, knows: nothing}
   qualitative_observations: {method: qualitative, knows: observations}
   psrl_graph: {<<: *psrl, knows: graph, prior_count: [0.001, 0.01, 0.1, 0.5, 2, 10, 50, 500]}
@@ -33,4 +33,4 @@ learners:
   qualitative_graph: {method: qualitative}
   # The lists above go on, for the two tasks whose winners lay at their ends.
   sweeping_wider: {method: prioritized_sweeping, initial_value: optimistic, known_after: [100, 200, 500, 2000], epsilon: [0, 0.03, 0.1, 0.3, 1], only: [queues]}
-  psrl_wider_graph: {<<: *psrl, knows: graph, prior_count: [500, 2000, 10_000, 100_000, 1e6], only: [cliff]}
+  psrl_wider_graph: {<<: *psrl, knows: graph, prior_count: [500, 2000, 10_000, 100_000, 1_000_000], only: [cliff]}
