@@ -3,6 +3,9 @@ CORES ?= all
 BASE ?= HEAD~1
 BIN := .venv/bin
 
+# The tests start Python hundreds of times, and each start would compile the same modules again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: run test test-oldest bench
 
 run: .venv/installed
@@ -24,7 +27,7 @@ bench: .venv-peers/installed
 
 .venv/installed: requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --requirement requirements.txt --editable .
+	$(BIN)/pip install --quiet --no-compile --requirement requirements.txt --editable .
 	touch $@
 
 # Each lower bound becomes a pin on its own minor version. rliable needs an older arch than pip would choose.

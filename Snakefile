@@ -14,7 +14,7 @@ if workflow.is_main_process and not IS_DRY_RUN:
     WORKERS.prepare(min(2, CORES))
 
 from qrl.config.study import load_config
-from qrl.errors import short_errors
+from qrl.core.errors import short_errors
 from qrl.scheduling import slurm
 from qrl.scheduling.cache import unsound_results, write_specs
 from qrl.scheduling.plan import plan_study

@@ -16,7 +16,7 @@ environments:
     steps: 1_000_000  # one run's budget
   # A task with danger in it.
   cliff: {kind: gymnasium, id: CliffWalkingSlippery-v1, steps: 500_000}
-  # The pursuit report's task.
+  # Valenti and Hageloh's task.
   pursuit: {kind: pursuit, predators: 1, discount: 0.9, steps: 300_000}
   # A task that is no grid.
   taxi: {kind: gymnasium, id: Taxi-v4, options: {is_rainy: true}, steps: 500_000}

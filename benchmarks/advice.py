@@ -7,7 +7,7 @@ import numpy as np
 import qrl
 from benchmarks.timing import heading, row
 from qrl.planning.end_components import first_best
-from qrl.planning.evaluation import Evaluator
+from qrl.planning.evaluation import PolicyEvaluation
 from tests.logs import chain, nearly, trial
 
 
@@ -29,7 +29,7 @@ def main(logs: int) -> None:
         cases += [("flawed, 20% random", middling, 0.2, 300), ("random", best, 1.0, 200), ("random", best, 1.0, 10_000)]
         for words, chosen, epsilon, episodes in cases:
             behaviour = nearly(task, chosen, epsilon)
-            logged = Evaluator(task).start_value(behaviour)
+            logged = PolicyEvaluation(task).start_value(behaviour)
             count = logs if episodes < 10_000 else logs // 5
             trials = [trial(task, behaviour, episodes, seed, **drawing) for seed in range(count)]
             truth = np.array([each.truth for each in trials])

@@ -11,8 +11,8 @@ import numpy as np
 import qrl
 from benchmarks.timing import heading, row
 from qrl.analysis.statistics import median
-from qrl.learning.runner import checkpoints
-from qrl.mdp import MDP
+from qrl.core.mdp import MDP
+from qrl.runs.run import checkpoints
 from tests import models
 
 SEEDS, TOLERANCE, LIVE_STEPS, TABLE_STEPS = 10, 0.01, 60_000, 2_000_000
@@ -41,7 +41,7 @@ def main() -> None:
     enough = qrl.solve(task).start_value - TOLERANCE
 
     def q_learning(**settings: float) -> float:
-        entry = qrl.learn(task, method="q_learning", steps=TABLE_STEPS, seeds=SEEDS, progress=False, **settings).entry
+        entry = qrl.learn(task, method="q_learning", steps=TABLE_STEPS, seeds=SEEDS, progress=False, **settings).results
         return median(np.array([staying_from(entry.steps, values >= enough) for values in entry.values]))
 
     heading(f"Median steps over {SEEDS} seeds", "Learner", "Steps")

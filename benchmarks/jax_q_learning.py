@@ -6,8 +6,8 @@ import numpy as np
 
 from benchmarks.q_learning import ALPHA, EPSILON, PEER_STEPS
 from benchmarks.timing import timed
-from qrl.arrays import Floats
-from qrl.mdp import MDP
+from qrl.core.arrays import Floats
+from qrl.core.mdp import MDP
 
 SEEDS = 32
 

@@ -11,7 +11,7 @@ from scipy import sparse
 
 import qrl
 from benchmarks.timing import compile_seconds, heading, row, timed
-from qrl.mdp import MDP, Outcomes
+from qrl.core.mdp import MDP, Outcomes
 
 TOLERANCE = 1e-6
 # Its policy iteration is left out: it factorises each policy's matrix, which on the random model fills in.

@@ -9,8 +9,8 @@ import numpy as np
 
 import qrl
 from benchmarks.timing import compile_seconds, heading, row, timed
-from qrl.arrays import Floats
-from qrl.mdp import MDP
+from qrl.core.arrays import Floats
+from qrl.core.mdp import MDP
 
 ALPHA, EPSILON, PEER_STEPS = 0.2, 0.1, 300_000
 LAKE = ["S" + "F" * 99, *["F" * 100] * 98, "F" * 99 + "G"]

@@ -2,7 +2,7 @@
 
 import qrl
 from benchmarks.timing import heading, row
-from qrl.fingerprint import PACKAGE
+from qrl.core.fingerprint import PACKAGE
 from tests import models
 
 MISLEADING = models.cheap_lane, models.one_way_lane, models.trap, models.slippery_door, models.costly_shortcut

@@ -8,7 +8,7 @@ import tempfile
 
 from benchmarks.q_learning import ALPHA, TASKS
 from benchmarks.timing import heading, row
-from qrl.fingerprint import PACKAGE
+from qrl.core.fingerprint import PACKAGE
 
 STEPS, TURNS = 10**8, 5
 PROGRAM = f"""

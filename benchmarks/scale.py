@@ -10,9 +10,10 @@ import pandas as pd
 
 import qrl
 from benchmarks.timing import heading, row, timed
+from qrl.agents.registry import parse_learner
 from qrl.analysis.scoring import ScoreScale
-from qrl.learning.registry import parse_learner
-from qrl.learning.runner import Limits, Runner
+from qrl.runs.run import Limits
+from qrl.runs.table import TableRunner
 
 STAGES = (
     "Build",
@@ -30,12 +31,12 @@ def peak_memory() -> str:
     return f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.1f} GB"
 
 
-def learn_unscored(runner: Runner, steps: int, **settings: object) -> np.ndarray:
+def learn_unscored(runner: TableRunner, steps: int, **settings: object) -> np.ndarray:
     learner, monitor = parse_learner(settings), runner.monitor(0)
     agent = learner.agent(runner.prior(learner, 0), np.random.default_rng(0))
     monitor.allow(steps)
     agent.interact(monitor)
-    return agent.action_values()
+    return agent.pair_values()
 
 
 def stages(rooms: int, room_size: int) -> list[str]:
@@ -45,8 +46,8 @@ def stages(rooms: int, room_size: int) -> list[str]:
     times = [build, solve, timed(lambda: ScoreScale.of(optimum))[0], timed(lambda: qrl.modify(task))[0]]
     analysed = peak_memory()
     if rooms > 1:
-        runner, policy = Runner(optimum, qrl.modify(task), Limits(10**8)), task.graph.evenly(optimum.best)
-        times.append(timed(lambda: runner.evaluator.values(policy), repeats=2)[0])
+        runner, policy = TableRunner(optimum, qrl.modify(task), Limits(10**8)), task.graph.evenly(optimum.best)
+        times.append(timed(lambda: runner.evaluator.equations.values(policy), repeats=2)[0])
         times.append(timed(lambda: learn_unscored(runner, 10**7, method="q_learning"))[0])
         times.append(timed(lambda: learn_unscored(runner, task.states))[0])
         times.append(timed(lambda: qrl.merge(task, optimum.q).mdp)[0])

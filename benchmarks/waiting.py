@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.timing import heading, row, timed
-from qrl.fingerprint import PACKAGE
+from qrl.core.fingerprint import PACKAGE
 
 TURNS = 2
 RUN = [sys.executable, "-P", "-c", "from qrl.cli import main; main()", "run", "--cores", "2"]
@@ -21,21 +21,21 @@ named = []
 for seed in range(4):
     task = qrl.environment(kind="rooms", room_size=3, slip=0.2, layout_seed=seed)
     runs = qrl.learn(task, method="q_learning", steps=20_000, seeds=300, progress=False)
-    experiments = (replace(runs.course.experiment, name=f"learner {number}") for number in range(30))
-    named += [replace(runs, course=replace(runs.course, experiment=each)) for each in experiments]
+    experiments = (replace(runs.sequence.experiment, name=f"learner {number}") for number in range(30))
+    named += [replace(runs, sequence=runs.sequence._replace(experiment=each)) for each in experiments]
 began = time.process_time()
 qrl.report(*named, path="large")
 print(time.process_time() - began)
 """
-TOLD_NOTHING = """
+KNOWING_NOTHING = """
 import numpy as np, qrl
 task = qrl.environment(kind="rooms", rows=10, columns=10, slip=0.2, rough=0.3, layout_seed=103, discount=0.998)
-runs = qrl.learn(task, knows="nothing", steps=280_000, seeds=3, progress=False).entry
+runs = qrl.learn(task, knows="nothing", steps=280_000, seeds=3, progress=False).results
 print(np.median([runs.scale.when_solved(run.curve, "seconds") for run in runs.runs]))
 """
 PROGRAMS = {
     "CPU for a report on 30 × 300 × 4 runs": LARGE_REPORT,
-    "CPU until `qualitative`, knowing nothing, solves 10,180 states": TOLD_NOTHING,
+    "CPU until `qualitative`, knowing nothing, solves 10,180 states": KNOWING_NOTHING,
 }
 
 

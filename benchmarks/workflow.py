@@ -9,7 +9,7 @@ from pathlib import Path
 import yaml
 
 from benchmarks.timing import heading, row, timed
-from qrl.fingerprint import PACKAGE
+from qrl.core.fingerprint import PACKAGE
 
 ROOMS = {f"rooms_{seed}": {"kind": "rooms", "slip": 0.2, "layout_seed": seed} for seed in range(3)}
 NINE = {"alpha": [0.1, 0.3, 0.5], "epsilon": [0.05, 0.1, 0.2]}

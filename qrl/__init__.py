@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from qrl import fingerprint  # noqa: F401 (which notes the state of the source before any more of it is loaded)
+from qrl.core import fingerprint  # which notes the state of the source before any more of it is loaded
 
 if TYPE_CHECKING:
     from qrl.api.advice import recommend
@@ -11,32 +11,18 @@ if TYPE_CHECKING:
     from qrl.api.figures import plot, report
     from qrl.api.learning import learn
     from qrl.api.tasks import environment, evaluate, export, merge, modify, solve, to_gymnasium
-    from qrl.errors import InputError
+    from qrl.core.errors import InputError
 
-_MODULES = {
-    **dict.fromkeys(["agent", "load_agent"], "qrl.api.agents"),
-    **dict.fromkeys(["plot", "report"], "qrl.api.figures"),
-    **dict.fromkeys(["environment", "evaluate", "export", "merge", "modify", "solve", "to_gymnasium"], "qrl.api.tasks"),
-    "learn": "qrl.api.learning",
-    "recommend": "qrl.api.advice",
-    "InputError": "qrl.errors",
+_CALLS = {
+    "qrl.api.advice": ["recommend"],
+    "qrl.api.agents": ["agent", "load_agent"],
+    "qrl.api.figures": ["plot", "report"],
+    "qrl.api.learning": ["learn"],
+    "qrl.api.tasks": ["environment", "evaluate", "export", "merge", "modify", "solve", "to_gymnasium"],
+    "qrl.core.errors": ["InputError"],
 }
-__all__ = [
-    "InputError",
-    "agent",
-    "environment",
-    "evaluate",
-    "export",
-    "learn",
-    "load_agent",
-    "merge",
-    "modify",
-    "plot",
-    "recommend",
-    "report",
-    "solve",
-    "to_gymnasium",
-]
+_MODULES = {name: module for module, names in _CALLS.items() for name in names}
+__all__ = sorted(_MODULES)
 
 
 def __getattr__(name: str) -> Any:

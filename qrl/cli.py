@@ -6,8 +6,8 @@ import os
 import sys
 from pathlib import Path
 
-from qrl.errors import InputError, short_errors
-from qrl.fingerprint import PACKAGE
+from qrl.core.errors import InputError, short_errors
+from qrl.core.fingerprint import PACKAGE
 
 _HOME = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parent  # a wheel, or a checkout
 _PROFILE = "profiles/default/config.yaml"
@@ -37,7 +37,7 @@ def main() -> None:
         if arguments.command == "init":
             init(arguments.folder)
         elif arguments.command == "run":
-            options = rest + ["--config", *arguments.keys] * bool(arguments.keys)
+            options = [*rest, "--config", *arguments.keys] if arguments.keys else rest
             run(arguments.config, arguments.cores, arguments.profile, arguments.log, options)
         elif arguments.command == "prune":
             prune(arguments.configs, arguments.dry_run)

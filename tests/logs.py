@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 import qrl
-from qrl.planning.evaluation import Evaluator
+from qrl.planning.evaluation import PolicyEvaluation
 
 
 def draw_log(task, policy, episodes, seed, limit=200, noise=0.0):
@@ -39,7 +39,7 @@ def trial(task, behaviour, episodes, seed, **drawing):
     state, action = (advice.policy[key].astype(int).to_numpy() for key in ("state", "action"))
     policy = np.where(np.isin(task.graph.state_of_pair, state), 0, behaviour)
     policy[task.graph.pair_of(state, action)] = advice.policy["probability"]
-    truth = Evaluator(task).start_value(policy)
+    truth = PolicyEvaluation(task).start_value(policy)
     return Trial(truth, advice.low - 1e-9 <= truth <= advice.high + 1e-9, advice)
 
 

@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 
 import qrl
-from qrl.learning.runner import Limits, Runner
-from qrl.mdp import MDP, Outcomes
+from qrl.core.mdp import MDP, Outcomes
+from qrl.runs.run import Limits
+from qrl.runs.table import TableRunner
 
 
 def table(rows, start=(0,), discount=0.9):
@@ -85,7 +86,7 @@ def costly_shortcut():
 
 
 def runner_for(task, steps, episode_limit=None):
-    return Runner(qrl.solve(task), qrl.modify(task), Limits(steps, episode_limit))
+    return TableRunner(qrl.solve(task), qrl.modify(task), Limits(steps, episode_limit))
 
 
 def blackjack():

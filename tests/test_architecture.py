@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from qrl.config.schema import config_schema
-from qrl.fingerprint import PACKAGE
+from qrl.core.fingerprint import PACKAGE
 
 ROOT = PACKAGE.parent
 SOURCES = sorted(path for path in PACKAGE.rglob("*.py") if path.name != "__init__.py")
@@ -42,14 +42,14 @@ def test_each_layer_imports_only_those_above_it():
         assert used <= set(order[: order.index(layer_of(path)) + 1]), path
 
 
-@pytest.mark.parametrize("layer", ["planning", "structure", "abstraction", "simulation", "learning"])
+@pytest.mark.parametrize("layer", ["planning", "structure", "abstraction", "simulation", "agents", "runs"])
 def test_numerical_layers_know_nothing_of_plots_or_the_workflow(layer):
     used = {name.split(".")[0] for path in SOURCES if layer_of(path) == layer for name in imports(path)}
     assert not used & {"matplotlib", "snakemake", "pandas", "yaml"}
 
 
 def test_planning_a_study_imports_no_slow_library():
-    slow = "{'pandas', 'sklearn', 'matplotlib', 'gymnasium', 'networkx'}"
+    slow = "{'pandas', 'sklearn', 'matplotlib', 'seaborn', 'gymnasium', 'networkx'}"
     program = f"import sys, qrl.scheduling.cache; print({slow} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "set()"
 

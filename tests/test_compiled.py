@@ -5,10 +5,12 @@ import sys
 
 import pytest
 
-from qrl.fingerprint import PACKAGE
+from qrl.core.fingerprint import PACKAGE
 
-CALLER = "from qrl.callee import answer\nfrom qrl.compiled import kernel\n@kernel\ndef ask():\n    return answer()\n"
-CALLEE = "from qrl.compiled import inline\n@inline\ndef answer():\n    return {}\n"
+CALLER = (
+    "from qrl.callee import answer\nfrom qrl.core.compiled import kernel\n@kernel\ndef ask():\n    return answer()\n"
+)
+CALLEE = "from qrl.core.compiled import inline\n@inline\ndef answer():\n    return {}\n"
 
 
 @pytest.mark.parametrize("cache", ["chosen", "per_user", None])
@@ -33,7 +35,7 @@ def test_two_nodes_can_compile_into_one_cache(tmp_path):
     """Each compiles another version of a kernel before either has seen the other's."""
     shutil.copytree(PACKAGE, tmp_path / "qrl", ignore=shutil.ignore_patterns("__pycache__"))
     (tmp_path / "qrl" / "twice.py").write_text(
-        "from qrl.compiled import kernel\n@kernel\ndef twice(x):\n    return 2 * x\n"
+        "from qrl.core.compiled import kernel\n@kernel\ndef twice(x):\n    return 2 * x\n"
     )
 
     def run(cache, program):

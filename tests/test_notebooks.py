@@ -78,7 +78,7 @@ def test_an_environment_object_keeps_its_changes_and_is_never_stepped():
 
 def test_a_policy_in_any_form_is_matched_by_name(grid, runs):
     task, mine = runs[0].task, runs[0]
-    assert task.start_value(qrl.evaluate(task, mine.policy(seed=1))) == pytest.approx(mine.entry.values[1, -1])
+    assert task.start_value(qrl.evaluate(task, mine.policy(seed=1))) == pytest.approx(mine.results.values[1, -1])
     assert (qrl.evaluate(task, mine.policy().iloc[::-1]) == qrl.evaluate(task, mine)).all()
 
     assert (qrl.evaluate(task, mine.q()) == qrl.evaluate(task, mine)).all()
@@ -162,4 +162,7 @@ def test_rliable_takes_the_scores_and_agrees(runs, tmp_path):
 def test_checkpoints_lie_as_far_apart_as_asked(runs):
     coarse = qrl.learn(runs[0].task, method="sarsa", seeds=1, steps=100, checkpoint_ratio=2)
     fine = qrl.learn(runs[0].task, method="sarsa", seeds=1, steps=14, checkpoint_ratio=1.01)
-    assert (coarse.entry.steps.tolist(), fine.entry.steps.tolist()) == ([0, 10, 20, 40, 80, 100], [0, *range(10, 15)])
+    assert (coarse.results.steps.tolist(), fine.results.steps.tolist()) == (
+        [0, 10, 20, 40, 80, 100],
+        [0, *range(10, 15)],
+    )

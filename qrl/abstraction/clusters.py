@@ -5,14 +5,14 @@ from typing import Literal
 
 import numpy as np
 
-from qrl.arrays import Floats, Ints, offsets, renumber
-from qrl.graph import Graph
+from qrl.core.arrays import Floats, Ints, offsets, renumber
+from qrl.core.graph import Graph
 
 Clustering = Literal["kmeans", "em"]
 
 
 def cluster(graph: Graph, category: Ints, q: Floats, method: Clustering, most: int, seed: int) -> Ints:
-    """Each state's cluster, with at most `most` of them to a category."""
+    """Returns each state's cluster, with at most `most` of them to a category."""
     members = np.argsort(category, kind="stable")
     first = offsets(np.bincount(category))
     within = np.zeros(graph.states, np.int64)

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from qrl.arrays import Floats, Ints, mask, totals
-from qrl.graph import REDRAW
-from qrl.mdp import MDP
+from qrl.core.arrays import Floats, Ints, mask, totals
+from qrl.core.graph import REDRAW
+from qrl.core.mdp import MDP
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -19,7 +19,7 @@ class Merged:
     def mdp(self) -> MDP:
         """A cluster acts like one of its members drawn at random, and pays their mean.
 
-        Endings and other outcomes are averaged apart, since the listing pays a goal's own reward.
+        Terminations and other outcomes are averaged apart, since the listing pays a goal's own reward.
         """
         original, graph = self.original, self.original.graph
         count = self.cluster.max() + 1
@@ -36,7 +36,7 @@ class Merged:
         )
 
     def mean(self, per_pair: Floats) -> Floats:
-        """The members' mean of Q or of the manual reward."""
+        """Returns the members' mean of Q or of the manual reward."""
         return np.bincount(self._pair, per_pair) / np.bincount(self._pair)
 
     def lift(self, per_merged_pair: np.ndarray) -> np.ndarray:

@@ -19,8 +19,8 @@ import numpy as np
 
 from qrl.analysis.off_policy import Appraisal, Sample
 from qrl.analysis.statistics import LEVEL
-from qrl.arrays import Bools, Floats, offsets, totals
-from qrl.mdp import MDP
+from qrl.core.arrays import Bools, Floats, offsets, totals
+from qrl.core.mdp import MDP
 from qrl.planning.end_components import first_best
 
 _FEWEST_TO_SPLIT = 10  # steps of a pair
@@ -68,7 +68,7 @@ def advise(mdp: MDP) -> Advice:
 
 
 def halves(mdp: MDP) -> tuple[Floats, Floats]:
-    """Each outcome's count in each. The deal depends on the log alone, so the advice repeats."""
+    """Returns each outcome's count in each. The deal depends on the log alone, so the advice repeats."""
     assert mdp.logged is not None
     graph, layers = mdp.untimed or mdp.graph, mdp.horizon or 1
     counts = mdp.logged.counts[: len(graph.successor)].astype(int)

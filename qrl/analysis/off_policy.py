@@ -17,9 +17,9 @@ import numpy as np
 from scipy.special import stdtrit
 
 from qrl.analysis.statistics import LEVEL, Estimate
-from qrl.arrays import Floats, totals
-from qrl.mdp import MDP
-from qrl.planning.evaluation import Evaluator
+from qrl.core.arrays import Floats, totals
+from qrl.core.mdp import MDP
+from qrl.planning.evaluation import PolicyEvaluation
 
 
 class Appraisal(NamedTuple):
@@ -39,23 +39,23 @@ class Sample:
         self.logged, self.layers, self.tries = mdp.logged, mdp.horizon or 1, totals(pair, counts)
         probability = np.divide(counts, self.tries[pair], mdp.probability.copy(), where=self.tries[pair] > 0)
         self.mdp = replace(mdp, probability=probability).restricted(every_pair, probability > 0)
-        self.counts, self.evaluator = counts[probability > 0], Evaluator(self.mdp)
+        self.counts, self.evaluator = counts[probability > 0], PolicyEvaluation(self.mdp)
 
     def appraise(self, policy: Floats) -> Appraisal:
         return Appraisal(self.evaluator.values(policy), self.evaluator.occupancy(policy), policy)
 
     def worth(self, values: Floats) -> Floats:
-        """y, for each outcome."""
+        """Returns y for each outcome."""
         graph = self.mdp.graph
         return self.mdp.reward + self.mdp.discount * np.where(graph.ends, 0, values[graph.successor])
 
     def usual_variance(self, worth: Floats) -> float:
-        """Of y over all steps. Even if all were alike, the next may not be."""
+        """Returns the variance of y over all steps. Even if all were alike, the next may not be."""
         mean = np.average(worth, weights=self.counts)
         return float(np.average((worth - mean) ** 2, weights=self.counts) + mean**2 * self.layers / self.counts.sum())
 
     def estimate(self, own: Appraisal, other: Appraisal | None = None, level: float = LEVEL) -> Estimate:
-        """Of a policy's value, or of its gain over another. The interval is NaN where a value is not finite."""
+        """Estimates a policy's value, or its gain over another. The interval is NaN where a value is not finite."""
         mdp, graph, pair = self.mdp, self.mdp.graph, self.mdp.graph.pair_of_outcome
         signed = [(1, own)] if other is None else [(1, own), (-1, other)]
         with np.errstate(invalid="ignore"):
@@ -84,7 +84,7 @@ class Sample:
         return Estimate(value, value - margin - below, value + margin + above)
 
     def _beyond_the_log(self, values: Floats, taken: Floats) -> tuple[float, float]:
-        """How much less, and how much more, if the states where the log stops are the worst or the best."""
+        """Returns how much less, and how much more, if the states where the log stops are the worst or the best."""
         mdp, graph = self.mdp, self.mdp.graph
         leaving = self.logged.unlogged[graph.successor] & ~self.logged.unlogged[graph.origin]
         flow = mdp.discount * (taken[graph.pair_of_outcome] * mdp.probability)[leaving]
@@ -98,7 +98,7 @@ def _finite(values: Floats) -> Floats:
 
 
 def _margin(squares: Floats, fourths: Floats, sizes: Floats, level: float) -> float:
-    """Student's, for a sum of means, from each one's sums of powers of deviations.
+    """Returns Student's margin for a sum of means, from each one's sums of powers of deviations.
 
     The degrees of freedom are Satterthwaite's, and few where the variance comes from a few rare events.
     """

@@ -11,9 +11,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from qrl.arrays import Bools, Floats, Ints
-from qrl.errors import InputError
-from qrl.planning.evaluation import Evaluator
+from qrl.core.arrays import Bools, Floats, Ints
+from qrl.core.errors import InputError
+from qrl.planning.evaluation import PolicyEvaluation
 from qrl.planning.optimum import ROUNDING, Optimum
 from qrl.planning.solve import solve
 
@@ -36,7 +36,7 @@ class ScoreScale:
 
     @classmethod
     def up_to(cls, target: float, random: float) -> "ScoreScale":
-        """For a live task, whose target stands in for the optimum and must be reached. It is NaN if there is none."""
+        """On a live task the target stands in for the optimum, and must be reached. It is NaN if there is none."""
         return cls(target, random, max(target - random, 0.0), 0.0, np.nan, False, solved_at=1.0)
 
     @classmethod
@@ -48,7 +48,7 @@ class ScoreScale:
             raise InputError(f"discount: at 1, every policy from the start state {name!r} risks losing for ever")
         if optimum.rounding > 1e-3 * np.abs(optimum.values[np.isfinite(optimum.values)]).max():
             raise InputError("discount: episodes are so long that rounding could hide a better policy; lower it")
-        evaluator = Evaluator(mdp)
+        evaluator = PolicyEvaluation(mdp)
         random = evaluator.start_value(graph.evenly(np.ones(graph.pairs, bool)))
         choices_matter = (~optimum.tied & graph.reachable[graph.state_of_pair]).any()
         resolution = optimum.remainder + (ROUNDING if choices_matter else 1e-8) * abs(optimal)
@@ -62,7 +62,7 @@ class ScoreScale:
         return not (self.too_short or np.isnan(self.optimal))
 
     def score(self, values: Floats) -> Floats:
-        """From 0 to 1, or NaN where there are no scores. On a scale of 0, any loss scores 0."""
+        """A score is from 0 to 1, or NaN where there are none. On a scale of 0, any loss scores 0."""
         if not self.has_scores:
             return np.full(np.shape(values), np.nan)
         loss = self.optimal - values
@@ -73,7 +73,7 @@ class ScoreScale:
         return self.score(values) >= self.solved_at
 
     def solved_from(self, values: Floats) -> Ints:
-        """The first checkpoint from which a curve, the last axis, stays solved; past its end if it ends unsolved."""
+        """Returns the first checkpoint from which a curve, the last axis, stays solved, or else its length."""
         return (~self.solved(values) * np.arange(1, values.shape[-1] + 1)).max(axis=-1)
 
     def when_solved(self, curve: np.ndarray, column: str = "step") -> float:
@@ -81,7 +81,7 @@ class ScoreScale:
 
 
 def turnover(optimum: Optimum) -> float:
-    """Where several policies are optimal, the least of theirs."""
+    """Where several policies are optimal, it is the least of theirs."""
     mdp = optimum.mdp.restricted(optimum.best)
     least, greatest = mdp.reward_bounds
     if least >= 0 or greatest <= 0:
@@ -96,7 +96,7 @@ def require_long_enough(episode_limit: int, optimum: Optimum, scale: ScoreScale)
     if not hidden.any() or optimum.tied.all():
         return
     beyond = replace(mdp, reward=np.abs(mdp.reward) * hidden[graph.origin])
-    if Evaluator(beyond).start_value(graph.evenly(optimum.best)) > (1 - SOLVED) * scale.size:
+    if PolicyEvaluation(beyond).start_value(graph.evenly(optimum.best)) > (1 - SOLVED) * scale.size:
         raise InputError(
             f"episode_limit: {episode_limit:,} steps are too few to reach what the optimal policy earns. Raise it, or "
             "set horizon if the task itself ends after that many steps"

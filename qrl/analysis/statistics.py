@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import bdtr, ndtri, stdtrit
 
-from qrl.arrays import Bools, Floats, Ints
+from qrl.core.arrays import Bools, Floats, Ints
 
 LEVEL = 0.05  # the greatest chance of a false claim, or of an interval that misses
 RESAMPLES = 2000
@@ -27,17 +27,17 @@ class Estimate(NamedTuple):
 
     @property
     def last(self) -> "Estimate":
-        """Of a curve, at its last checkpoint."""
+        """This is a curve's estimate at its last checkpoint."""
         return Estimate._make(part[-1] for part in self)
 
 
 def median(values: Floats, axis: int = 0) -> Floats:
-    """An order statistic, so that `inf` counts and nothing is interpolated. Of two middles, the upper."""
+    """It is an order statistic, so that `inf` counts and nothing is interpolated. Of two middles, the upper."""
     return np.sort(values, axis).take(values.shape[axis] // 2, axis)
 
 
 def median_interval(values: Floats) -> Estimate:
-    """Over the first axis, the seeds. The ends are order statistics, so it holds for any distribution.
+    """The first axis is the seeds. The ends are order statistics, so it holds for any distribution.
 
     The number of seeds below the true median is binomial. With under six seeds no ranks suffice, and the ends are NaN.
     """
@@ -49,7 +49,7 @@ def median_interval(values: Floats) -> Estimate:
 
 
 def mean_interval(values: Floats, standard_errors: Floats | None = None) -> Estimate:
-    """Student's, over the first axis, the seeds. With one seed the ends are NaN.
+    """It is Student's, over the first axis, the seeds. With one seed the ends are NaN.
 
     Values that are themselves estimates come with `standard_errors`, and it is never narrower than those alone make it.
     """
@@ -63,12 +63,12 @@ def mean_interval(values: Floats, standard_errors: Floats | None = None) -> Esti
 
 
 def sign_test(won: Ints | int, decided: int) -> Floats:
-    """The exact two-sided p-value of winning so many of the seeds that did not tie."""
+    """Returns the exact two-sided p-value of winning so many of the seeds that did not tie."""
     return np.minimum(2 * bdtr(np.minimum(won, decided - won), decided, 0.5), 1)
 
 
 def nested_sign_tests(won: Bools, lost: Bools, part: Bools) -> tuple[float, float]:
-    """The p-values of a sign test on all seeds and of one on a `part` of them, adjusted for making both.
+    """Returns the p-values of a sign test on all seeds and of one on a `part` of them, adjusted for making both.
 
     Each is the chance that either test would come out so extreme if every win were a toss of a coin (Westfall and
     Young, 1993). That costs less power than halving the level, as the two tests share seeds.
@@ -100,13 +100,13 @@ def interquartile_mean(scores: Floats) -> Estimate:
 
 
 def performance_profile(scores: Floats, thresholds: Floats) -> Estimate:
-    """The share of runs above each threshold."""
+    """Returns the share of runs above each threshold."""
     above = (scores.T.reshape(-1, 1) > thresholds).astype(float)
     return _bootstrap(lambda times: np.hstack([*times]) @ above / scores.size, *scores.shape)
 
 
 def probability_of_improvement(scores: Floats, others: Floats) -> Estimate:
-    """The chance that a run beats one of the other learner's on a random task, with ties counting half."""
+    """Returns the chance that a run beats one of the other learner's on a random task, with ties counting half."""
     runs, tasks = scores.shape
 
     def chances(times: Floats) -> Floats:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import pandas as pd
 
 from qrl.analysis.advice import advise
-from qrl.errors import InputError
-from qrl.mdp import MDP
-from qrl.reporting.formatting import number
-from qrl.reporting.tables import recommended_policy
+from qrl.core.errors import InputError
+from qrl.core.mdp import MDP
+from qrl.core.words import number
+from qrl.reporting.tables.states import recommended_policy
 from qrl.study.task import Task
 
 
@@ -27,7 +27,7 @@ class Recommendation:
 
 
 def recommend(task: MDP) -> Recommendation:
-    """A policy for a task of `kind="log"`, which leaves the logged behaviour only where the evidence supports that.
+    """Advises on a task of `kind="log"`, leaving the logged behaviour only where the evidence supports that.
 
     The result has `.policy`, a data frame with the columns state, action, probability and count. `.value` is that
     policy's estimated value, `.low` and `.high` are the ends of its 95% interval, and `.behaviour_value` is what the

@@ -3,12 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-from qrl.errors import InputError
-from qrl.learning.online import OnlineAgent
-from qrl.learning.registry import parse_learner
-from qrl.mdp import DEFAULT_DISCOUNT
-from qrl.settings import Natural, Settings, Share, refuse_unused, validate
-from qrl.spaces import Space
+from qrl.agents.online import OnlineAgent
+from qrl.agents.registry import parse_learner
+from qrl.core.errors import InputError
+from qrl.core.mdp import DEFAULT_DISCOUNT
+from qrl.core.settings import Natural, Settings, Share, refuse_unused, validate
+from qrl.core.spaces import ActionSpace, Space
 
 
 class _Stepping(Settings):
@@ -43,7 +43,7 @@ def agent(
     >>> agent.act(0, explore=False)
     1
     """
-    actions, states = Space.of_actions(action_space, "action_space"), Space.of(observation_space, "observation_space")
+    actions, states = ActionSpace.of(action_space, "action_space"), Space.of(observation_space, "observation_space")
     learner, chosen = parse_learner(settings), validate(_Stepping, {"discount": discount, "seed": seed})
     if "knows" not in settings and learner.knowledge == "graph" and "knows" in type(learner).model_fields:
         # One number may be a mere label, and `pooling` is a setting for states that are.

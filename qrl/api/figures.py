@@ -1,7 +1,6 @@
 """The workflow's figures and report, from the results of the other calls."""
 
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -12,27 +11,24 @@ from qrl.api.learning import Runs, problem_of, tasks_of
 from qrl.api.recipes import recipe_of
 from qrl.config.appearance import Appearance, Figures
 from qrl.config.study import DEFAULT_EXPORT_LIMIT, Seeds
-from qrl.errors import InputError
-from qrl.mdp import MDP
-from qrl.reporting import learning_figures, live_figures, task_figures
-from qrl.reporting.canvas.choice import canvas_of
-from qrl.reporting.chapter import chapter_figures
-from qrl.reporting.style import Palette
-from qrl.reporting.theme import themed
+from qrl.core.errors import InputError
+from qrl.core.mdp import MDP
+from qrl.core.settings import validate
+from qrl.reporting.figures import learning, live_tasks
+from qrl.reporting.figures import tasks as task_figures
+from qrl.reporting.figures.canvas.choice import canvas_of
+from qrl.reporting.figures.catalogue import chapter_figures
+from qrl.reporting.figures.style import Palette
+from qrl.reporting.figures.theme import themed
 from qrl.scheduling.outputs import Request, submit_outputs, submit_report
 from qrl.scheduling.provenance import Provenance
 from qrl.scheduling.publishing import PAGE, publish
-from qrl.settings import validate
 from qrl.stages.script import bundle, stage_named
-from qrl.study.live import LiveProblem
-from qrl.study.results import LiveResults, Results, TaskResults
-from qrl.study.task import Live, Task
+from qrl.study.results import TaskResults
+from qrl.study.task import Live, as_task
 
 _OF_TASK = {"task": task_figures.draw_task, "modify": task_figures.draw_findings, "values": task_figures.draw_values}
-_OF_RUNS: dict[str, Callable[..., Any]] = {
-    "score": learning_figures.draw_scores,
-    "regret": learning_figures.draw_regret,
-}
+_OF_RUNS = {"score": learning.draw_scores, "regret": learning.draw_regret}
 
 
 def plot(*items: Runs | MDP, figure: str | None = None, ax: Axes | None = None, **figures: Any) -> Figure:
@@ -52,16 +48,16 @@ def plot(*items: Runs | MDP, figure: str | None = None, ax: Axes | None = None, 
     if tasks[1:]:
         raise InputError("plot: the runs should all be on one task, the same object; qrl.report takes several")
     task, palette = tasks[0], Palette(appearance)
-    if isinstance(task, LiveResults) and not task.entries:
+    if task.live and not task.learners:
         raise InputError("plot: a live task has no model to draw; plot what qrl.learn returns for it")
-    name = figure or ("returns" if isinstance(task, LiveResults) else "score" if task.entries else "task")
+    name = figure or ("returns" if task.live else "score" if task.learners else "task")
     if ax is not None:
         _draw_on(ax, name, task, palette)
         return ax.get_figure(root=True)  # type: ignore[return-value]
     with themed(appearance):
-        drawers = chapter_figures(task, palette)
-        if name not in drawers or (drawn := drawers[name]()) is None:
-            raise InputError(f"figure: there is no {name!r} to draw here; a chapter may have {', '.join(drawers)}")
+        plotters = chapter_figures(task, palette)
+        if name not in plotters or (drawn := plotters[name]()) is None:
+            raise InputError(f"figure: there is no {name!r} to draw here; a chapter may have {', '.join(plotters)}")
         drawn.figure.draw_without_rendering()  # makes the ticks while the theme holds
     return drawn.figure
 
@@ -89,46 +85,42 @@ def report(*items: Runs | MDP | Live, path: str | Path = "reports", **figures: A
             return output
 
         bundles = [submit_outputs(submit, Request(task, appearance, DEFAULT_EXPORT_LIMIT)) for task in tasks]
-        publish("python", submit_report(submit, tasks, bundles, appearance, provenance), path)
+        publish("python", *submit_report(submit, tasks, bundles, appearance, provenance), path)
     return path / PAGE
 
 
-def _draw_on(ax: Axes, name: str, task: Results, palette: Palette) -> None:
-    if isinstance(task, LiveResults) and name == "returns":
-        live_figures.draw_returns(ax, task, palette)
-    elif isinstance(task, TaskResults) and name in _OF_RUNS and task.entries:
+def _draw_on(ax: Axes, name: str, task: TaskResults, palette: Palette) -> None:
+    if task.live and name == "returns":
+        live_tasks.draw_returns(ax, task, palette)
+    elif not task.live and name in _OF_RUNS and task.learners:
         _OF_RUNS[name](ax, task, palette)
-    elif isinstance(task, TaskResults) and name in _OF_TASK:
+    elif not task.live and name in _OF_TASK:
         _OF_TASK[name](ax, task, canvas_of(task.mdp, every_state=name != "task").on(ax))
         return
     else:
         raise InputError(f"figure: with ax, choose from {', '.join(_OF_TASK)}, or for runs {', '.join(_OF_RUNS)}")
-    ax.legend(*palette.key([entry.name for entry in task.entries]), frameon=False)
+    ax.legend(*palette.key([learner.name for learner in task.learners]), frameon=False)
 
 
-def _gathered(items: tuple[Any, ...], figures: dict[str, Any]) -> tuple[list[Results], Appearance]:
-    """A chapter for each task, with its runs."""
+def _gathered(items: tuple[Any, ...], figures: dict[str, Any]) -> tuple[list[TaskResults], Appearance]:
+    """Returns a chapter for each task, with its runs."""
     runs = [item for item in items if isinstance(item, Runs)]
     if not items:
         raise InputError("give a task, or what qrl.learn returned")
-    if len({len(each.entry.runs) for each in runs}) > 1:
+    if len({len(each.results.runs) for each in runs}) > 1:
         raise InputError("seeds: runs are compared seed by seed, so all need the same number")
     if len({each.counts.checkpoint_ratio for each in runs}) > 1:
         raise InputError("checkpoint_ratio: runs are compared at the same checkpoints, so all need the same one")
-    chapters: list[Results] = []
+    chapters: list[TaskResults] = []
     for given in tasks_of(items):
-        task, own = given if isinstance(given, Live) else Task.of(given), [each for each in runs if each.task is given]
+        task, own = as_task(given), [each for each in runs if each.task is given]
         if len({each.name for each in own}) < len(own):
-            raise InputError(
-                "name: two runs on one task share a name; give each its own, as in learn(task, name='mine')"
-            )
-        problem, experiments = own[0].problem if own else problem_of(task), [each.course.experiment for each in own]
+            raise InputError("name: two runs on one task share a name; give each one, as in learn(task, name='mine')")
+        problem, experiments = own[0].problem if own else problem_of(task), [each.sequence.experiment for each in own]
         kind, settings = task.settings.kind, task.settings.plain()
         earlier = sum(chapter.settings["kind"] == kind for chapter in chapters)
         name = f"{kind}_{earlier + 1}" if earlier else kind
         chapters.append(
-            LiveResults(name, settings, problem, experiments)
-            if isinstance(problem, LiveProblem)
-            else TaskResults(name, settings, problem, task.settings.subgoals, experiments)
+            TaskResults(problem, task.settings.subgoals, name, task.settings.describe(), settings, experiments)
         )
     return chapters, Appearance.of({each.name: each.candidates[0].label for each in runs}, validate(Figures, figures))

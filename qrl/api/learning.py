@@ -9,76 +9,78 @@ from typing import Any
 import pandas as pd
 from tqdm.auto import tqdm
 
-from qrl.arrays import Floats
+from qrl.agents.learner import Learner
+from qrl.agents.online import OnlineAgent
+from qrl.agents.python import PythonLearner
 from qrl.config.study import Seeds, candidates
-from qrl.errors import InputError
-from qrl.learning.base import Learner
-from qrl.learning.online import OnlineAgent
-from qrl.learning.python import PythonLearner
-from qrl.learning.runner import Run
-from qrl.mdp import MDP
-from qrl.reporting import tables
-from qrl.settings import validate
+from qrl.core.arrays import Floats
+from qrl.core.errors import InputError
+from qrl.core.mdp import MDP
+from qrl.core.settings import validate
+from qrl.planning.solve import solve
+from qrl.reporting.tables.states import action_values
+from qrl.reporting.tables.study import curves, summary
+from qrl.runs.run import Run
 from qrl.stages.probe_simulator import probe_simulator
 from qrl.stages.script import stage_named
-from qrl.stages.solve_environment import solve_environment
-from qrl.study.experiment import Course, Experimenter
-from qrl.study.live import LiveProblem
-from qrl.study.problem import Problem
-from qrl.study.results import Entry
-from qrl.study.task import Live, Task
+from qrl.study.experiment import Experimenter, TaskSequence
+from qrl.study.learner_results import LearnerResults
+from qrl.study.problem import Problem, Solution, TableProblem
+from qrl.study.task import Live, Task, as_task
+
+_MAY_CHANGE = {"steps", "subgoals", "label"}  # on a warm start
 
 
 @dataclass(frozen=True, repr=False)
 class Runs:
     task: Task | Live
-    problem: Problem | LiveProblem
+    problem: Problem
     given: dict[str, Any]  # the learner's keywords
     candidates: list[Learner]
     counts: Seeds
-    course: Course
+    sequence: TaskSequence
 
     @property
     def name(self) -> str:
-        return self.course.experiment.name
+        return self.sequence.experiment.name
 
     @cached_property
-    def entry(self) -> Entry:
-        return Entry.of(self.course.experiment, self.problem)
+    def results(self) -> LearnerResults:
+        return LearnerResults.of(self.sequence.experiment, self.problem)
 
     @cached_property
     def summary(self) -> pd.DataFrame:
-        return tables.summary([(self.task.settings.kind, self.entry)])
+        return summary([(self.task.settings.kind, self.results)])
 
     @cached_property
     def curves(self) -> pd.DataFrame:
-        return tables.curves([(self.task.settings.kind, self.entry)])
+        return curves([(self.task.settings.kind, self.results)])
 
     @property
     def settings(self) -> dict[str, Any]:
         """Those that ran: the defaults filled in, and the best of any candidates."""
-        return self.entry.settings
+        return self.results.settings
 
     def q(self, seed: int = 0) -> Floats:
-        """A run's final action values, one for each legal action of each state."""
+        """Returns a run's final action values, one for each legal action of each state."""
         if (q := self._run(seed).q) is None:
             raise InputError("this run has no table of action values")
         return q
 
     def policy(self, seed: int = 0) -> pd.DataFrame:
-        """The same under the task's names, with each action's probability."""
-        return tables.action_values(Task.of(self.task), self._run(seed).q, self._run(seed).policy)
+        """Returns a run's final action values under the task's names, with each action's probability."""
+        return action_values(Task.of(self.task), self._run(seed).q, self._run(seed).policy)
 
     def agent(self, seed: int = 0) -> OnlineAgent:
-        """A live run's final agent, which can act, learn on and be saved."""
+        """Returns a live run's final agent, which can act, learn on and be saved."""
         if (saved := self._run(seed).agent) is None:
             raise InputError("only a built-in learner on a live task leaves an agent")
         return OnlineAgent.load(io.BytesIO(saved.tobytes()), "the run's agent")
 
     def _run(self, seed: int) -> Run:
-        if seed not in range(len(self.entry.runs)):
-            raise InputError(f"seed: should be from 0 to {len(self.entry.runs) - 1}, not {seed!r}")
-        return self.entry.runs[seed]
+        if seed not in range(len(self.results.runs)):
+            raise InputError(f"seed: should be from 0 to {len(self.results.runs) - 1}, not {seed!r}")
+        return self.results.runs[seed]
 
     def __repr__(self) -> str:
         return self.summary.iloc[0].to_string()
@@ -125,10 +127,10 @@ def learn(
     >>> int(runs.summary.solved[0])
     6
     """
-    task = task if isinstance(task, Live) else Task.of(task)
+    task = as_task(task)
     study = {key: settings.pop(key) for key in Seeds.model_fields if key in settings}
     if after is not None:
-        settings, study = _carried_on(after, task, settings), after.counts.model_dump() | study
+        settings, study = _warm_started(after, task, settings), after.counts.model_dump() | study
     method = settings.get("method")
     learners = candidates(_of_class(settings) if callable(method) else settings)
     counts, given = validate(Seeds, study), task.settings
@@ -147,9 +149,9 @@ def learn(
             return result
 
         problem = problem_of(task)
-        experimenter = Experimenter(call, given.kind, given, problem, counts, keep_arrays=True)
-        course = experimenter.run(name, learners, 1, None if after is None else after.course)
-    return Runs(task, problem, settings, learners, counts, course)
+        experimenter = Experimenter(call, given.kind, given, problem, counts, keep_all=True)
+        sequence = experimenter.run(name, learners, 1, None if after is None else after.sequence)
+    return Runs(task, problem, settings, learners, counts, sequence)
 
 
 def _of_class(settings: dict[str, Any]) -> dict[str, Any]:
@@ -160,25 +162,23 @@ def _of_class(settings: dict[str, Any]) -> dict[str, Any]:
 
 
 def tasks_of(items: Iterable[Runs | MDP | Live]) -> list[MDP | Live]:
-    """Each once, in order. A run stands for its task."""
+    """Returns each task once, in order. A run stands for its task."""
     return list({id(task): task for task in (item.task if isinstance(item, Runs) else item for item in items)}.values())
 
 
-def problem_of(task: Task | Live) -> Problem | LiveProblem:
+def problem_of(task: Task | Live) -> Problem:
     if isinstance(task, Live):
         return probe_simulator(task.settings)
-    return Problem(task, None, solve_environment(task, None, task.settings.solver), task.structure)
+    return TableProblem(task, None, Solution.of(solve(task, task.settings.solver)), task.structure)
 
 
-def _carried_on(after: Runs, task: Task | Live, settings: dict[str, Any]) -> dict[str, Any]:
-    """The earlier runs' keywords, with those that may change."""
+def _warm_started(after: Runs, task: Task | Live, settings: dict[str, Any]) -> dict[str, Any]:
+    """Returns the earlier runs' keywords, with those that may change."""
     if not isinstance(after, Runs):
         raise InputError(f"after: should come from qrl.learn, but is of type {type(after).__name__}")
     if isinstance(task, Live) or isinstance(after.task, Live):
         raise InputError("after: both tasks need a table. On a live task, go on with runs.agent() in your own loop")
-    for key in sorted(settings.keys() - {"steps", "subgoals", "label"}):
+    for key in sorted(settings.keys() - _MAY_CHANGE):
         if settings[key] not in (after.given.get(key), after.settings.get(key)):
-            raise InputError(f"{key}: a learner carries on with the settings that it had; leave it out")
-    return (
-        after.given | {"steps": None} | {key: settings[key] for key in settings.keys() & {"steps", "subgoals", "label"}}
-    )
+            raise InputError(f"{key}: a warm start keeps the earlier settings; leave it out")
+    return after.given | {"steps": None} | {key: settings[key] for key in settings.keys() & _MAY_CHANGE}

@@ -5,14 +5,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
+from qrl.agents.common.matching import numbers_by_name
 from qrl.api.advice import Recommendation
-from qrl.arrays import Floats, mask, totals
-from qrl.errors import InputError
-from qrl.learning.matching import numbers_by_name
-from qrl.mdp import MDP
+from qrl.core.arrays import Floats, mask, totals
+from qrl.core.errors import InputError
+from qrl.core.mdp import MDP
+from qrl.core.spreadsheet import unprotect
 from qrl.planning.optimum import NamedActions, Optimum
-from qrl.spreadsheet import unprotect
 
 
 def probabilities(task: MDP, policy: Any) -> Floats:
@@ -27,20 +28,13 @@ def probabilities(task: MDP, policy: Any) -> Floats:
 
 
 def _as_table(policy: Any) -> pd.DataFrame | None:
-    """With the columns state, action and probability, if it knows the names."""
+    """Returns a table with the columns state, action and probability, if the policy knows the names."""
     policy = policy.policy if isinstance(policy, Optimum | Recommendation) else policy
     if isinstance(policy, NamedActions) and policy.mdp and policy.shape == (policy.mdp.states,):
         names, actions = policy.mdp.state_names, dict(enumerate(policy.mdp.action_names))
-        policy = {
-            name: actions.get(action, action)
-            for name, action in zip(names, policy.tolist(), strict=True)
-            if action != -1
-        }
-    elif (
-        isinstance(policy, pd.Series)
-        and pd.api.types.is_numeric_dtype(policy)
-        and isinstance(policy.index, pd.RangeIndex)
-    ):
+        chosen = zip(names, policy.tolist(), strict=True)
+        policy = {name: actions.get(action, action) for name, action in chosen if action != -1}
+    elif isinstance(policy, pd.Series) and is_numeric_dtype(policy) and isinstance(policy.index, pd.RangeIndex):
         return None
     if isinstance(policy, Mapping | pd.Series):
         return pd.DataFrame(list(policy.items()), columns=["state", "action"]).assign(probability=1.0)

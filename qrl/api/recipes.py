@@ -1,29 +1,28 @@
 """The config that would repeat some Python calls."""
 
 from collections.abc import Sequence
-from itertools import product
 from typing import Any
 
 from qrl.api.learning import Runs, tasks_of
 from qrl.config.recipe import Recipe
 from qrl.config.study import parse_config
+from qrl.core.errors import InputError
+from qrl.core.mdp import MDP
 from qrl.environments.base import Environment
-from qrl.errors import InputError
-from qrl.mdp import MDP
-from qrl.study.task import Live, Task
+from qrl.study.task import Live, as_task
 
 
 def recipe_of(items: Sequence[Runs | MDP | Live], names: list[str], figures: dict[str, Any]) -> Recipe | None:
-    """None if no config can say the same, as where an object took the place of a file. `names` are the tasks'."""
+    """Returns None if no config can say the same, as where an object stood for a file. `names` are the tasks'."""
     runs = [item for item in items if isinstance(item, Runs)]
     tasks, learners = dict(zip(names, tasks_of(items), strict=True)), {each.name: each.given for each in runs}
-    if any(
-        each.course.tasks[1:] or (each.given, each.counts) != (learners[each.name], runs[0].counts) for each in runs
-    ):
+    differ = any((each.given, each.counts) != (learners[each.name], runs[0].counts) for each in runs)
+    if differ or any(each.sequence.tasks[1:] for each in runs):
         return None
-    only: dict[str, list[str]] = {name: [] for name in learners}
-    for (name, task), each in product(tasks.items(), runs):
-        only[each.name] += [name] * (each.task is task)
+    ran = {(each.name, id(each.task)) for each in runs}
+    only = {learner: [name for name, task in tasks.items() if (learner, id(task)) in ran] for learner in learners}
+    if any(_has_objects(as_task(task).settings) for task in tasks.values()):
+        return None
     try:
         return parse_config(
             (runs[0].counts.plain() if runs else {})
@@ -36,22 +35,14 @@ def recipe_of(items: Sequence[Runs | MDP | Live], names: list[str], figures: dic
 
 
 def _keys_of(given: MDP | Live) -> dict[str, Any]:
-    task = given if isinstance(given, Live) else Task.of(given)
+    task = as_task(given)
     settings = task.settings
-    if _has_objects(settings):
-        raise TypeError("a config holds no objects")
-    keys = {
-        key: value for key, value in settings.plain(local=True).items() if key == "kind" or key in _chosen(settings)
-    }
+    chosen = {"kind", *(type(settings).model_fields[name].alias or name for name in settings.model_fields_set)}
+    keys = {key: value for key, value in settings.plain(local=True).items() if key in chosen}
     # `with_discount` changes a task and not its settings.
     return keys if isinstance(task, Live) or task.discount == settings.discount else keys | {"discount": task.discount}
 
 
 def _has_objects(settings: Environment) -> bool:
-    return any(
-        field.exclude and getattr(settings, name) is not None for name, field in type(settings).model_fields.items()
-    )
-
-
-def _chosen(settings: Environment) -> set[str]:
-    return {type(settings).model_fields[name].alias or name for name in settings.model_fields_set}
+    fields = type(settings).model_fields
+    return any(field.exclude and getattr(settings, name) is not None for name, field in fields.items())

@@ -9,19 +9,20 @@ from pydantic import Field
 from qrl.abstraction.categories import categories
 from qrl.abstraction.clusters import cluster
 from qrl.abstraction.merged import Merged
+from qrl.agents.thesis.temporal_difference import Merge
 from qrl.api.learning import Runs
 from qrl.api.policies import probabilities
-from qrl.arrays import Floats
+from qrl.core.arrays import Floats
+from qrl.core.errors import InputError
+from qrl.core.mdp import MDP
+from qrl.core.settings import Settings, Solver, validate
+from qrl.environments.gym import Gymnasium
 from qrl.environments.registry import parse_environment
-from qrl.errors import InputError
 from qrl.formats.arrays import NAMES as ARRAY_NAMES
 from qrl.formats.registry import write
-from qrl.learning.temporal_difference import Merge
-from qrl.mdp import MDP
 from qrl.planning import solve as solvers
-from qrl.planning.evaluation import Evaluator
+from qrl.planning.evaluation import PolicyEvaluation
 from qrl.planning.optimum import Optimum
-from qrl.settings import Settings, Solver, validate
 from qrl.simulation.as_gymnasium import TaskEnv
 from qrl.structure.modify import Structure
 from qrl.study.task import Live, Task
@@ -73,7 +74,7 @@ def environment(**settings: Any) -> Task | Live:
         arrays = [key for key in (*ARRAY_NAMES, "Q") if key in settings and _is_array(key, settings[key])]
         settings["data"] = {key: settings.pop(key) for key in arrays}
     parsed = parse_environment(settings)
-    return Task.of(parsed.model(), parsed) if parsed.live_task is None else Live(parsed)
+    return Live(parsed) if isinstance(parsed, Gymnasium) and parsed.live_task else Task.of(parsed.model(), parsed)
 
 
 def solve(task: MDP, method: Solver | None = None, tolerance: float = 0.0) -> Optimum:
@@ -118,7 +119,7 @@ def evaluate(task: MDP, policy: Any = None) -> Floats:
     -2.0
     """
     task = Task.of(task)
-    return Evaluator(task).values(probabilities(task, policy.policy() if isinstance(policy, Runs) else policy))
+    return PolicyEvaluation(task).values(probabilities(task, policy.policy() if isinstance(policy, Runs) else policy))
 
 
 def modify(task: MDP) -> Structure:

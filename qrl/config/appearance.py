@@ -1,13 +1,13 @@
 """How a study's figures look. No result depends on it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
 
+from qrl.core.settings import InputFile, Settings
 from qrl.formats.text import read_text
-from qrl.settings import InputFile, Settings
 
 
 class Figures(Settings):
@@ -38,3 +38,8 @@ class Appearance:
         style = "" if figures.style is None else read_text(figures.style, "a matplotlib style file is plain text")
         given = {name: label for name, label in labels.items() if label is not None}
         return cls(list(labels), given, figures.width, figures.font, figures.font_size, style)
+
+    @property
+    def of_tasks(self) -> "Appearance":
+        """It leaves the learners out, so that editing them does not redraw a task."""
+        return replace(self, learners=[], labels={})

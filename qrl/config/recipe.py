@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import yaml
 
-from qrl.settings import Settings
+from qrl.core.settings import Settings
 
 
 @dataclass(frozen=True)

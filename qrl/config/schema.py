@@ -4,10 +4,10 @@ from typing import Any
 
 from pydantic.json_schema import models_json_schema
 
+from qrl.agents.registry import DEFAULT_METHOD, METHODS
+from qrl.agents.thesis.temporal_difference import Merge
 from qrl.config.study import NEVER_TUNED, StudySettings
 from qrl.environments.registry import KINDS
-from qrl.learning.registry import DEFAULT_METHOD, METHODS
-from qrl.learning.temporal_difference import Merge
 
 
 def config_schema() -> dict[str, Any]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from qrl.errors import InputError
+from qrl.core.errors import InputError
 from qrl.formats.text import read_text
 
 _MOST_VALUES = 200_000  # with aliases written out

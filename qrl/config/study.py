@@ -12,22 +12,22 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from qrl.agents.learner import Learner
+from qrl.agents.registry import parse_learner
 from qrl.config.appearance import Appearance, Figures
 from qrl.config.recipe import Recipe
 from qrl.config.strict_yaml import read_yaml
 from qrl.config.sweeps import Swept, expanded, nested, overlay
+from qrl.core.errors import InputError, blaming
+from qrl.core.settings import Natural, Settings, refuse_unused, suggestion, validate
 from qrl.environments.base import Environment
 from qrl.environments.registry import parse_environment
-from qrl.errors import InputError, blaming
-from qrl.learning.base import Learner
-from qrl.learning.registry import parse_learner
-from qrl.learning.runner import CHECKPOINT_RATIO
-from qrl.settings import Natural, Settings, refuse_unused, suggestion, validate
+from qrl.runs.run import CHECKPOINT_RATIO
 
 MAX_CANDIDATES = 1000
 DEFAULT_EXPORT_LIMIT = 200_000
 NEVER_TUNED = ("method", "knows", "path", "steps", "only", "subgoals", "reads", "shield", "label")
-AFRESH = "{} (afresh)"  # the name of a learner's control in an environment with `after`
+FROM_SCRATCH = "{} (from scratch)"  # the name of a learner's control in an environment with `after`
 # An environment's name becomes a folder beside the report's own files.
 _BAD_FOLDER = re.compile(
     r'^[.\s]|[.\s]$|[/\\:*?"|\x00-\x1f]|\.(csv|html|json|npz|pdf|png|tex|txt)$|^$|.{121}', re.IGNORECASE
@@ -111,7 +111,7 @@ def parse_config(raw: dict[str, Any], folder: Path | None = None) -> Config:
 
 
 def candidates(raw: dict[str, Any], where: str = "", folder: Path | None = None) -> list[Learner]:
-    """A learner for each combination of the values in its lists."""
+    """Returns a learner for each combination of the values in its lists."""
     lists = dict(sorted(_lists(raw)))
     for path, values in lists.items():
         if not values:
@@ -125,10 +125,8 @@ def candidates(raw: dict[str, Any], where: str = "", folder: Path | None = None)
     learners = [parse_learner(choice, where, folder) for choice in choices]
     if len({learner.knowledge for learner in learners}) > 1:
         raise InputError(f"{where or 'learner'}: its candidates must all know the same; make them separate learners")
-    if len({learner.later_phases for learner in learners}) > 1:
-        raise InputError(
-            f"{where or 'learner'}: its candidates must all have the same phases; make them separate learners"
-        )
+    if len({learner.merge_episode is None for learner in learners}) > 1:
+        raise InputError(f"{where or 'learner'}: its candidates must all merge, or none; make them separate learners")
     refuse_unused(learners, where)
     return list({json.dumps(learner.plain(local=True)): learner for learner in learners}.values())
 
@@ -154,7 +152,7 @@ def _across_sweeps(learner: Learner, swept: dict[str, Swept]) -> Learner:
 
 
 def _after_in_sweep(name: str, environment: Environment, swept: dict[str, Swept]) -> Environment:
-    """After a sweep means after its environment with the same values."""
+    """To come after a sweep is to come after its environment with the same values."""
     members = {member: place for member, place in swept.items() if place.name == environment.after}
     own = swept[name].values if name in swept else {}
     alike = [
@@ -194,6 +192,8 @@ def _check_after(config: Config, name: str) -> None:
         raise InputError(f"{where}: both environments need a table, and a live task has none")
     for learner in config.learners_on(name) if len(chain) > 1 else []:
         if learner not in config.learners_on(chain[1]):
-            raise InputError(f"{where}: {learner} does not run on {chain[1]!r}, so it has nothing to carry on from")
-        if AFRESH.format(learner) in config.learners:
-            raise InputError(f"learners: {AFRESH.format(learner)!r} is the name of the control of {learner}; rename it")
+            raise InputError(f"{where}: {learner} does not run on {chain[1]!r}, so it has nothing to start from")
+        if FROM_SCRATCH.format(learner) in config.learners:
+            raise InputError(
+                f"learners: {FROM_SCRATCH.format(learner)!r} is the name of the control of {learner}; rename it"
+            )

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
-from qrl.errors import InputError
+from qrl.core.errors import InputError
 
 MAX_ENVIRONMENTS = 1000
 
@@ -27,10 +27,10 @@ class Swept:
 
 def expanded(name: str, settings: dict[str, Any]) -> Iterator[tuple[Swept, dict[str, Any]]]:
     where, fixed = f"environments.{name}.sweep", {key: value for key, value in settings.items() if key != "sweep"}
-    lists = dict(_flat(settings["sweep"])) if isinstance(settings["sweep"], dict) else {}
+    lists = flatten(settings["sweep"]) if isinstance(settings["sweep"], dict) else {}
     if not lists or not all(isinstance(values, list) and values for values in lists.values()):
         raise InputError(f"{where}: should give a list of values for each key, as in {{slip: [0, 0.1, 0.2]}}")
-    if twice := lists.keys() & {*dict(_flat(fixed)), "sweep"}:
+    if twice := lists.keys() & {*flatten(fixed), "sweep"}:
         raise InputError(f"{where}: {min(twice)} is also set outside it, where it has no effect; remove that")
     if (count := math.prod(map(len, lists.values()))) > MAX_ENVIRONMENTS:
         raise InputError(f"{where}: it makes {count:,} environments; the limit is {MAX_ENVIRONMENTS:,}")
@@ -50,6 +50,9 @@ def overlay(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
     return base | changes | {key: overlay(base[key], changes[key]) for key in deeper}
 
 
-def _flat(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def flatten(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Joins nested keys with dots."""
+    flat: dict[str, Any] = {}
     for key, value in settings.items():
-        yield from _flat(value, f"{prefix}{key}.") if isinstance(value, dict) else [(prefix + key, value)]
+        flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
+    return flat

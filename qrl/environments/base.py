@@ -1,20 +1,19 @@
 """What every kind of environment has in common."""
 
 from abc import abstractmethod
-from contextlib import AbstractContextManager
 from dataclasses import replace
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field
 
-from qrl.arrays import Floats
+from qrl.core.errors import InputError
+from qrl.core.graph import UNREACHABLE
+from qrl.core.mdp import MAX_REWARD, MDP
+from qrl.core.settings import Count, Settings, Solver, Subgoals
 from qrl.environments.horizon import with_horizon
-from qrl.environments.live import LiveSimulator, LiveTask
-from qrl.errors import InputError
-from qrl.graph import UNREACHABLE
-from qrl.mdp import MAX_REWARD, MDP
-from qrl.settings import Count, Settings, Solver, Subgoals
+from qrl.environments.live import LiveTask
 
 
 class Size(NamedTuple):
@@ -40,45 +39,38 @@ class Environment(Settings):
     horizon: Count | None = None
     """The episode ends after this many steps. The time becomes part of the state."""
     after: str | None = None
-    """An environment's name. Each learner carries on from where it ended there, and also runs afresh."""
+    """An environment's name. Each learner warm starts from where it ended there, and also runs from scratch."""
     sweep: dict[str, Any] | None = None
     """A list of values for some keys. It makes one environment for each combination."""
 
     @abstractmethod
     def build(self) -> MDP:
-        """The model with no horizon. It must not depend on the keys above, so that changing them reuses it."""
+        """Returns the model with no horizon. It must not depend on the keys above, so that changing them reuses it."""
 
-    @abstractmethod
     def size(self) -> Size:
-        """A cheap estimate, to size jobs. It refuses what is surely past the limits."""
+        """Returns a cheap estimate, to size jobs. It refuses what is surely past the limits."""
+        return Size(10_000, 100_000)
+
+    def describe(self) -> str:
+        """Says what the task is, as the start of the report's first sentence on it."""
+        return "A model made in Python"
 
     def libraries(self) -> tuple[str, ...]:
-        """Those that `build` uses, beyond NumPy and SciPy."""
+        """Names the libraries that `build` uses, beyond NumPy and SciPy."""
         return ()
 
     @property
     def live_task(self) -> LiveTask | None:
-        """If there is no model, and learners step a simulator."""
+        """It is set if there is no model, and learners step a simulator."""
         return None
-
-    def live_simulators(self, count: int) -> AbstractContextManager[list[LiveSimulator]]:
-        raise NotImplementedError
-
-    def check_live(self) -> MDP | None:
-        """Refuses a simulator that cannot be scored fairly. Returns its table, if it has a true one."""
-        raise NotImplementedError
 
     @property
     def has_simulator(self) -> bool:
         """Whether the model only stands in for a simulator, in which policies can be tried."""
         return False
 
-    def real_returns(self, mdp: MDP, policies: list[Floats]) -> list[float]:
-        """Each policy's mean return in that simulator."""
-        return []
-
     def bare(self) -> Self:
-        """With only the settings that decide the model."""
+        """Keeps only the settings that decide the model."""
         shared = {
             key: field.default for key, field in Environment.model_fields.items() if key not in ("kind", "horizon")
         }
@@ -91,6 +83,10 @@ class Environment(Settings):
             raise InputError(f"a reward is not finite, or beyond the limit of {MAX_REWARD:.0e}; scale the rewards down")
         mdp = replace(mdp, source=self.bare().plain()).with_discount(self.discount)
         return mdp if self.horizon is None else with_horizon(mdp, self.horizon)
+
+
+def source_of(path: Path | None) -> str:
+    return "Python" if path is None else f"the file {path.name}"
 
 
 def require_way_to_goal(mdp: MDP) -> MDP:

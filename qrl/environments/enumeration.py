@@ -2,26 +2,20 @@
 
 from array import array
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from qrl.mdp import Outcomes, refuse_oversize
+from qrl.core.mdp import Outcomes, refuse_oversize
 
 # For a state, each action's outcomes as (probability, next state, reward), and optionally whether it ends the episode.
 Rules = Callable[[Any], Mapping[Any, Iterable[tuple[Any, ...]]]]
 
 
-class Enumerated(NamedTuple):
-    states: list[Any]  # the starts first
-    actions: list[Any]
-    rows: Outcomes
-
-
 def enumerate_rules(
     rules: Rules, starts: Iterable[Hashable], watch: Callable[[list[Any]], None] = lambda _: None
-) -> Enumerated:
-    """`watch` sees the list of states as it grows, and may object."""
+) -> tuple[list[Any], list[Any], Outcomes]:
+    """Returns the states with the starts first, the actions and the outcomes. `watch` sees the states grow."""
     states = list(starts)
     numbers = {state: number for number, state in enumerate(states)}
     actions: dict[Hashable, int] = {}
@@ -39,4 +33,4 @@ def enumerate_rules(
         refuse_oversize(len(states), len(table) // 6)
     columns = np.frombuffer(table).reshape(-1, 6).T
     state, action, successor = columns[:3].astype(np.int32)
-    return Enumerated(states, list(actions), Outcomes(state, action, successor, columns[3], columns[4], columns[5] > 0))
+    return states, list(actions), Outcomes(state, action, successor, columns[3], columns[4], columns[5] > 0)

@@ -8,13 +8,14 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import BeforeValidator, Field
 
-from qrl.arrays import Bools, Floats, Ints
+from qrl.core.arrays import Bools, Floats, Ints
+from qrl.core.errors import InputError
+from qrl.core.graph import UNREACHABLE
+from qrl.core.mdp import MDP, Layout, Outcomes, refuse_oversize
+from qrl.core.settings import Natural, Share
+from qrl.core.words import listed, number, that_hold
 from qrl.environments.base import Environment, Size
 from qrl.environments.items import with_items
-from qrl.errors import InputError
-from qrl.graph import UNREACHABLE
-from qrl.mdp import MDP, Layout, Outcomes, refuse_oversize
-from qrl.settings import Natural, Share
 
 MOVES = {
     "up": (0, -1),
@@ -77,6 +78,15 @@ class Grid(Environment):
 
     @abstractmethod
     def floorplan(self, rng: np.random.Generator) -> Floorplan: ...
+
+    def walk_through(self, where: str) -> str:
+        rules = {
+            f"a step pays {number(self.step_reward)}": True,
+            f"the goal pays {number(self.goal_reward)}": self.goal_reward,
+            f"{self.rough:.0%} of the floor costs five steps": self.rough,
+            f"{100 * self.slip:g}% of the moves slip sideways": self.slip,
+        }
+        return f"A walk to a goal through {where}, in which {listed(that_hold(rules))}"
 
     def size_of(self, cells: int) -> Size:
         size = Size(cells, cells * self.moves * (3 if self.slip else 1))
@@ -160,7 +170,7 @@ class Grid(Environment):
 
 
 def generated(floor: Bools) -> Floorplan:
-    """A plan with its goal in the far corner."""
+    """Returns a plan with its goal in the far corner."""
     tiles = np.where(floor, Tile.FLOOR, Tile.WALL)
     tiles.flat[np.flatnonzero(floor)[-1]] = Tile.GOAL
     return Floorplan(tiles, *np.zeros((2, *floor.shape)))
@@ -179,7 +189,7 @@ def _cells_at(cells: list[Cell], floor: Bools, key: str) -> Bools:
 
 
 def _patches(floor: Bools, share: float, rng: np.random.Generator) -> Bools:
-    """The given share of the floor, where smoothed noise is highest."""
+    """Returns the given share of the floor, where smoothed noise is highest."""
     if share == 0:
         return np.zeros(floor.sum(), bool)
     from scipy.ndimage import gaussian_filter

@@ -1,6 +1,7 @@
 """Gymnasium environments: their own transition table, one estimated from the simulator, or the live simulator."""
 
 import copy
+import json
 import math
 import warnings
 from collections.abc import Callable, Iterator
@@ -11,7 +12,14 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, model_validator
 
-from qrl.arrays import Floats
+from qrl.core.arrays import Floats
+from qrl.core.errors import InputError
+from qrl.core.mdp import DEFAULT_DISCOUNT, MDP, refuse_oversize
+from qrl.core.reads import Reads, imported_files, with_contents
+from qrl.core.settings import Count, InputFolder, Natural, Options, PythonObject
+from qrl.core.spaces import ActionSpace, Bins, Space
+from qrl.core.user_code import Code, UserCode, named_files
+from qrl.core.words import that_hold
 from qrl.environments.base import Environment, Size
 from qrl.environments.gym_bins import estimate_model, real_return
 from qrl.environments.gym_checks import require_no_hidden_state, require_no_masks, unwrapped
@@ -30,13 +38,16 @@ from qrl.environments.live_checks import (
     require_no_running_statistics,
     why_threshold_is_void,
 )
-from qrl.errors import InputError
-from qrl.mdp import DEFAULT_DISCOUNT, MDP, refuse_oversize
-from qrl.reads import Reads, imported_files, with_contents
-from qrl.settings import Count, InputFolder, Natural, Options, PythonObject
-from qrl.spaces import Bins, Space
-from qrl.user_code import Code, UserCode, named_files
 
+_ABOUT = {
+    "Taxi": "a taxi picks up a passenger and drops them off",
+    "FrozenLake": "a walker crosses ice with holes in it",
+    "CliffWalking": "a walker follows the edge of a cliff",
+    "MountainCar": "a weak car must swing up a hill",
+    "CartPole": "a cart balances a pole",
+    "Acrobot": "a double pendulum must swing up",
+    "Blackjack": "a player draws cards against a dealer",
+}
 _USUAL_ACTIONS = 3  # to size a job without making the simulator
 
 
@@ -97,6 +108,12 @@ class Gymnasium(Environment):
         """A job is told whether the task is live, so that it need not make a simulator to find out."""
         return super().plain(local) | ({"live": self.is_live} if local else {})
 
+    def describe(self) -> str:
+        options = ", ".join(f"{key}: {json.dumps(value, default=str)}" for key, value in self.options.items())
+        name = f"{self.id} ({options})" if 0 < len(options) <= 60 else self.id
+        about = {f"in which {words}": self.id.startswith(task) for task, words in _ABOUT.items()}
+        return ", ".join([f"The Gymnasium environment {name}", *that_hold(about | {"cut into bins": self.bins})])
+
     def libraries(self) -> tuple[str, ...]:
         return ("gymnasium",)
 
@@ -114,7 +131,7 @@ class Gymnasium(Environment):
         require_live_budget(self.steps)
         with self._factory() as make:
             simulator = make()
-            actions = Space.of_actions(simulator.action_space, f"id: the action space of {self.id}")
+            actions = ActionSpace.of(simulator.action_space, f"id: the action space of {self.id}")
             states = Space.of(simulator.observation_space, f"id: the observation space of {self.id}")
             bins = None if self.bins is None else self._cells(simulator)
             limit = self._episode_limit(simulator)
@@ -133,6 +150,7 @@ class Gymnasium(Environment):
             yield [LiveSimulator(each, self.live_task) for each in made]
 
     def check_live(self) -> MDP | None:
+        """Refuses a simulator that cannot be scored fairly. Returns its table, if it has a true one."""
         with self._factory() as make:
             require_gymnasium_interface(simulator := make(), self.id)
             require_no_running_statistics(simulator, self.id)
@@ -151,7 +169,7 @@ class Gymnasium(Environment):
 
     def build(self) -> MDP:
         with self._factory() as make:
-            require_gymnasium_interface(make(), self.id)
+            require_gymnasium_interface(make(), self.id)  # on a simulator of its own, as that steps it
             simulator = unwrapped(make(), self.id)
             if self.bins is None:
                 return read_model(simulator, self.id)
@@ -165,6 +183,7 @@ class Gymnasium(Environment):
         return self.bins is not None and not self.is_live
 
     def real_returns(self, mdp: MDP, policies: list[Floats]) -> list[float]:
+        """Returns each policy's mean return in the simulator that the model was estimated from."""
         with self._factory() as make:
             simulator = make()
             return [real_return(simulator, self._cells(simulator), mdp, policy) for policy in policies]
@@ -179,7 +198,7 @@ class Gymnasium(Environment):
         return self.episode_limit or own or DEFAULT_EPISODE_LIMIT
 
     def _target(self, simulator: Any, episode_limit: int) -> tuple[float | None, str]:
-        """Or None, and why."""
+        """Returns the target, or None and why there is none."""
         if self.target is not None:
             return self.target, ""
         if (threshold := getattr(simulator.unwrapped.spec, "reward_threshold", None)) is None:
@@ -252,7 +271,7 @@ def _maker(env: Any) -> Callable[[], Any]:
         return env
     advice = "Pass a function that makes it, as in env=lambda: gymnasium.make(...)"
     if isinstance(env.unwrapped, EzPickle):
-        raise ValueError(f"env: a copy of it is made afresh from its arguments, and would lose your changes. {advice}")
+        raise ValueError(f"env: a copy of it is made anew from its arguments, and would lose your changes. {advice}")
     try:
         return partial(copy.deepcopy, copy.deepcopy(env))
     except (TypeError, copy.Error) as error:

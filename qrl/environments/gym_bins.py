@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from qrl.arrays import Bools, Floats
+from qrl.core.arrays import Bools, Floats
+from qrl.core.mdp import MDP, Layout, Outcomes, refuse_oversize
+from qrl.core.policy import TabularPolicy
+from qrl.core.spaces import Bins
 from qrl.environments.gym_checks import actions_of
-from qrl.mdp import MDP, Layout, Outcomes, refuse_oversize
-from qrl.spaces import Bins
 
 REAL_EPISODES = 100
 _RESETS = 2000
@@ -16,7 +17,7 @@ _REAL_EPISODE_LIMIT = 10_000  # steps, for a simulator that sets none
 
 
 def estimate_model(simulator: Any, bins: Bins, samples: int, seed: int) -> MDP:
-    """Steps the simulator from points spread over each cell. One last state stands for every ending."""
+    """Steps the simulator from points spread over each cell. One last state stands for every termination."""
     actions, cells = actions_of(simulator), bins.cells
     refuse_oversize(cells, cells * samples * len(actions))
     simulator.reset(seed=seed)
@@ -26,9 +27,8 @@ def estimate_model(simulator: Any, bins: Bins, samples: int, seed: int) -> MDP:
     rng = np.random.default_rng(seed)
     strata = rng.permuted(np.broadcast_to(np.arange(samples)[:, None], (cells, samples, len(bins.low))), axis=1)
     within = (strata + rng.random(strata.shape)) / samples  # a Latin hypercube in each cell
-    points = (bins.low + (corners[:, None] + within) / bins.counts * np.subtract(bins.high, bins.low)).reshape(
-        -1, len(bins.low)
-    )
+    shares = ((corners[:, None] + within) / bins.counts).reshape(-1, len(bins.low))
+    points = bins.low + shares * np.subtract(bins.high, bins.low)
     after, reward, ends = _step_from(simulator, points, actions)
 
     rows = Outcomes(
@@ -54,15 +54,12 @@ def estimate_model(simulator: Any, bins: Bins, samples: int, seed: int) -> MDP:
 
 
 def real_return(simulator: Any, bins: Bins, mdp: MDP, policy: Floats) -> float:
-    """A policy's mean undiscounted return in the simulator, from the same starts for every policy."""
-    rng, graph, total = np.random.default_rng(0), mdp.graph, 0.0
-    actions, layer = actions_of(simulator), mdp.states // mdp.horizon if mdp.horizon else 0
+    """Returns a policy's mean undiscounted return in the simulator, from the same starts for every policy."""
+    actions, total, table = actions_of(simulator), 0.0, TabularPolicy(mdp, policy)
     for episode in range(REAL_EPISODES):
         observation, _ = simulator.reset(seed=10**6 + episode)
         for time in range(mdp.horizon or _REAL_EPISODE_LIMIT):
-            first = graph.first_pair[time * layer + bins.cell_of(observation)]
-            up_to = policy[first : first + len(actions)].cumsum()
-            action = actions[up_to.searchsorted(rng.random() * up_to[-1], "right")]
+            action = actions[table.choose(time * mdp.layer_size % mdp.states + bins.cell_of(observation))]
             observation, reward, terminated, truncated, _ = simulator.step(action)
             total += reward
             if terminated or truncated:

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from scipy.special import bdtr, bdtrc
 
+from qrl.core.errors import InputError
+from qrl.core.spaces import ActionSpace
 from qrl.environments.live import GENERATORS, layers, mask_reader, seed_global_generators
 from qrl.environments.live_checks import is_harmless
-from qrl.errors import InputError
 
 Chances = dict[Hashable, float]
 Seen = dict[tuple[int, int], Counter[Hashable]]  # the outcomes of each state and action
@@ -22,7 +23,7 @@ _MOST_PLACED_STEPS = 1_000_000
 
 
 def unwrapped(simulator: Any, name: str) -> Any:
-    """The simulator inside its wrappers, none of which may change the task."""
+    """Returns the simulator inside its wrappers, none of which may change the task."""
     *wrappers, simulator = layers(simulator)
     for wrapper in wrappers:
         if not is_harmless(wrapper):
@@ -30,8 +31,6 @@ def unwrapped(simulator: Any, name: str) -> Any:
                 f"id: {name} is wrapped in {type(wrapper).__name__}, which a table of the inner environment would "
                 "leave out. Set live: true"
             )
-    if not hasattr(simulator.action_space, "n"):
-        raise InputError(f"id: the actions must be discrete, not {simulator.action_space}")
     return simulator
 
 
@@ -43,8 +42,7 @@ def require_no_masks(simulator: Any, name: str) -> None:
 
 
 def actions_of(simulator: Any) -> range:
-    space = simulator.action_space
-    return range(int(space.start), int(space.start + space.n))
+    return ActionSpace.of(simulator.action_space, "id: the action space").actions
 
 
 def require_true_table(simulator: Any, name: str, start: Chances | None) -> None:
@@ -98,7 +96,7 @@ def _reachable_pairs(simulator: Any, starts: set[Any]) -> Iterator[tuple[int, in
 
 
 def _show_every_outcome(simulator: Any, pairs: Iterator[tuple[int, int]], steps: Seen, has_place: bool) -> bool:
-    """Whether all were seen. If `s` holds its state, as in Gymnasium's own tasks, it is put where some are missing."""
+    """Returns whether all were seen. If `s` holds its state, as in Gymnasium's tasks, it is put where needed."""
     left = _MOST_PLACED_STEPS * has_place
     for state, action in pairs:
         listed, seen = _listed(simulator, state, action).keys(), steps[state, action]
@@ -152,7 +150,7 @@ def _outcome(after: int, reward: float, terminated: bool) -> Hashable:
 
 
 def _fits(seen: Counter[Hashable], chances: Chances) -> bool:
-    """Whether no count lies absurdly far in a tail of its binomial distribution."""
+    """Returns whether no count lies absurdly far in a tail of its binomial distribution."""
     counts = np.array([seen[outcome] for outcome in chances])
     chance = np.array(list(chances.values())) / sum(chances.values())
     tails = np.minimum(bdtr(counts, seen.total(), chance), bdtrc(counts - 1, seen.total(), chance))

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from qrl.core.errors import InputError
+from qrl.core.mdp import MDP, SUM_TOLERANCE, Layout, Outcomes, refuse_oversize
 from qrl.environments.gym_checks import actions_of, require_no_masks, require_true_table
-from qrl.errors import InputError
-from qrl.mdp import MDP, SUM_TOLERANCE, Layout, Outcomes, refuse_oversize
 
 _RESETS = 10_000
 _GRID_ACTIONS = {

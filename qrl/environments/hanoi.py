@@ -9,9 +9,10 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from qrl.arrays import mask
+from qrl.core.arrays import mask
+from qrl.core.mdp import MDP, Outcomes
+from qrl.core.words import counted
 from qrl.environments.base import Environment, Size
-from qrl.mdp import MDP, Outcomes
 
 _PEGS = "ABC"
 
@@ -19,6 +20,9 @@ _PEGS = "ABC"
 class Hanoi(Environment):
     kind: Literal["hanoi"] = "hanoi"
     disks: Annotated[int, Field(ge=1, le=13)] = 4
+
+    def describe(self) -> str:
+        return f"The Towers of Hanoi with {counted(self.disks, 'disk')}"
 
     def size(self) -> Size:
         return Size(3**self.disks, 3 ** (self.disks + 1))

@@ -8,9 +8,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from qrl.arrays import Ints, offsets
-from qrl.graph import REDRAW, Graph
-from qrl.mdp import MDP, Logged, Outcomes, refuse_oversize
+from qrl.core.arrays import Ints, offsets
+from qrl.core.graph import REDRAW, Graph
+from qrl.core.mdp import MDP, Logged, Outcomes, refuse_oversize
 
 
 def with_horizon(mdp: MDP, horizon: int) -> MDP:

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from qrl.arrays import Floats
-from qrl.errors import InputError
-from qrl.mdp import MAX_OUTCOMES, MAX_STATES, MDP, Outcomes
+from qrl.core.arrays import Floats
+from qrl.core.errors import InputError
+from qrl.core.mdp import MAX_OUTCOMES, MAX_STATES, MDP, Outcomes
 
 
 def with_items(grid: MDP, worth: Floats) -> MDP:
-    """A copy of the grid for each set of items, beginning with the empty one. `worth` is by cell."""
+    """Returns a copy of the grid for each set of items, beginning with the empty one. `worth` is by cell."""
     items, cells = np.flatnonzero(worth), grid.states
     sets = 2 ** len(items)
     if sets * cells > MAX_STATES or sets * len(grid.reward) > MAX_OUTCOMES:

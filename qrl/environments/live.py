@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from qrl.errors import InputError
-from qrl.spaces import Bins, Space
+from qrl.core.errors import InputError
+from qrl.core.spaces import ActionSpace, Bins, Space
 
 DEFAULT_EPISODE_LIMIT = 1000  # steps, for a simulator that sets none
 MAX_BUDGET = 10**8  # steps: hours of a fast simulator
@@ -22,7 +22,7 @@ class LiveTask:
     """All that is known of a live task before any step."""
 
     states: Space
-    actions: Space
+    actions: ActionSpace
     bins: Bins | None
     discount: float
     target: float | None  # the mean return that solves it
@@ -38,13 +38,13 @@ class LiveSimulator:
         self._mask = mask_reader(environment)
 
     def reset(self, seed: int | None = None) -> tuple[Any, Any]:
-        """The observation, and the mask of legal actions if the simulator gives one."""
+        """Returns the observation, and the mask of legal actions if the simulator gives one."""
         observation, info = self.environment.reset() if seed is None else seeded_reset(self.environment, seed)
         self._left = self.task.episode_limit
         return deepcopy(observation), self._mask(info)
 
     def step(self, action: int) -> tuple[Any, Any, float, bool, bool]:
-        """As `reset`, and then the reward, `terminated` and `truncated`."""
+        """Returns what `reset` does, and then the reward, `terminated` and `truncated`."""
         observation, reward, terminated, truncated, info = self.environment.step(action)
         self._left -= 1
         if not np.isfinite(reward := float(reward)):
@@ -60,7 +60,7 @@ def require_live_budget(steps: int | None) -> None:
 
 
 def mask_reader(environment: Any) -> Callable[[dict[str, Any]], Any]:
-    """From a step's `info` to the actions that it and any method `action_masks` both allow, or None for all."""
+    """Returns a function from `info` to the actions that it and any method `action_masks` allow, or None for all."""
     method = environment.get_wrapper_attr("action_masks") if environment.has_wrapper_attr("action_masks") else None
 
     def read(info: dict[str, Any]) -> Any:
@@ -73,7 +73,7 @@ def mask_reader(environment: Any) -> Callable[[dict[str, Any]], Any]:
 
 
 def layers(environment: Any) -> list[Any]:
-    """Its wrappers from the outside in, and last the environment itself."""
+    """Returns its wrappers from the outside in, and last the environment itself."""
     return [environment] if environment is environment.unwrapped else [environment, *layers(environment.env)]
 
 

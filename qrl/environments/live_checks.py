@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from qrl.core.errors import InputError
 from qrl.environments.live import layers, mask_reader, seeded_reset
-from qrl.errors import InputError
 
 _REPLAYED_STEPS = 20
 _HARMLESS_WRAPPERS = (
@@ -20,7 +20,7 @@ OLD_INTERFACE = (
 
 
 def is_harmless(wrapper: Any) -> bool:
-    """Whether it leaves observations, actions and rewards as they are."""
+    """Returns whether it leaves observations, actions and rewards as they are."""
     return _is_gymnasiums(wrapper) and type(wrapper).__name__ in _HARMLESS_WRAPPERS
 
 
@@ -80,7 +80,7 @@ def _is_gymnasiums(wrapper: Any) -> bool:
 
 
 def _repeats(layer: Any) -> bool:
-    """Whether the same seed and actions give the same steps again."""
+    """Returns whether the same seed and actions give the same steps again."""
 
     def episode() -> list[Any]:
         observation, info = seeded_reset(layer, 0)
@@ -96,7 +96,7 @@ def _repeats(layer: Any) -> bool:
 
 
 def _any_action(layer: Any, info: dict[str, Any]) -> Any:
-    """One that is legal, and always the same."""
+    """Returns an action that is legal, and always the same."""
     from gymnasium.spaces import Discrete
 
     if not isinstance(space := layer.action_space, Discrete):

@@ -11,13 +11,13 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import BeforeValidator
 
-from qrl.arrays import Ints
+from qrl.core.arrays import Ints
+from qrl.core.errors import InputError
+from qrl.core.mdp import MAX_STATES, MDP
+from qrl.core.settings import Count, InputFile
 from qrl.environments.base import Size
 from qrl.environments.grid import Cell, Floorplan, Grid, Tile
-from qrl.errors import InputError
 from qrl.formats.text import read_text
-from qrl.mdp import MAX_STATES, MDP
-from qrl.settings import Count, InputFile
 
 MAX_BYTES = 32_000_000
 
@@ -66,6 +66,9 @@ class Map(Grid):
             unused["scenario"] = "a start or goal left for it to give"
         return unused
 
+    def describe(self) -> str:
+        return self.walk_through(f"the map in the file {self.path.name}")
+
     def size(self) -> Size:
         length = self.path.stat().st_size
         if length > MAX_BYTES:
@@ -98,17 +101,14 @@ class Map(Grid):
                 return _read_rows(self.path, rows, _SIZED | self.legend)
         rows = _split(lines, self.legend)
         plan = _read_rows(self.path, rows, _TEXT | self.legend)
-        if (
-            self.goal is None
-            and not (plan.tiles == Tile.GOAL).any()
-            and set(chain(*(row for _, row in rows))) <= set("w-al")
-        ):
+        has_goal = self.goal is not None or (plan.tiles == Tile.GOAL).any()
+        if not has_goal and set(chain(*(row for _, row in rows))) <= set("w-al"):
             _mark_corners(plan.tiles, has_start=self.start is not None or (plan.tiles == Tile.START).any())
         return plan
 
 
 def _mark_corners(tiles: Ints, has_start: bool) -> None:
-    """As simple_rl does where its grid marks none: the goal top right, and the start bottom left."""
+    """Puts the goal top right and the start bottom left, as simple_rl does where its grid marks none."""
     for cell, tile, key in [((0, -1), Tile.GOAL, "goal"), ((-1, 0), Tile.START, "start")][: 2 - has_start]:
         if tiles[cell] != Tile.FLOOR:
             raise InputError(f"{key}: is required, as the map marks none and its usual corner is no floor")
@@ -116,7 +116,7 @@ def _mark_corners(tiles: Ints, has_start: bool) -> None:
 
 
 def _split(lines: Lines, legend: dict[str, Meaning]) -> Rows:
-    """Into cells: as a spreadsheet saves them, by spaces, or else each character."""
+    """Splits the lines into cells as a spreadsheet saves them, by spaces, or else by characters."""
     first = lines[0][1]
     if mark := next((mark for mark in ",;" if mark in first and mark not in legend), None):
         texts = (line.rstrip(mark + " ") for _, line in lines)
@@ -172,13 +172,13 @@ def _read_rows(path: Path, lines: Rows, legend: dict[str, Meaning]) -> Floorplan
 
 
 def _other_spellings(cells: Counter[str], legend: dict[str, Meaning]) -> dict[str, Meaning]:
-    """Of the legend's numbers, such as the 1.000e+00 that NumPy writes."""
+    """Returns other spellings of the legend's numbers, such as the 1.000e+00 that NumPy writes."""
     numbers = {float(symbol): meaning for symbol, meaning in legend.items() if _NUMBER.fullmatch(symbol)}
     return {cell: numbers[float(cell)] for cell in cells if _NUMBER.fullmatch(cell) and float(cell) in numbers}
 
 
 def _items(cells: Counter[str], legend: dict[str, Meaning]) -> dict[str, float]:
-    """What each number in the map pays. None does where numbers seem to be the map's symbols, as 0 and 1 often are."""
+    """Returns what each number in the map pays. None does where numbers seem to be symbols, as 0 and 1 often are."""
     items = {cell: float(cell) for cell in cells if cell not in legend and _NUMBER.fullmatch(cell)}
     symbols = any(map(_NUMBER.fullmatch, legend)) or 2 * sum(cells[item] for item in items) > cells.total()
     return {} if symbols or 0 in items.values() else items

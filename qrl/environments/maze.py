@@ -15,6 +15,9 @@ class Maze(Grid):
     """In cells, walls included. Junctions lie on even coordinates, so an even size ends in a wall."""
     height: Annotated[int, Field(ge=3)] = 21
 
+    def describe(self) -> str:
+        return self.walk_through(f"a maze of {self.width} × {self.height} cells")
+
     def size(self) -> Size:
         return self.size_of(2 * ((self.width + 1) // 2) * ((self.height + 1) // 2) - 1)
 

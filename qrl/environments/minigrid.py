@@ -12,12 +12,13 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from qrl.core.errors import InputError
+from qrl.core.mdp import MDP, Layout
+from qrl.core.settings import Natural
+from qrl.core.words import that_hold
 from qrl.environments.base import Environment, Size, require_way_to_goal
 from qrl.environments.enumeration import enumerate_rules
 from qrl.environments.gym_checks import unwrapped
-from qrl.errors import InputError
-from qrl.mdp import MDP, Layout
-from qrl.settings import Natural
 
 ACTIONS = ("left", "right", "forward", "pickup", "drop", "toggle", "done")
 LOCKED, CLOSED, OPEN = range(3)
@@ -68,8 +69,8 @@ class Rules:
             return f"({state.x},{state.y}) {self.fixed[state[:2]]}"
         key = "key held" if state[3:5] == _HELD else f"key ({state.key_x},{state.key_y})"
         door = f"door {('locked', 'closed', 'open')[state.door]}"
-        parts = [f"({state.x},{state.y}) {list(_DIRECTIONS)[state.direction]}"]
-        return ", ".join(parts + [key] * self.has_key + [door] * self.has_door)
+        place = f"({state.x},{state.y}) {list(_DIRECTIONS)[state.direction]}"
+        return ", ".join([place, *that_hold({key: self.has_key, door: self.has_door})])
 
     @cached_property
     def has_door(self) -> bool:
@@ -82,7 +83,7 @@ class Rules:
         if action in ("left", "right"):
             return state._replace(direction=(state.direction + (1 if action == "right" else -1)) % 4)
         if action == "forward" and ahead in ("goal", "lava"):
-            return self.start._replace(x=x, y=y)  # one ending for each cell
+            return self.start._replace(x=x, y=y)  # one terminal state for each cell
         if action == "forward" and (ahead is None or (ahead == "door" and state.door == OPEN)):
             return state._replace(x=x, y=y)
         if action == "pickup" and ahead == "key":
@@ -104,6 +105,9 @@ class MiniGrid(Environment):
     def libraries(self) -> tuple[str, ...]:
         return ("gymnasium", "minigrid")
 
+    def describe(self) -> str:
+        return f"One layout of {self.id}, fully observed"
+
     def size(self) -> Size:
         if find_spec("minigrid") is None:
             raise InputError(
@@ -117,7 +121,7 @@ class MiniGrid(Environment):
             self._check(rules, simulator)
         states, actions, rows = enumerate_rules(rules, [rules.start])
         columns = dict(zip(State._fields, np.array(states, float).T.copy(), strict=True))
-        absent = ["key_x", "key_y"] * (not rules.has_key) + ["door"] * (not rules.has_door)
+        absent = that_hold({"key_x": not rules.has_key, "key_y": not rules.has_key, "door": not rules.has_door})
         mdp = MDP.as_listed(
             rows._replace(intended=rows.probability > 0),
             (np.arange(len(states)) == 0).astype(float),
@@ -128,9 +132,8 @@ class MiniGrid(Environment):
             discount=1.0,
         )
         cells = np.column_stack([columns["x"], columns["y"]])
-        return require_way_to_goal(
-            replace(mdp, layout=Layout(cells, simulator.width, simulator.height, picture=picture))
-        )
+        layout = Layout(cells, simulator.width, simulator.height, picture=picture)
+        return require_way_to_goal(replace(mdp, layout=layout))
 
     def _simulator(self) -> Any:
         import gymnasium
@@ -140,10 +143,8 @@ class MiniGrid(Environment):
             simulator = gymnasium.make(self.id, disable_env_checker=True)
         except gymnasium.error.Error as error:
             raise InputError(f"id: {error}") from error
-        if any(
-            getattr(type(simulator.unwrapped), name, None) is not getattr(MiniGridEnv, name)
-            for name in ("step", "_reward")
-        ):
+        kind = type(simulator.unwrapped)
+        if any(getattr(kind, name, None) is not getattr(MiniGridEnv, name) for name in ("step", "_reward")):
             raise InputError(f"id: {self.id} has rules of its own; {_SUPPORTED}")
         simulator = unwrapped(simulator, self.id)
         simulator.reset(seed=self.layout_seed)

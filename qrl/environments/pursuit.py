@@ -12,11 +12,12 @@ from typing import Annotated, ClassVar, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from qrl.arrays import Floats, Ints, mask
+from qrl.core.arrays import Floats, Ints, mask
+from qrl.core.graph import REDRAW
+from qrl.core.mdp import MDP, Layout, Outcomes, refuse_oversize
+from qrl.core.settings import Settings, Share
+from qrl.core.words import counted
 from qrl.environments.base import Environment, Size
-from qrl.graph import REDRAW
-from qrl.mdp import MDP, Layout, Outcomes, refuse_oversize
-from qrl.settings import Settings, Share
 
 MOVE_NAMES = ("up", "right", "down", "left", "stay")
 MOVES = np.array([(0, -1), (1, 0), (0, 1), (-1, 0), (0, 0)], np.int16)
@@ -53,6 +54,10 @@ class Pursuit(Environment):
             raise ValueError("capture: supported needs predators: 2")
         return self
 
+    def describe(self) -> str:
+        board = f"a {self.side} × {self.side} board whose edges wrap round"
+        return f"A hunt by {counted(self.predators, 'predator')} for a randomly moving prey, on {board}"
+
     def size(self) -> Size:
         states = self.side ** (2 * self.predators)
         size = Size(states, states * 5 ** (self.predators + 1))
@@ -61,7 +66,7 @@ class Pursuit(Environment):
 
     @cached_property
     def offsets(self) -> Ints:
-        """Indexed [state, predator, x or y]."""
+        """Each predator's offset from the prey, indexed [state, predator, x or y]."""
         cells = np.indices((self.side, self.side), np.int16).reshape(2, -1).T[:, ::-1] - self.side // 2
         placed = cells[cells.any(axis=1)][
             np.indices((self.side**2 - 1,) * self.predators).reshape(self.predators, -1).T
@@ -114,7 +119,7 @@ class Pursuit(Environment):
         )
 
     def _prey_moves(self) -> tuple[Ints, Floats]:
-        """The state after each of the prey's moves from each state, and its probability."""
+        """Returns the state after each of the prey's moves from each state, and its probability."""
         fled = self.state_at(self.wrap(self.offsets[:, None] - MOVES[:, None]))
         free = fled >= 0
         ways = free[:, :STAY].sum(axis=1, keepdims=True) if self.prey_blocked == "moves" else STAY
@@ -145,7 +150,7 @@ class Pursuit(Environment):
 
 
 def pursuit_of(mdp: MDP) -> Pursuit | None:
-    """The rules behind a model, if it is a pursuit with no horizon."""
+    """Returns the rules behind a model, if it is a pursuit with no horizon."""
     return Pursuit.model_validate(mdp.source) if mdp.source.get("kind") == "pursuit" and not mdp.horizon else None
 
 

@@ -3,58 +3,41 @@
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping, Set
 from functools import partial
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
-from qrl.environments.base import Environment, Size
+from qrl.core.errors import InputError
+from qrl.core.mdp import MAX_STATES, MDP, SUM_TOLERANCE
+from qrl.core.reads import RunsFile
+from qrl.core.settings import Callee, PythonObject, name_of
+from qrl.core.user_code import load_callee
+from qrl.environments.base import Environment, Size, source_of
 from qrl.environments.enumeration import enumerate_rules
 from qrl.environments.variables import variables_of
-from qrl.errors import InputError
-from qrl.mdp import MAX_STATES, MDP, SUM_TOLERANCE
-from qrl.reads import Reads, imported_files, with_contents
-from qrl.settings import Callee, InputFile, Options, PythonObject
-from qrl.user_code import load_callee, named_files
 
 
-class PythonTask(Environment):
+class PythonTask(RunsFile, Environment):
     kind: Literal["python"] = "python"
-    path: InputFile | None = None
     function: Callee = "outcomes"
     """Takes a state and returns {action: [(probability, next_state, reward), ...]}."""
-    options: Options = {}
-    """Keyword arguments for the function."""
-    reads: Reads = None
     max_states: Annotated[int, Field(ge=1, le=MAX_STATES)] = 200_000
     starts: PythonObject = None  # these two in place of the file's names, beside a function that is an object
     is_goal: PythonObject = None
 
     @model_validator(mode="after")
-    def _has_one_source(self) -> Self:
-        if isinstance(self.function, str) == (self.path is None):
-            raise ValueError(
-                "path: is required" if self.path is None else "path: leave it out beside a function object"
-            )
-        if self.path is None and self.starts is None:
+    def _has_starts(self) -> Self:
+        if self.path is None and self.starts is None and callable(self.function):
             raise ValueError("starts: is required, as a list of the states where episodes begin")
         return self
 
     @property
-    def _title(self) -> str:
-        return self.plain()["function"] if self.path is None else self.path.name
+    def callee(self) -> str | Callable[..., Any]:
+        return self.function
 
-    def files(self) -> list[Path]:
-        return (
-            [] if self.path is None else [self.path, *named_files(self.path.parent, self.options), *(self.reads or [])]
-        )
-
-    def inputs(self) -> list[Path]:
-        return [] if self.path is None else with_contents(self.files()) + imported_files(self.path.parent, self.path)
-
-    def code_folder(self) -> Path | None:
-        return self.path and self.path.parent
+    def describe(self) -> str:
+        return f"The rules of the function {name_of(self.function)}, from {source_of(self.path)}"
 
     def size(self) -> Size:
         return Size(self.max_states // 20, self.max_states)
@@ -64,40 +47,40 @@ class PythonTask(Environment):
         names |= {
             key: given for key, given in (("STARTS", self.starts), ("is_goal", self.is_goal)) if given is not None
         }
-        with code.running(self._title):
+        with code.running(self.title):
             weights = self._starts(names.get("STARTS"))
             states, actions, rows = enumerate_rules(partial(self._choices, function), weights, self._limit)
             goal = np.array([bool(names["is_goal"](state)) for state in states]) if "is_goal" in names else None
             labels = {"names": [*map(str, states)], "action_names": [*map(str, actions)]}
             variables = variables_of(states, np.bincount(rows.state, minlength=len(states)) > 0)
         if any(len(set(texts)) < len(texts) for texts in labels.values()):
-            raise InputError(f"{self._title}: two states or actions print the same, so tables could not name them")
+            raise InputError(f"{self.title}: two states or actions print the same, so tables could not name them")
         start = np.array([weights.get(state, 0.0) for state in states])
         return MDP.from_outcomes(
-            rows if goal is None else rows.ending_in(goal), start, goal, variables=variables, **labels
+            rows if goal is None else rows.terminating_in(goal), start, goal, variables=variables, **labels
         )
 
     def _starts(self, given: Any) -> dict[Hashable, float]:
         if isinstance(given, str) or not isinstance(given, Iterable):
-            raise InputError(f"{self._title} should define STARTS, the list of states where episodes begin")
+            raise InputError(f"{self.title} should define STARTS, the list of states where episodes begin")
         listed = sorted(given, key=str) if isinstance(given, Set) else list(given)  # a set's order varies
         weights = {state: float(given[state]) if isinstance(given, Mapping) else 1.0 for state in listed}
         if len(weights) < len(listed) or not all(0 <= weight < math.inf for weight in weights.values()):
-            raise InputError(f"{self._title}: STARTS should list each state once, or be a dict of states' weights")
+            raise InputError(f"{self.title}: STARTS should list each state once, or be a dict of states' weights")
         return weights
 
     def _choices(self, function: Callable[..., Any], state: Hashable) -> dict[Hashable, list[Any]]:
         choices = function(state, **self.options)
         if not isinstance(choices, Mapping):
             raise InputError(
-                f"{self._title}: {self.plain()['function']}({state!r}) should return a dict, {{}} at an ending"
+                f"{self.title}: {name_of(self.function)}({state!r}) should return a dict, {{}} in a terminal state"
             )
         return {action: self._checked(state, action, list(listed)) for action, listed in choices.items()}
 
     def _limit(self, states: list[Hashable]) -> None:
         if len(states) > self.max_states:
             raise InputError(
-                f"max_states: {self._title} leads to more than {self.max_states:,} states, such as "
+                f"max_states: {self.title} leads to more than {self.max_states:,} states, such as "
                 f"{states[-1]!r}. Bound what a state holds, or raise max_states (at most {MAX_STATES:,})"
             )
 
@@ -112,4 +95,4 @@ class PythonTask(Environment):
             problem = f"the probabilities sum to {total:.6g}, not 1"
         else:
             return outcomes
-        raise InputError(f"{self._title}, state {state!r}, action {action!r}: {problem}")
+        raise InputError(f"{self.title}, state {state!r}, action {action!r}: {problem}")

@@ -4,6 +4,8 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
+from qrl.core.errors import blaming
+from qrl.core.settings import by_name, choose, refuse_unused, validate
 from qrl.environments.base import Environment
 from qrl.environments.classic.kind import Classic
 from qrl.environments.gym import Gymnasium
@@ -15,22 +17,9 @@ from qrl.environments.pursuit import Pursuit
 from qrl.environments.python import PythonTask
 from qrl.environments.rooms import Rooms
 from qrl.environments.table import Log, Table
-from qrl.errors import blaming
-from qrl.settings import choose, refuse_unused, validate
 
-KINDS: dict[str, type[Environment]] = {
-    "rooms": Rooms,
-    "maze": Maze,
-    "map": Map,
-    "table": Table,
-    "log": Log,
-    "gymnasium": Gymnasium,
-    "minigrid": MiniGrid,
-    "python": PythonTask,
-    "classic": Classic,
-    "hanoi": Hanoi,
-    "pursuit": Pursuit,
-}
+_GENERATED = Rooms, Maze, Classic, Hanoi, Pursuit
+KINDS: dict[str, type[Environment]] = by_name("kind", *_GENERATED, Map, Table, Log, Gymnasium, MiniGrid, PythonTask)
 
 
 def parse_environment(raw: dict[str, Any], where: str = "", folder: Path | None = None) -> Environment:

@@ -5,9 +5,9 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from qrl.core.settings import Count
 from qrl.environments.base import Size
 from qrl.environments.grid import Floorplan, Grid, generated
-from qrl.settings import Count
 
 
 class Rooms(Grid):
@@ -23,6 +23,9 @@ class Rooms(Grid):
             raise ValueError("door_width: should be less than room_size")
         return self
 
+    def describe(self) -> str:
+        return self.walk_through(f"{self.rows} × {self.columns} rooms of {self.room_size} × {self.room_size} cells")
+
     def size(self) -> Size:
         doors = 2 * self.rows * self.columns - self.rows - self.columns
         return self.size_of(self.rows * self.columns * self.room_size**2 + doors * self.door_width)
@@ -31,10 +34,7 @@ class Rooms(Grid):
         pitch = self.room_size + 1
         floor = np.ones((self.rows * pitch - 1, self.columns * pitch - 1), bool)
         floor[self.room_size :: pitch] = floor[:, self.room_size :: pitch] = False
-        for view, (rows, columns) in (
-            (floor, (self.rows, self.columns)),
-            (floor.T, (self.columns, self.rows)),
-        ):
+        for view, rows, columns in ((floor, self.rows, self.columns), (floor.T, self.columns, self.rows)):
             row, wall = np.indices((rows, columns - 1))
             first = row * pitch + rng.integers(self.room_size - self.door_width + 1, size=row.shape)
             for offset in range(self.door_width):

@@ -7,13 +7,13 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import model_validator
 
-from qrl.arrays import Bools, mask
-from qrl.environments.base import Environment, Size, require_way_to_goal
-from qrl.errors import InputError
+from qrl.core.arrays import Bools, mask
+from qrl.core.errors import InputError
+from qrl.core.mdp import MDP, find_states
+from qrl.core.settings import InputFile, PythonObject
+from qrl.environments.base import Environment, Size, require_way_to_goal, source_of
 from qrl.formats.listing import Columns, Listing, ReadOptions
 from qrl.formats.registry import FORMATS, format_of, sheet_of
-from qrl.mdp import MDP, find_states
-from qrl.settings import InputFile, PythonObject
 
 MAX_BYTES = 2_000_000_000
 
@@ -28,7 +28,7 @@ class Listed(Environment):
     start: Names = None
     """A state's name, or a list. By default what the file says."""
     goal: Names = None
-    """A state's name, or a list. Entering one ends the episode. By default the best-paying endings."""
+    """A state's name, or a list. Entering one ends the episode. By default the best-paying terminal states."""
     columns: Columns = {}
     """qrl's name for a column to the file's, or a list of qrl's names for a file with no header."""
     sheet: str | None = None
@@ -102,6 +102,9 @@ class Table(Listed):
     layout: Literal["action_state_next", "state_action_next", "state_next_action"] | None = None
     """The axes of the arrays, where their shape does not tell."""
 
+    def describe(self) -> str:
+        return f"A table of outcomes from {source_of(self.path)}"
+
     def files(self) -> list[Path]:
         return super().files() + ([] if self.rewards is None else [self.rewards])
 
@@ -113,6 +116,9 @@ class Table(Listed):
 
 class Log(Listed):
     kind: Literal["log"] = "log"
+
+    def describe(self) -> str:
+        return f"A model counted from the steps logged in {source_of(self.path)}"
 
     def listing(self, options: ReadOptions) -> Listing:
         from qrl.formats.step_log import read_log

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from qrl.arrays import Bools, Floats
+from qrl.core.arrays import Bools, Floats
 
 
 def variables_of(states: Sequence[Any], acting: Bools) -> dict[str, Floats]:
-    """None, unless all states that have an action are numbers, or tuples of one shape.
+    """There are none, unless all states that have an action are numbers, or tuples of one shape.
 
     An item that is not always a number is given the place of its text in the alphabetical order.
     """

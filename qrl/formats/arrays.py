@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from qrl.arrays import Bools, Floats, mask, owners, totals
-from qrl.errors import InputError
+from qrl.core.arrays import Bools, Floats, mask, owners, totals
+from qrl.core.errors import InputError
+from qrl.core.mdp import DEFAULT_DISCOUNT, SUM_TOLERANCE, Outcomes
 from qrl.formats.layouts import Pairs, numbers, pairs_of
 from qrl.formats.listing import Listing, ReadOptions
-from qrl.mdp import DEFAULT_DISCOUNT, SUM_TOLERANCE, Outcomes
 
 Arrays = dict[str, Any]
 
@@ -64,11 +64,9 @@ def refuse_unknown(names: list[str]) -> None:
 
 
 def _recognised(stored: Arrays, options: ReadOptions) -> tuple[Arrays, list[str]]:
-    """Under our names, and the names of those that are left out."""
-    given, found = (
-        options.arrays,
-        ", ".join(f"{name} {np.shape(array)}" for name, array in stored.items() if hasattr(array, "shape")),
-    )
+    """Returns the arrays under our names, and the names of those that are left out."""
+    given = options.arrays
+    found = ", ".join(f"{name} {np.shape(array)}" for name, array in stored.items() if hasattr(array, "shape"))
     if unknown := [name for name in given if name not in NAMES]:
         raise InputError(f"arrays: {unknown[0]!r} is not one of qrl's names, which are {', '.join(NAMES)}")
     if absent := [name for name in [*given.values(), *options.ignore] if name not in stored]:
@@ -101,7 +99,7 @@ def _names(arrays: Arrays, key: str, count: int) -> list[str]:
 
 
 def _by_state(arrays: Arrays, name: str, states: int, counts_from_one: bool) -> Floats | None:
-    """Given as an entry for each state, or as a shorter list of states' numbers."""
+    """Reads an array that has an entry for each state, or a shorter list of states' numbers."""
     if name not in arrays:
         return None
     entries, entry = numbers(arrays[name], name).ravel(), "weight" if name == "start" else "0 or 1"

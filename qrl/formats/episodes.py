@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from qrl.arrays import Bools, Floats, Ints, mask, renumber, run_starts
-from qrl.errors import InputError
+from qrl.core.arrays import Bools, Floats, Ints, mask, renumber, run_starts
+from qrl.core.errors import InputError
 
 UNKNOWN = -1  # the successor of a step that has none in the log
 _UNLIKELY, _ABSURD = 0.05, 1e-4  # chances that a pattern is a coincidence
@@ -16,7 +16,7 @@ _NEARLY_ALL = 0.9  # and not all, as a log may be several joined end to end
 
 @dataclass(frozen=True)
 class Steps:
-    """In the order in which they happened."""
+    """A log's steps, in the order in which they happened."""
 
     line: Ints  # in the file
     state: Ints
@@ -38,7 +38,7 @@ class Steps:
 
     @cached_property
     def move(self) -> Ints:
-        """Equal for steps with the same state, action and successor."""
+        """A number that is equal for steps with the same state, action and successor."""
         return renumber(self.pair.astype(np.int64) * (self.successor.max() + 2) + self.successor + 1)
 
     @cached_property
@@ -66,11 +66,9 @@ def without_resets(steps: Steps, remarks: list[str]) -> Steps:
     after = steps.after_end & steps.goes_on & (steps.reward == 0) & ~steps.ends & ~steps.cut
     if not _nearly_all(after[steps.after_end]) or _nearly_all(np.isin(steps.move[after], steps.move[~after])):
         return steps  # real first steps also occur later in episodes
-    start, after_ending = steps.state[0], after & _below(steps.ends)
-    leave_start, enter_start = (
-        start in steps.state[after_ending if after_ending.any() else after],
-        start in steps.successor[after],
-    )
+    start, after_termination = steps.state[0], after & _below(steps.ends)
+    leave_start = start in steps.state[after_termination if after_termination.any() else after]
+    enter_start = start in steps.successor[after]
     if leave_start == enter_start:
         raise InputError(
             f"line {steps.line[after.argmax()]}: each episode's end is followed by a step from its last state that "
@@ -90,8 +88,8 @@ def with_time_limits(steps: Steps, marks_truncation: bool, remarks: list[str]) -
     last = steps.ends & (steps.cut if marks_truncation else length == length.max())
     ended, went_on = steps.ends & ~last, ~steps.ends
 
-    tries, endings = (np.bincount(steps.pair, marked)[steps.pair] for marked in (~last, ended))
-    chance = np.where(tries > 0, (endings + 0.5) / (tries + 1), 1.0)  # of ending, by the pair's other steps
+    tries, terminations = (np.bincount(steps.pair, marked)[steps.pair] for marked in (~last, ended))
+    chance = np.where(tries > 0, (terminations + 0.5) / (tries + 1), 1.0)  # of terminating, by the pair's other steps
     is_mixed = np.isin(steps.move, steps.move[went_on])
     if (is_mixed & last).any() and not (is_mixed & ended).any():
         if not marks_truncation and np.prod(chance[is_mixed & last]) > _UNLIKELY:
@@ -102,7 +100,7 @@ def with_time_limits(steps: Steps, marks_truncation: bool, remarks: list[str]) -
     elif np.prod(np.sort(chance[last])[1:]) > _ABSURD:
         return steps
 
-    # A last step may still be a real ending, if it is one elsewhere too. Some logs give every end the same next state.
+    # A last step really terminates if it does so elsewhere too. Some logs give every end the same next state.
     names_successors = (is_mixed & last).any()
     terminal = np.setdiff1d(steps.successor[ended], np.append(steps.state, UNKNOWN))
     is_real = np.isin(steps.move, steps.move[ended]) & ~is_mixed
@@ -111,8 +109,8 @@ def with_time_limits(steps: Steps, marks_truncation: bool, remarks: list[str]) -
         return steps
     where = "where truncated is set too" if marks_truncation else f"after exactly {length.max():,} steps"
     remarks.append(
-        f"Read as a time limit, and not as endings: the {cut.sum():,} marks {where}, since such steps otherwise go on. "
-        "If the task itself ends then, set horizon."
+        f"Read as a time limit, and not as terminations: the {cut.sum():,} marks {where}, as such steps otherwise "
+        "go on. If the task itself ends then, set horizon."
     )
     successor = np.where(cut & ~names_successors, UNKNOWN, steps.successor)
     return replace(steps, successor=successor, ends=steps.ends & ~cut, cut=steps.cut | cut)
@@ -147,5 +145,5 @@ def _nearly_all(marked: Bools) -> bool:
 
 
 def _below(marked: Bools) -> Bools:
-    """The steps that follow a marked one."""
+    """Returns the steps that follow a marked one."""
     return np.append(False, marked[:-1])

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from qrl.errors import InputError
+from qrl.core.errors import InputError
+from qrl.core.mdp import DEFAULT_DISCOUNT
+from qrl.core.settings import suggestion
 from qrl.formats.listing import READABLE, Columns
 from qrl.formats.sheets import Sheet
-from qrl.mdp import DEFAULT_DISCOUNT
-from qrl.settings import suggestion
 
 SUCCESSOR = "to "  # begins our name for a column that holds one successor's probability
 
@@ -78,11 +78,8 @@ def find_header(sheet: Sheet, vocabulary: Vocabulary, given: Columns, ignore: li
 
     def meanings(cells: list[str]) -> list[str | None]:
         names = [None if _plain(cell) in ignored else spellings.get(_plain(cell)) for cell in cells]
-        if (
-            "probability" not in vocabulary.required
-            or {"next_state", "probability"} & set(names)
-            or "successors" in given
-        ):
+        is_settled = {"next_state", "probability"} & set(names) or "successors" in given
+        if is_settled or "probability" not in vocabulary.required:
             return names
         wide = [None if _plain(cell) in ignored else _ONE_SUCCESSOR.fullmatch(cell.strip()) for cell in cells]
         return [name or (match and SUCCESSOR + match[1]) for name, match in zip(names, wide, strict=True)]
@@ -117,18 +114,17 @@ def find_header(sheet: Sheet, vocabulary: Vocabulary, given: Columns, ignore: li
 
 
 def first_row(sheet: Sheet) -> list[str]:
-    """The cells of the first line that has several."""
+    """Returns the cells of the first line that has several."""
     with sheet.open() as file:
-        rows = (max(([*filter(None, _cells(line, mark))] for mark in ";\t|,"), key=_several) for line in file)
-        return next((row for row in islice(rows, _MOST_TITLE_LINES) if _several(row)), [])
+        rows = (
+            max(([*filter(None, _cells(line, mark))] for mark in ";\t|,"), key=lambda cells: len(cells) > 1)
+            for line in file
+        )
+        return next((row for row in islice(rows, _MOST_TITLE_LINES) if len(row) > 1), [])
 
 
 def is_number(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell.strip()))
-
-
-def _several(cells: list[str]) -> bool:
-    return len(cells) > 1
 
 
 def _listed(
@@ -139,7 +135,7 @@ def _listed(
     splits: list[tuple[int, str, list[str]]],
     lines: list[str],
 ) -> Header:
-    """For a file with no header. Its rows begin at the first line that has enough cells."""
+    """Reads a file with no header. Its rows begin at the first line that has enough cells."""
     names = [None if name in ignore else name for name in given]
     _refuse_unknown(vocabulary, [*filter(None, names)])
     if (missing := vocabulary.lacking(names)) or len(set(given)) < len(given) or {"cost", "reward"} <= set(names):
@@ -148,9 +144,8 @@ def _listed(
     fitting = [split for split in splits if len(split[2]) > needed and sum(map(bool, split[2])) >= max(needed, 2)]
     if not fitting:
         raise InputError(f"columns: the list names {len(given)}, but the rows of {sheet.name} have fewer")
-    number, separator, cells = min(
-        fitting, key=lambda split: (split[0], split[1] == ",")
-    )  # else it may be a decimal one
+    # A comma comes last, as it may be a decimal one.
+    number, separator, cells = min(fitting, key=lambda split: (split[0], split[1] == ","))
     spare = {f"#{at}": "a row has more fields than columns names" for at in range(len(given), len(cells))}
     columns = [name or f"#{at}" for at, name in enumerate(names)] + list(spare)
     return Header(number - 1, separator, columns, spare, _discount(sheet, lines[: number - 1]))
@@ -169,7 +164,7 @@ def _spellings(vocabulary: Vocabulary, given: dict[str, str | dict[str, str]]) -
     own |= {_plain(theirs): SUCCESSOR + state for state, theirs in wide.items()}
     if len(own) < len(named) + len(wide):
         raise InputError("columns: one column is given for two names")
-    replaced = {*named, *["next_state", "probability"] * bool(wide)}
+    replaced = {*named, "next_state", "probability"} if wide else {*named}
     usual = [name for name in vocabulary.names if name not in replaced]
     return {_plain(word): name for name in usual for word in [name, *_SPELLINGS.get(name, "").split()]} | own
 
@@ -185,10 +180,8 @@ def _theirs(given: dict[str, str | dict[str, str]]) -> list[str]:
 
 
 def _what_to_write(vocabulary: Vocabulary, cells: list[str], names: list[str | None], given: Mapping[str, Any]) -> str:
-    missing, spare = (
-        vocabulary.lacking(names),
-        [cell for cell, name in zip(cells, names, strict=True) if cell and not name],
-    )
+    missing = vocabulary.lacking(names)
+    spare = [cell for cell, name in zip(cells, names, strict=True) if cell and not name]
     lacks = f"the header lacks {', '.join(missing)}"
     if len(cells) < 2 or cells[0].startswith(("{", "[{")):
         return f"{lacks}; {READABLE}"
@@ -197,14 +190,13 @@ def _what_to_write(vocabulary: Vocabulary, cells: list[str], names: list[str | N
         return f"{lacks}. It begins {_shown(cells)}; if it has no header, list its columns, as in columns: [{order}]"
     guesses = {ours: _guess(ours, spare) for ours in missing}
     mapping = ", ".join(f"{ours}: {theirs}" for ours, theirs in {**given, **guesses}.items())
-    elsewhere = ". A second file of rewards goes under rewards" * (
-        "reward" in missing and "probability" in vocabulary.names
-    )
+    may_lie_apart = "reward" in missing and "probability" in vocabulary.names
+    elsewhere = ". A second file of rewards goes under rewards" if may_lie_apart else ""
     return f"{lacks}. Its columns are {_shown(cells)}. Say which is which, as in columns: {{{mapping}}}{elsewhere}"
 
 
 def _guess(ours: str, spare: list[str]) -> str:
-    """The one column whose name suggests this meaning. A guess by position would be followed, and be wrong."""
+    """Returns the one column whose name suggests this meaning. A guess by position would be followed, and be wrong."""
     meanings = {
         cell: next((name for name, hint in _HINTS.items() if re.search(hint, _plain(cell))), "") for cell in spare
     }
@@ -221,7 +213,7 @@ def _discount(sheet: Sheet, titles: list[str]) -> float:
 
 
 def _shown(cells: list[str]) -> str:
-    return ", ".join(f"{cell[:30]!r}" for cell in cells[:_MOST_SHOWN]) + ", ..." * (len(cells) > _MOST_SHOWN)
+    return ", ".join(f"{cell[:30]!r}" for cell in cells[:_MOST_SHOWN]) + (", ..." if cells[_MOST_SHOWN:] else "")
 
 
 def _cells(line: str, separator: str) -> list[str]:

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from qrl.arrays import Bools, Floats, Ints
-from qrl.errors import InputError
-from qrl.mdp import MAX_OUTCOMES, refuse_oversize
+from qrl.core.arrays import Bools, Floats, Ints
+from qrl.core.errors import InputError
+from qrl.core.mdp import MAX_OUTCOMES, refuse_oversize
 
 _AXES = {"action_state_next": (1, 0, 2), "state_action_next": (0, 1, 2), "state_next_action": (0, 2, 1)}
 _USERS = {"action_state_next": "pymdptoolbox", "state_action_next": "QuantEcon", "state_next_action": "MATLAB"}
@@ -104,7 +104,7 @@ def _by_successor(successor: Floats, reward: Floats) -> Pairs:
     chain = states == actions and (successor >= 0).all() and (successor.sum(axis=1) == 1).all()
     if chain or not np.isin(successor, np.arange(-1, states)).all():
         raise InputError(
-            "with two axes, P should hold the successor of each [state, action], from 0, or -1 for an ending. "
+            "with two axes, P should hold the successor of each [state, action], from 0, or -1 to terminate. "
             "Probabilities need three axes, or s_indices and a_indices"
         )
     refuse_oversize(states, successor.size)
@@ -123,7 +123,7 @@ def _is_sparse_list(array: Any) -> bool:
 
 
 def _stacked(matrices: Any, name: str) -> sparse.csr_array:
-    """With each state's actions together."""
+    """Stacks the matrices, with each state's actions together."""
     parts = [sparse.csr_array(each if sparse.issparse(each) else numbers(each, name), dtype=float) for each in matrices]
     states = parts[0].shape[0]
     if {part.shape for part in parts} != {(states, states)}:
@@ -133,7 +133,7 @@ def _stacked(matrices: Any, name: str) -> sparse.csr_array:
 
 
 def _axes(shape: tuple[int, ...], layout: str | None) -> tuple[int, int, int]:
-    """Where the state, the action and the next state lie."""
+    """Returns the axes of the state, the action and the next state."""
     fitting = [name for name, axes in _AXES.items() if shape[axes[0]] == shape[axes[2]] and layout in (None, name)]
     if fitting[1:]:
         choices = " or ".join(f"{name} ({_USERS[name]})" for name in fitting)

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from qrl.arrays import Bools, Floats, mask
-from qrl.endings import absorbing
-from qrl.mdp import DEFAULT_DISCOUNT, MDP, Layout, Logged, Outcomes
+from qrl.core.arrays import Bools, Floats, mask
+from qrl.core.mdp import DEFAULT_DISCOUNT, MDP, Layout, Logged, Outcomes
+from qrl.core.termination import absorbing
 
 READABLE = "qrl reads a table as CSV in UTF-8 or as an .xlsx workbook, and arrays from an .npz or .mat file"
 
@@ -46,7 +46,7 @@ class Listing:
     last_reward: Floats | None = None  # what each state still pays if it has no actions
     discount: float = DEFAULT_DISCOUNT
     layout: Layout | None = None
-    exported: bool = False  # by qrl, so that its endings are decided already
+    exported: bool = False  # by qrl, so that its terminations are decided already
     remarks: Sequence[str] = ()  # on how it was read
     unlogged: Bools | None = None  # in a log: the states whose rows are assumed. Every other row is one step
     episodes: int = 0  # from which `start` is counted
@@ -84,7 +84,7 @@ def _with_counts(mdp: MDP, rows: Outcomes, unlogged: Bools, episodes: int) -> MD
 
 
 def _with_last_steps(rows: Outcomes, states: np.ndarray, reward: Floats) -> Outcomes:
-    """Each of the states gets one action, which pays its reward and ends the episode."""
+    """Gives each of the states one action, which pays its reward and ends the episode."""
     ones = np.ones(len(states))
     last = (states, np.zeros_like(states), states, ones, reward, ones > 0, ones < 0)
     listed = [np.zeros(len(rows.state), bool) if column is None else column for column in rows[:7]]

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from scipy import io
 
-from qrl.errors import InputError
+from qrl.core.errors import InputError
 from qrl.formats.arrays import MAX_BYTES, read_arrays
 from qrl.formats.listing import READABLE, Listing, ReadOptions
 
@@ -39,7 +39,7 @@ def read_mat(path: Path, options: ReadOptions) -> Listing:
 
 
 def _unpacked_bytes(path: Path) -> int:
-    """As each compressed variable's own tag states it, since the shape of a cell array says nothing of its size."""
+    """Adds up each compressed variable's own tag, since the shape of a cell array says nothing of its size."""
     total = 0
     with path.open("rb") as file:
         order: Literal["big", "little"] = "big" if file.read(_HEADER_BYTES).endswith(b"MI") else "little"

@@ -13,7 +13,7 @@ _SHORTEST = 4  # letters; in a shorter word, any change makes another word
 
 
 def near_miss(suspects: Iterable[str], known: Iterable[str]) -> tuple[str, str] | None:
-    """A suspect, and the known name that it resembles."""
+    """Returns a suspect, and the known name that it resembles."""
     index: dict[tuple[float | str, ...], dict[str, str]] = {}
     for name in sorted(suspects):
         index.setdefault(_labels(name), {}).update(dict.fromkeys(_variants(name), name))
@@ -32,7 +32,7 @@ def _labels(name: str) -> tuple[float | str, ...]:
 
 
 def _variants(name: str) -> set[str]:
-    """Its letters, and those with any one left out. Names one slip apart share a variant (symmetric deletion)."""
+    """Returns its letters, and those with any one left out. Names one slip apart share such a variant."""
     letters = re.sub(r"[\W\d_]", "", normalize("NFKC", name).casefold())
     if not letters and not _labels(name):
         return {name}

@@ -10,11 +10,11 @@ from typing import IO
 
 import numpy as np
 
-from qrl.errors import InputError
+from qrl.core.errors import InputError
+from qrl.core.graph import REDRAW
+from qrl.core.mdp import SUM_TOLERANCE, Layout, Outcomes
 from qrl.formats.arrays import MAX_BYTES, Arrays, read_arrays, read_discount, refuse_unknown
 from qrl.formats.listing import READABLE, Listing, ReadOptions
-from qrl.graph import REDRAW
-from qrl.mdp import SUM_TOLERANCE, Layout, Outcomes
 
 FORMAT_VERSION = 1
 _OWN_ARRAYS = {*Outcomes._fields, "qrl_format", "labels", "start", "goal", "discount", "cells", "arrows"}
@@ -49,7 +49,7 @@ def _load(path: Path, ignore: list[str]) -> Arrays:
 
 
 def _bytes_needed(file: IO[bytes], as_stored: bool) -> int:
-    """From the array's header alone."""
+    """Reads only the array's header."""
     first = np.lib.format.read_magic(file) == (1, 0)
     shape, _, kind = (np.lib.format.read_array_header_1_0 if first else np.lib.format.read_array_header_2_0)(file)
     return math.prod(shape) * max(kind.itemsize, 1 if as_stored else 8)

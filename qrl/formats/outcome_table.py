@@ -3,14 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from qrl.arrays import Floats, mask
-from qrl.errors import InputError
+from qrl.core.arrays import Floats, mask
+from qrl.core.errors import InputError
+from qrl.core.graph import REDRAW
+from qrl.core.mdp import SUM_TOLERANCE, Outcomes
 from qrl.formats.header import Vocabulary, find_header, first_row, is_number
 from qrl.formats.listing import Listing, ReadOptions
 from qrl.formats.rows import Rows, parsing
 from qrl.formats.sheets import Sheet
-from qrl.graph import REDRAW
-from qrl.mdp import SUM_TOLERANCE, Outcomes
 
 _MOVES = ("state", "action", "next_state", "probability")
 _MARKS = ("terminal", "intended", "goal", "redraw", "start", "idoutcome")
@@ -26,7 +26,7 @@ def read_outcomes(sheet: Sheet, options: ReadOptions, rewards: Sheet | None = No
         rows = Rows(sheet, find_header(sheet, vocabulary, columns, options.ignore), options.idoutcome)
     _check_sums(rows)
     _check_marks(rows)
-    rows.refuse_misspelt_endings(rows.flag("terminal", "goal", "redraw"), options.named)
+    rows.refuse_misspelt_terminals(rows.flag("terminal", "goal", "redraw"), options.named)
     if "start" not in rows.table:
         rows.refuse_misspelt_starts(options.named)
     return _listing(rows, None if rewards is None else _fill_rewards(rows, rewards, options))
@@ -48,7 +48,7 @@ def _check_marks(rows: Rows) -> None:
 
 
 def _fill_rewards(rows: Rows, sheet: Sheet, options: ReadOptions) -> Floats | None:
-    """From a table by state, or by state and action. Returns each state's own reward, if it is by state."""
+    """Reads a table by state, or by state and action. Returns each state's own reward, if it is by state."""
     if "reward" in rows.table:
         raise InputError(f"rewards: {rows.sheet.name} has rewards of its own; list that column under ignore")
     with parsing(sheet):

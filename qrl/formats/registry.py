@@ -1,14 +1,17 @@
-"""The formats of a task, by suffix. Each function imports its own module, as pandas and networkx load slowly."""
+"""The formats of a task, by suffix. What needs pandas or networkx is imported late, as they load slowly."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from qrl.arrays import Bools
-from qrl.errors import InputError
+from qrl.core.arrays import Bools
+from qrl.core.errors import InputError
+from qrl.core.mdp import MDP
+from qrl.formats.arrays import read_arrays
 from qrl.formats.listing import Listing, ReadOptions
-from qrl.mdp import MDP
+from qrl.formats.mat_reader import read_mat
+from qrl.formats.npz_reader import read_npz
 
 if TYPE_CHECKING:
     from qrl.formats.sheets import Sheet
@@ -17,7 +20,7 @@ Marks = Callable[[], dict[str, Bools]]  # further flags on the states, worked ou
 
 
 def sheet_of(source: Any, options: ReadOptions) -> "Sheet":
-    """From a path or a data frame."""
+    """The source is a path or a data frame."""
     from qrl.formats.sheets import Sheet
 
     if not isinstance(source, Path):
@@ -32,24 +35,6 @@ def _read_rows(source: Any, options: ReadOptions) -> Listing:
     return read_outcomes(sheet_of(source, options), options, rewards)
 
 
-def _read_npz(path: Path, options: ReadOptions) -> Listing:
-    from qrl.formats.npz_reader import read_npz
-
-    return read_npz(path, options)
-
-
-def _read_mat(path: Path, options: ReadOptions) -> Listing:
-    from qrl.formats.mat_reader import read_mat
-
-    return read_mat(path, options)
-
-
-def _read_arrays(arrays: dict[str, Any], options: ReadOptions) -> Listing:
-    from qrl.formats.arrays import read_arrays
-
-    return read_arrays(arrays, options)
-
-
 @dataclass(frozen=True)
 class Format:
     read: Callable[[Any, ReadOptions], Listing]
@@ -62,15 +47,15 @@ _ROWS, _ARRAYS = ("columns", "rewards", "idoutcome"), ("arrays", "layout")
 FORMATS = {
     ".csv": Format(_read_rows, _ROWS, 20, ("pandas",)),
     ".xlsx": Format(_read_rows, (*_ROWS, "sheet"), 10, ("pandas", "openpyxl")),
-    ".npz": Format(_read_npz, _ARRAYS, 2),
-    ".mat": Format(_read_mat, _ARRAYS, 2),
+    ".npz": Format(read_npz, _ARRAYS, 2),
+    ".mat": Format(read_mat, _ARRAYS, 2),
 }
 
 
 def format_of(source: Any) -> Format:
-    """Of a path, a data frame or a dict of arrays. Tables of text come under many suffixes, so any other is CSV."""
+    """The source is a path, a data frame or a dict of arrays. Any unknown suffix is read as CSV."""
     if isinstance(source, dict):
-        return Format(_read_arrays, _ARRAYS)
+        return Format(read_arrays, _ARRAYS)
     return FORMATS.get(source.suffix.lower() if isinstance(source, Path) else "", FORMATS[".csv"])
 
 

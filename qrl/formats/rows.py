@@ -10,15 +10,15 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
-from qrl.arrays import Bools, Floats, Ints, mask
-from qrl.errors import InputError
+from qrl.core.arrays import Bools, Floats, Ints, mask
+from qrl.core.errors import InputError
+from qrl.core.mdp import refuse_oversize
+from qrl.core.spreadsheet import unprotect
 from qrl.formats.header import SUCCESSOR, Header
 from qrl.formats.listing import READABLE
 from qrl.formats.near_misses import near_miss
 from qrl.formats.sheets import Sheet
 from qrl.formats.text import not_utf8
-from qrl.mdp import refuse_oversize
-from qrl.spreadsheet import unprotect
 
 _FLAGS = ("terminal", "intended", "goal", "redraw", "truncated")
 _SIGNED = ("reward", "cost", "step")
@@ -30,7 +30,7 @@ _CHUNK = 500_000  # rows held as text at a time
 
 
 class Numbering(dict[str, int]):
-    """From cells to numbers, given on first sight. Each spelling is cleaned once, and an empty one is -1."""
+    """It numbers cells on first sight. Each spelling is cleaned once, and an empty one is -1."""
 
     def __init__(self) -> None:
         self.names: dict[str, int] = {}
@@ -48,7 +48,7 @@ class Numbering(dict[str, int]):
         return np.fromiter(map(self.__getitem__, column.to_numpy()), np.int32, len(column))
 
     def in_order(self) -> tuple[list[str], Ints]:
-        """The names in order of appearance, or of size if all are whole numbers, and each number's place."""
+        """Returns the names in order of appearance, or of size if all are whole numbers, and each number's place."""
         names = sorted(self.names, key=int) if all(name.isdecimal() for name in self.names) else list(self.names)
         return names, np.argsort([self.names[name] for name in names]).astype(np.int32)
 
@@ -72,7 +72,8 @@ class Rows:
     ) -> None:
         """`unnamed` are the flags with which a row needs no next_state."""
         self.sheet, self.header, self.unnamed = sheet, header, unnamed
-        self.states, self.actions, self._episodes = Numbering(), Numbering(), Numbering()
+        self.states, self.actions = states, actions = Numbering(), Numbering()
+        self._numberings = {"state": states, "next_state": states, "action": actions, "episode": Numbering()}
         self._decimal_marks: set[str] = set()
         self._doubtful: dict[str, InputError] = {}  # by mark: the first number that it may group
 
@@ -90,25 +91,22 @@ class Rows:
         self.table = pd.concat(chunks)
 
     def flag(self, *names: str) -> Bools:
-        """The rows that have any of these, in so far as the table has them."""
+        """Returns the rows that have any of these, in so far as the table has them."""
         return self.table[[name for name in names if name in self.table]].any(axis=1).to_numpy(bool)
 
     def refuse(self, wrong: pd.Series | np.ndarray, problem: str) -> None:
         if wrong.any():
             row = int(np.argmax(wrong))
-            numberings = {"state": self.states, "action": self.actions}
-            names = {
-                key: list(own.names)[self.table[key].iloc[row]] for key, own in numberings.items() if key in self.table
-            }
+            keys = self.table.columns.intersection(["state", "action"])
+            names = {key: list(self._numberings[key].names)[self.table[key].iloc[row]] for key in keys}
             raise self._error(self.table.index[row], names, problem)
 
-    def refuse_misspelt_endings(self, marked: Bools, named: list[str]) -> None:
+    def refuse_misspelt_terminals(self, marked: Bools, named: list[str]) -> None:
         """A state with no rows is terminal, so a misspelt name would silently end episodes."""
         names, after = np.array(list(self.states.names), object), self.table["next_state"].to_numpy()
         acting = mask(self.table["state"].to_numpy(), len(names))
-        if slip := near_miss(
-            set(names[mask(after[~marked & (after >= 0)], len(names)) & ~acting]) - set(named), names[acting]
-        ):
+        entered = mask(after[~marked & (after >= 0)], len(names))
+        if slip := near_miss(set(names[entered & ~acting]) - set(named), names[acting]):
             problem = f"{slip[0]!r} has no rows; did you mean {slip[1]!r}? If not, mark it in a column named terminal"
             self.refuse(~marked & (after == self.states.names[slip[0]]), problem)
 
@@ -121,7 +119,7 @@ class Rows:
             self.refuse(self.table["state"] == self.states.names[slip[0]], problem)
 
     def _chunks(self, idoutcome: str | None) -> Iterator[pd.DataFrame]:
-        """The rows that hold something, as text, indexed by their line."""
+        """Returns the rows that hold something, as text, indexed by their line."""
         header = self.header
         if ("idoutcome" in header.columns) != (idoutcome is not None):
             found = "has no such column" if idoutcome else "holds several models; choose one with this key"
@@ -145,10 +143,8 @@ class Rows:
                 for column, problem in header.unknown.items():
                     if (text[column].str.strip() != "").any():
                         raise InputError(f"{self.sheet.name}, line {max(header.line, 1)}: {problem}")
-                unnamed, meant = (
-                    text[text["state"] == ""],
-                    [name for name in text if name[0] != "#" and name not in _FLAGS],
-                )
+                unnamed = text[text["state"] == ""]
+                meant = [name for name in text if name[0] != "#" and name not in _FLAGS]
                 text = text.drop(unnamed.index[(unnamed[meant] == "").all(axis=1)])
                 yield text if idoutcome is None else text[text["idoutcome"].str.strip() == idoutcome]
 
@@ -156,18 +152,11 @@ class Rows:
         table = pd.DataFrame(index=text.index)
         for column in text.columns.intersection(_FLAGS):
             codes, spellings = pd.factorize(text[column])
-            truth = np.array([_TRUTH.get(word.strip().lower(), _spelled_number(word, "step")) for word in spellings])[
-                codes
-            ]
+            meanings = [_TRUTH.get(word.strip().lower(), _spelled_number(word, "step")) for word in spellings]
+            truth = np.array(meanings)[codes]
             self._require(text, np.isin(truth, (0, 1)), f"{column} should be 0 or 1")
             table[column] = truth > 0
-        numberings = {
-            "state": self.states,
-            "next_state": self.states,
-            "action": self.actions,
-            "episode": self._episodes,
-        }
-        for column, numbering in numberings.items():
+        for column, numbering in self._numberings.items():
             if column in text:
                 table[column] = numbering.of(text[column])
                 excused = table.filter(self.unnamed).any(axis=1) if column == "next_state" else False
@@ -228,7 +217,7 @@ class Rows:
 
 
 def _spelled_number(word: str, column: str) -> float:
-    """A number as spreadsheets and people write it, or NaN."""
+    """Returns a number as spreadsheets and people write it, or NaN."""
     word = word.strip().replace(",", ".").replace("\N{MINUS SIGN}", "-")
     try:
         if column in _SIGNED:

@@ -8,16 +8,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from qrl.arrays import Bools, mask, offsets
-from qrl.errors import InputError
+from qrl.core.arrays import Bools, mask, offsets
+from qrl.core.errors import InputError
+from qrl.core.graph import Graph
+from qrl.core.mdp import Outcomes
 from qrl.formats import episodes
 from qrl.formats.episodes import UNKNOWN, Steps
 from qrl.formats.header import Vocabulary, find_header
 from qrl.formats.listing import Listing, ReadOptions
 from qrl.formats.rows import Rows, parsing
 from qrl.formats.sheets import Sheet
-from qrl.graph import Graph
-from qrl.mdp import Outcomes
 
 _STEPS = Vocabulary(("state", "action", "reward", "next_state"), ("terminal", "truncated", "episode", "step"))
 _UNNAMED_END, _NOT_LOGGED = "(end)", "(not logged)"
@@ -30,10 +30,10 @@ def read_log(sheet: Sheet, options: ReadOptions) -> Listing:
     if "episode" in rows.table:
         rows.table = rows.table.sort_values([key for key in ("episode", "step") if key in rows.table], kind="stable")
     rows.refuse_misspelt_starts(options.named)
-    marks_endings, remarks = "terminal" in rows.table, list[str]()
-    if not marks_endings:
-        rows.refuse_misspelt_endings(rows.flag("truncated"), options.named)
-        remarks.append("The log marks no endings, so each state that it never leaves is one.")
+    marks_terminations, remarks = "terminal" in rows.table, list[str]()
+    if not marks_terminations:
+        rows.refuse_misspelt_terminals(rows.flag("truncated"), options.named)
+        remarks.append("The log marks no terminations, so each state that it never leaves is terminal.")
 
     steps = _steps(rows, remarks)
     successor = episodes.imputed_successors(steps)
@@ -44,9 +44,9 @@ def read_log(sheet: Sheet, options: ReadOptions) -> Listing:
     state, successor = state_rank[steps.state], state_rank[successor]
 
     never_left = ~mask(state, len(names))
-    ending = never_left & mask(successor[steps.ends if marks_endings else ~steps.cut], len(names))
-    ending |= np.isin(names, options.goals)
-    ends = steps.ends | ending[successor]
+    terminal = never_left & mask(successor[steps.ends if marks_terminations else ~steps.cut], len(names))
+    terminal |= np.isin(names, options.goals)
+    ends = steps.ends | terminal[successor]
     outcomes = Outcomes(state, action_rank[steps.action], successor, np.ones(len(state)), steps.reward, ends)
     unlogged = never_left & mask(successor[~ends], len(names))
     if unlogged.any():
@@ -77,7 +77,7 @@ def _steps(rows: Rows, remarks: list[str]) -> Steps:
 
 
 def _with_assumed_steps(steps: Outcomes, unlogged: Bools, action: int) -> tuple[Outcomes, str]:
-    """With one more action in each such state, unless it is to pay nothing, and a sentence that says what it does."""
+    """Adds an action to each such state, unless it is to pay nothing. Also returns a sentence on what it does."""
     usual = followed if (followed := _followed_up(steps, len(unlogged))).any() else ~followed
     reward, hazard = min(steps.reward[usual].mean(), 0.0), np.asarray(steps.ends)[usual].mean()
     if reward == 0:
@@ -92,7 +92,7 @@ def _with_assumed_steps(steps: Outcomes, unlogged: Bools, action: int) -> tuple[
 
 
 def _followed_up(steps: Outcomes, states: int) -> Bools:
-    """The steps that end, or go on to a state with such a step."""
+    """Returns the steps that end, or go on to a state with such a step."""
     ends = np.asarray(steps.ends)
     own = np.argsort(steps.state, kind="stable")
     first = offsets(np.bincount(steps.state, minlength=states))

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from qrl.errors import InputError
+from qrl.core.errors import InputError
 
 
 def read_text(path: Path, formats: str) -> str:

@@ -12,7 +12,7 @@ from typing import Any
 from openpyxl import load_workbook
 from openpyxl.utils import get_column_letter, range_boundaries
 
-from qrl.errors import InputError
+from qrl.core.errors import InputError
 
 MAX_BYTES = 300_000_000  # unpacked: about the million rows that a sheet can hold
 MAX_CELLS = 50_000_000  # up to the last filled row and column

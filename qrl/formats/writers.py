@@ -9,11 +9,11 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from qrl.arrays import Bools
+from qrl.core.arrays import Bools
+from qrl.core.graph import REDRAW
+from qrl.core.mdp import MDP
+from qrl.core.spreadsheet import protect
 from qrl.formats.npz_reader import FORMAT_VERSION
-from qrl.graph import REDRAW
-from qrl.mdp import MDP
-from qrl.spreadsheet import protect
 
 _NOT_XML = re.compile(r"[\x00-\x1f\ud800-\udfff\ufffe\uffff]|\\(?=u[0-9a-f]{4})")
 
@@ -48,7 +48,7 @@ def write_csv(mdp: MDP, path: Path) -> None:
 
 
 def write_graphml(mdp: MDP, path: Path, marks: dict[str, Bools]) -> None:
-    """An edge wherever some action can lead, with those actions' names."""
+    """Writes an edge wherever some action can lead, with those actions' names."""
     graph = mdp.graph.without_repeats()
     names, action_names = [*map(_for_xml, mdp.state_names)], [*map(_for_xml, mdp.action_names)]
     flags = {"start": graph.starts, "goal": graph.goal, **marks}

@@ -8,10 +8,11 @@ The states are numbered by time, so that is one sweep in place, from the last st
 
 import numpy as np
 
-from qrl.mdp import MDP
-from qrl.planning.backups import action_values, arrange
+from qrl.core.mdp import MDP
+from qrl.planning.backups import arrange
 from qrl.planning.optimum import Optimum
 from qrl.planning.sweeps import Sweeper
+from qrl.planning.value_iteration import bellman_backup
 
 
 def backward_induction(mdp: MDP) -> Optimum:
@@ -22,8 +23,8 @@ def backward_induction(mdp: MDP) -> Optimum:
 
 
 def best_return(mdp: MDP, steps: int) -> float:
-    """The greatest mean undiscounted return within so many steps, in a task that has no horizon of its own."""
+    """Returns the greatest mean undiscounted return within so many steps, in a task that has no horizon of its own."""
     undiscounted, values = mdp.with_discount(1.0), np.zeros(mdp.states)
     for _ in range(steps):
-        values = mdp.graph.best_value(action_values(undiscounted, values))
+        values = bellman_backup(undiscounted, values)
     return mdp.start_value(values)

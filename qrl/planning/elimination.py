@@ -12,9 +12,9 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import spilu
 
-from qrl.arrays import Floats, Ints, offsets
-from qrl.compiled import kernel, unsigned
-from qrl.errors import InputError
+from qrl.core.arrays import Floats, Ints, offsets
+from qrl.core.compiled import kernel, unsigned
+from qrl.core.errors import InputError
 
 MAX_FILL = 200_000_000  # entries of one triangle, at 16 bytes each
 
@@ -55,20 +55,20 @@ def plan_elimination(links: sparse.csr_array) -> Fill:
     """`links` is symmetric, and joins every two states that some action joins."""
     # SciPy offers its minimum degree ordering only with a factorisation, so ask for an empty one.
     dominant = sparse.diags_array(np.diff(links.indptr) * 1e3 + 1) - links
-    rank = spilu(
-        dominant.tocsc(),
-        drop_tol=1,
-        fill_factor=1,
-        permc_spec="MMD_AT_PLUS_A",
-        options={"SymmetricMode": True},
-    ).perm_c.astype(np.int32)
+    empty = spilu(
+        dominant.tocsc(), drop_tol=1, fill_factor=1, permc_spec="MMD_AT_PLUS_A", options={"SymmetricMode": True}
+    )
+    rank = empty.perm_c.astype(np.int32)
     order = np.argsort(rank).astype(np.int32)
     parent, earlier_sizes, later_sizes = _count_fill(links.indptr, links.indices, order, rank)
     if earlier_sizes.sum() > MAX_FILL:
         raise TooDense("the task is too densely connected to evaluate exactly; try a lower discount")
     first_earlier, first_later = offsets(earlier_sizes), offsets(later_sizes)
-    earlier, later = _list_fill(links.indptr, links.indices, order, rank, parent, first_earlier, first_later)
-    return Fill(order, rank, first_earlier, earlier, first_later, later)
+    earlier, later = np.empty((2, first_later[-1]), np.uint32)
+    _list_fill(
+        links.indptr, links.indices, parent, fill := Fill(order, rank, first_earlier, earlier, first_later, later)
+    )
+    return fill
 
 
 @kernel
@@ -126,16 +126,8 @@ def _count_fill(first: Ints, neighbour: Ints, order: Ints, rank: Ints) -> tuple[
 
 
 @kernel
-def _list_fill(
-    first: Ints,
-    neighbour: Ints,
-    order: Ints,
-    rank: Ints,
-    parent: Ints,
-    first_earlier: Ints,
-    first_later: Ints,
-) -> tuple[Ints, Ints]:
-    earlier, later = np.empty(first_later[-1], np.uint32), np.empty(first_later[-1], np.uint32)
+def _list_fill(first: Ints, neighbour: Ints, parent: Ints, fill: Fill) -> None:
+    order, rank, first_earlier, earlier, first_later, later = fill
     free = first_later.copy()
     for place, state in enumerate(order):
         for entry in range(first[state], first[state + 1]):
@@ -149,4 +141,3 @@ def _list_fill(
         for place in later[first_later[before] : first_later[before + 1]]:
             earlier[free[place]] = before
             free[place] += 1
-    return earlier, later

@@ -5,18 +5,18 @@ At discount 1 the values alone do not tell them apart.
 
 import numpy as np
 
-from qrl.arrays import Bools, Floats
-from qrl.graph import UNREACHABLE, Graph
-from qrl.mdp import MDP
+from qrl.core.arrays import Bools, Floats
+from qrl.core.graph import UNREACHABLE, Graph
+from qrl.core.mdp import MDP
 
 
 def staying(graph: Graph, pairs: Bools) -> Bools:
-    """Those of `pairs` with which an episode can be kept going for ever, using no others."""
+    """Returns those of `pairs` with which an episode can be kept going for ever, using no others."""
     return graph.closed(pairs & ~graph.any_outcome(graph.ends))
 
 
 def surely_finishing(graph: Graph, resting: Bools) -> Bools:
-    """The pairs after which an ending, or a `resting` pair, can be reached with probability 1."""
+    """Returns the pairs after which a termination, or a `resting` pair, can be reached with probability 1."""
     finishing = graph.any_outcome(graph.ends) | resting
     usable = np.ones(graph.pairs, bool)
     while True:
@@ -27,7 +27,7 @@ def surely_finishing(graph: Graph, resting: Bools) -> Bools:
 
 
 def progress(mdp: MDP, usable: Bools, resting: Bools | None = None) -> Floats:
-    """Each usable pair's chance of getting nearer, by usable pairs, to an ending or a `resting` pair."""
+    """Returns each usable pair's chance of getting nearer, by usable pairs, to a termination or a `resting` pair."""
     graph = mdp.graph
     finishing = graph.any_outcome(graph.ends)
     steps = graph.steps_to(finishing if resting is None else finishing | resting, usable)
@@ -36,7 +36,7 @@ def progress(mdp: MDP, usable: Bools, resting: Bools | None = None) -> Floats:
 
 
 def first_best(graph: Graph, merit: Floats) -> Bools:
-    """One pair for each state: the first of those with the greatest merit."""
+    """Returns one pair for each state: the first of those with the greatest merit."""
     best = graph.greedy(merit)
     count = np.cumsum(best)
     return best & (count - np.append(0, count)[graph.first_pair[graph.state_of_pair]] == 1)

@@ -1,6 +1,6 @@
 """The exact value of any policy: the solution of v = r + W v, where W holds discounted probabilities.
 
-Thin graphs such as maps are solved by elimination. Thick ones, where elimination would fill in but
+Sparse graphs such as maps are solved by elimination. Dense ones, where elimination would fill in but
 walks mix fast, are solved by a Krylov method whose residual is checked.
 
 At discount 1 the system is singular wherever the policy can stay for ever. Such a loop is worth 0
@@ -15,9 +15,9 @@ from scipy import sparse
 from scipy.sparse import csgraph
 from scipy.sparse.linalg import bicgstab, gcrotmk
 
-from qrl.arrays import Bools, Floats, Ints, mask, owners
-from qrl.compiled import kernel
-from qrl.mdp import MDP
+from qrl.core.arrays import Bools, Floats, Ints, mask, owners
+from qrl.core.compiled import kernel
+from qrl.core.mdp import MDP
 from qrl.planning.backups import Backups, arrange
 from qrl.planning.elimination import Chain, Fill, TooDense, eliminate, plan_elimination
 
@@ -26,7 +26,7 @@ _DENSE = 200  # links a state, from which it is not
 _MAP_LIKE_WIDTH = 6  # times the square root of the states
 
 
-class Evaluator:
+class PolicyEvaluation:
     """Evaluates many policies of one task. A policy gives each pair's probability in its state.
 
     A state whose pairs all have probability 0 stops, and is worth 0.
@@ -35,7 +35,7 @@ class Evaluator:
     def __init__(self, mdp: MDP) -> None:
         self.mdp = mdp
         self._backups = arrange(mdp, np.arange(mdp.states), solve_loops=False)
-        self._ending = mdp.expected(mdp.graph.ends)
+        self._terminating = mdp.expected(mdp.graph.ends)
 
     def values(self, policy: Floats) -> Floats:
         return self._evaluate(self._backups, policy, self.mdp.discount)
@@ -44,7 +44,7 @@ class Evaluator:
         return self.mdp.start_value(self.values(policy))
 
     def occupancy(self, policy: Floats) -> Floats:
-        """The expected discounted visits to each state from the start: d = start + Wᵀ d.
+        """Returns the expected discounted visits to each state from the start: d = start + Wᵀ d.
 
         At discount 1, a loop that the policy never leaves counts only on entering it.
         """
@@ -56,8 +56,8 @@ class Evaluator:
         return np.maximum(self._solve(Chain(*rows, start, 1 - backward.sum(axis=1)))[: self.mdp.states], 0)
 
     def episode_lengths(self, policy: Floats) -> Floats:
-        """The expected number of steps from each state, undiscounted. NaN where no method can tell."""
-        if not self._ending.any():
+        """Returns the expected number of steps from each state, undiscounted. NaN where no method can tell."""
+        if not self._terminating.any():
             return np.full(self.mdp.states, np.inf)
         try:
             return self._evaluate(self._counting_steps, policy, 1.0)
@@ -70,7 +70,7 @@ class Evaluator:
         return arrange(counting, np.arange(self.mdp.states), solve_loops=False)
 
     def _chain(self, backups: Backups, policy: Floats, discount: float) -> Chain:
-        leak = 1 - discount + discount * self._ending
+        leak = 1 - discount + discount * self._terminating
         if len(backups.reward) > len(policy):  # the redraw state
             policy, leak = np.append(policy, 1.0), np.append(leak, 0.0)
         return _follow(backups, leak, policy)
@@ -98,7 +98,7 @@ class Evaluator:
         return values
 
     def _solve(self, chain: Chain) -> Floats:
-        values = None if self._thin else _iterate(chain)
+        values = None if self._is_sparse else _iterate(chain)
         return eliminate(self._fill, chain) if values is None else values
 
     @cached_property
@@ -111,7 +111,7 @@ class Evaluator:
         return leads + leads.T
 
     @cached_property
-    def _thin(self) -> bool:
+    def _is_sparse(self) -> bool:
         """Whether the widest front of a search, which bounds the cuts that elimination needs, is narrow."""
         links = self._links
         size = links.shape[0]

@@ -14,14 +14,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qrl.arrays import Floats, Ints
-from qrl.graph import REDRAW
-from qrl.mdp import MDP
+from qrl.core.arrays import Floats, Ints
+from qrl.core.graph import REDRAW
+from qrl.core.mdp import MDP
 from qrl.planning.backups import arrange, outward_order
 from qrl.planning.optimum import Optimum
 from qrl.planning.policy_iteration import policy_iteration
-from qrl.planning.sweeps import Sweeper
-from qrl.planning.value_iteration import PRECISION, concluded, effective_horizon, has_error_bound, lost_for_ever
+from qrl.planning.sweeps import PRECISION, Sweeper
+from qrl.planning.value_iteration import concluded, effective_horizon, has_error_bound, lost_for_ever
 
 _MAX_ROUNDS = 750
 
@@ -33,7 +33,7 @@ class Sweeps(NamedTuple):
 
 
 def modified_policy_iteration(mdp: MDP, tolerance: float = 0.0) -> Optimum:
-    """Values within `tolerance` of the optimum, or as near as rounding allows."""
+    """Finds values within `tolerance` of the optimum, or as near as rounding allows."""
     graph = mdp.graph
     if not has_error_bound(mdp):
         return policy_iteration(mdp)
@@ -50,7 +50,7 @@ def low_values(mdp: MDP) -> Floats:
 
 
 def sweep_in_order(mdp: MDP, order: Ints, guess: Floats, tolerance: float, rounds: int) -> Sweeps:
-    """In place, for at most so many rounds."""
+    """Sweeps in place, for at most so many rounds."""
     sweeper = Sweeper(arrange(mdp, order, solve_loops=True))
     values = guess[order]
     if mdp.graph.unrolled is not mdp.graph:

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from qrl.arrays import Bools, Floats, Ints
-from qrl.mdp import MDP
+from qrl.core.arrays import Bools, Floats, Ints
+from qrl.core.mdp import MDP
 from qrl.planning.backups import action_values
 from qrl.planning.end_components import first_best, progress, staying
 
@@ -45,7 +45,7 @@ class Optimum:
 
     @property
     def error_bound(self) -> float:
-        """On every state's value."""
+        """It holds for every state's value."""
         return self.remainder + self.rounding
 
     @property
@@ -99,7 +99,7 @@ class Optimum:
 
     @cached_property
     def _resting(self) -> Bools:
-        """Free loops that are as good as it gets."""
+        """The free loops that are as good as it gets."""
         graph = self.mdp.graph
         return staying(graph, self.tied & (self.q == 0) & (self.mdp.expected(self.mdp.reward) == 0))
 

@@ -8,7 +8,7 @@ d / (1 - discount) of the optimum. At discount 1 the bound stated is d times the
 expected episode.
 
 At discount 1 the first policy rests in a free loop where it can, and elsewhere surely gets to one or
-to an ending. Strict improvement keeps that so, unless it finds a loop that pays, and then the task
+to a termination. Strict improvement keeps that so, unless it finds a loop that pays, and then the task
 has no optimum.
 """
 
@@ -16,18 +16,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from qrl.arrays import Bools, Floats
-from qrl.errors import InputError
-from qrl.mdp import MDP
+from qrl.core.arrays import Bools, Floats
+from qrl.core.errors import InputError
+from qrl.core.mdp import MDP
 from qrl.planning.backups import action_values
 from qrl.planning.end_components import first_best, progress, staying, surely_finishing
-from qrl.planning.evaluation import Evaluator
+from qrl.planning.evaluation import PolicyEvaluation
 from qrl.planning.optimum import ROUNDING, Optimum
 
 
 def policy_iteration(mdp: MDP, guess: Floats | None = None) -> Optimum:
     """`guess`, an estimate of the optimal values, saves rounds below discount 1."""
-    graph, evaluator = mdp.graph, Evaluator(mdp)
+    graph, evaluator = mdp.graph, PolicyEvaluation(mdp)
     if mdp.discount < 1:
         merit = progress(mdp, np.ones(graph.pairs, bool)) if guess is None else action_values(mdp, guess)
         return _checked(evaluator, *_improve(evaluator, first_best(graph, merit)), horizon=1 / (1 - mdp.discount))
@@ -44,12 +44,12 @@ def policy_iteration(mdp: MDP, guess: Floats | None = None) -> Optimum:
     return _checked(evaluator, values, chosen, gain, rounds, horizon=lengths[np.isfinite(lengths)].max(initial=1))
 
 
-def _checked(evaluator: Evaluator, values: Floats, chosen: Bools, gain: float, rounds: int, horizon: float) -> Optimum:
+def _checked(
+    evaluator: PolicyEvaluation, values: Floats, chosen: Bools, gain: float, rounds: int, horizon: float
+) -> Optimum:
     """Over a long enough episode, losses too small to see in one step add up. Then only `chosen` counts as optimal."""
-    optimum, graph = (
-        Optimum(evaluator.mdp, values, gain * horizon, horizon, "policy_iteration", rounds),
-        evaluator.mdp.graph,
-    )
+    optimum = Optimum(evaluator.mdp, values, gain * horizon, horizon, "policy_iteration", rounds)
+    graph = evaluator.mdp.graph
     single = optimum.policy[graph.state_of_pair] == graph.action
     slack = 1e-9 * np.abs(values[np.isfinite(values)]).max(initial=0)
     if all((evaluator.values(graph.evenly(pairs)) >= values - slack).all() for pairs in (optimum.best, single)):
@@ -57,8 +57,10 @@ def _checked(evaluator: Evaluator, values: Floats, chosen: Bools, gain: float, r
     return replace(optimum, attaining=chosen)
 
 
-def _improve(evaluator: Evaluator, chosen: Bools, allowed: Bools | bool = True) -> tuple[Floats, Bools, float, int]:
-    """The last policy's values, its pairs, the most that one switch could still gain, and the policies tried."""
+def _improve(
+    evaluator: PolicyEvaluation, chosen: Bools, allowed: Bools | bool = True
+) -> tuple[Floats, Bools, float, int]:
+    """Returns the last policy's values, its pairs, the most that one switch could still gain, and the rounds."""
     mdp, graph = evaluator.mdp, evaluator.mdp.graph
     tried = set()
     while True:

@@ -1,16 +1,16 @@
 """Choosing the solver."""
 
-from qrl.mdp import MDP
+from qrl.core.mdp import MDP
+from qrl.core.settings import Solver
 from qrl.planning.backward_induction import backward_induction
 from qrl.planning.modified_policy_iteration import modified_policy_iteration
 from qrl.planning.optimum import Optimum
 from qrl.planning.policy_iteration import policy_iteration
 from qrl.planning.value_iteration import value_iteration
-from qrl.settings import Solver
 
 
 def solve(mdp: MDP, solver: Solver | None = None, tolerance: float = 0.0) -> Optimum:
-    """By default with the fastest."""
+    """By default it takes the fastest."""
     if solver == "value_iteration":
         return value_iteration(mdp, tolerance)
     if solver == "policy_iteration":

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from qrl.arrays import Floats
-from qrl.compiled import hot_loop, unsigned
+from qrl.core.arrays import Floats
+from qrl.core.compiled import hot_loop, unsigned
 from qrl.planning.backups import Backups, pair_value
 
 POLICY_SWEEPS = 8  # even, so that the result lands in the array that they began from
-_PRECISION = 1e-14  # a change below this share of a value is rounding
+PRECISION = 1e-14  # a change below this share of a value is rounding
 
 
 class Sweeper:
@@ -53,7 +53,7 @@ def _improve(backups: Backups, greedy: Backups, old: Floats, new: Floats, enough
         moved = abs(best - old[state])  # NaN from -inf to -inf, which passes no test below
         new[state] = best
         change = moved if moved > change else change
-        if unsettled > index and moved > enough and moved > _PRECISION * abs(best):
+        if unsettled > index and moved > enough and moved > PRECISION * abs(best):
             unsettled = index
     return change, unsettled
 

@@ -1,10 +1,10 @@
-"""Value iteration, as the thesis and the pursuit report give it (Sutton and Barto, 2018, section 4.4).
+"""Value iteration, as the thesis and Valenti and Hageloh give it (Sutton and Barto, 2018, section 4.4).
 
     V(s) <- max_a Σ p(s', r | s, a) [r + discount × V(s')]
 
 If a sweep changes no value by more than d, every value is within d × H of the optimum. The effective
-horizon H is 1 / (1 - discount). At discount 1, if each step that goes on costs at least c and an
-ending pays at most g, a policy worth v lasts at most H = 1 + (g - v) / c steps. Without such a bound,
+horizon H is 1 / (1 - discount). At discount 1, if each step that goes on costs at least c and a
+termination pays at most g, a policy worth v lasts at most H = 1 + (g - v) / c steps. Without such a bound,
 or if the sweeps are too slow, policy iteration takes over, and the result says so.
 """
 
@@ -12,14 +12,14 @@ from collections.abc import Callable
 
 import numpy as np
 
-from qrl.arrays import Floats
-from qrl.mdp import MDP
+from qrl.core.arrays import Floats
+from qrl.core.mdp import MDP
 from qrl.planning.backups import action_values
 from qrl.planning.end_components import surely_finishing
 from qrl.planning.optimum import Optimum
 from qrl.planning.policy_iteration import policy_iteration
+from qrl.planning.sweeps import PRECISION
 
-PRECISION = 1e-14  # a change below this share of the values is rounding
 _MAX_SWEEPS = 100_000
 _LONGEST_HORIZON = 1e7  # beyond it, ties within rounding could lose much, and policy iteration checks them
 
@@ -29,7 +29,7 @@ def bellman_backup(mdp: MDP, values: Floats) -> Floats:
 
 
 def value_iteration(mdp: MDP, tolerance: float = 0.0) -> Optimum:
-    """Values within `tolerance` of the optimum, or as near as rounding allows."""
+    """Finds values within `tolerance` of the optimum, or as near as rounding allows."""
     if not has_error_bound(mdp):
         return policy_iteration(mdp)
     values, horizon = lost_for_ever(mdp), effective_horizon(mdp)
@@ -55,7 +55,7 @@ def effective_horizon(mdp: MDP) -> Callable[[Floats], float]:
 
 
 def lost_for_ever(mdp: MDP) -> Floats:
-    """-inf where, at discount 1, no policy surely ends, and 0 elsewhere. Sweeps would never get there."""
+    """Returns -inf where, at discount 1, no policy surely ends, and 0 elsewhere. Sweeps would never get there."""
     graph = mdp.graph
     if mdp.discount < 1:
         return np.zeros(mdp.states)
@@ -63,7 +63,7 @@ def lost_for_ever(mdp: MDP) -> Floats:
 
 
 def concluded(mdp: MDP, values: Floats, bound: float, method: str, iterations: int) -> Optimum:
-    """The result of sweeps, or that of policy iteration from there if they have not settled the matter."""
+    """Returns the result of sweeps, or that of policy iteration from there if they have not settled the matter."""
     horizon = effective_horizon(mdp)(values)
     if np.isinf(bound) or horizon > _LONGEST_HORIZON:
         return policy_iteration(mdp, guess=values)

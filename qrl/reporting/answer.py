@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from qrl.analysis.statistics import LEVEL, median
-from qrl.config.study import AFRESH
+from qrl.config.study import FROM_SCRATCH
+from qrl.core.words import count, number, that_hold
 from qrl.reporting.comparison import Claim, comparison
-from qrl.reporting.formatting import count, number, score, span
-from qrl.study.results import Entry, shared_step
+from qrl.reporting.formatting import score, span
+from qrl.study.learner_results import LearnerResults, shared_step
 
 KNEW = {"nothing": "nothing", "observations": "its observations", "graph": "the graph", "model": "the model"}
 _LESS = {"observations": ["nothing"], "graph": ["nothing"], "model": ["nothing", "observations", "graph"]}
@@ -24,111 +25,118 @@ class Leader(NamedTuple):
     is_matched: bool  # by a learner that knew as much or less, so that there is no winner
 
 
-def standings(entries: list[Entry]) -> dict[str, list[Entry]]:
-    """For each level of knowledge, from the least, its learners from the best."""
-    return {knows: peers for knows in KNEW if (peers := ranked([each for each in entries if each.knows == knows]))}
+def standings(learners: list[LearnerResults]) -> dict[str, list[LearnerResults]]:
+    """Returns the learners, best first, for each level of knowledge from the least."""
+    return {knows: peers for knows in KNEW if (peers := ranked([each for each in learners if each.knows == knows]))}
 
 
-def leader(best: Entry, entries: list[Entry]) -> Leader:
-    result, peers = "carried on, and " * best.carried_on + outcome(best), standings(entries)[best.knows]
+def leader(best: LearnerResults, learners: list[LearnerResults]) -> Leader:
+    result = f"had a warm start, and {outcome(best)}" if best.warm_started else outcome(best)
+    peers = standings(learners)[best.knows]
     if not best.scale.has_scores:
         return Leader(best.name, result, "with no scores, no comparison is made", len(peers) > 1)
-    match = _match(best, entries)
+    match = _match(best, learners)
     if match is None and not peers[1:]:
         return Leader(best.name, result, "no rival knew the same", False)
     rival = match or peers[1]
-    words = "; ".join(claim.words for claim in _compared(best, rival, entries))
+    words = "; ".join(claim.words for claim in _compared(best, rival, learners))
     return Leader(best.name, result, words + _unequal(best, rival), match is not None)
 
 
-def outcome(entry: Entry) -> str:
-    steps = median(entry.steps_to_solve)
-    if entry.is_live and (np.isinf(steps) or not entry.scale.has_scores):
-        final = f"ended at a mean return of {number(entry.values[:, -1].mean())}"
-        return f"did not solve it, and {final}" if entry.scale.has_scores else final
-    if not entry.scale.has_scores:
+def outcome(learner: LearnerResults) -> str:
+    steps = median(learner.steps_to_solve)
+    if learner.is_live and (np.isinf(steps) or not learner.scale.has_scores):
+        final = f"ended at a mean return of {number(learner.values[:, -1].mean())}"
+        return f"did not solve it, and {final}" if learner.scale.has_scores else final
+    if not learner.scale.has_scores:
         return "cannot be scored at this discount"
     if np.isinf(steps):
-        return f"did not solve it, and ended at a mean score of {score(entry.scores[:, -1].mean())}"
+        return f"did not solve it, and ended at a mean score of {score(learner.scores[:, -1].mean())}"
     if steps == 0:
         return "had it solved before its first step"
-    if entry.began_solved:
+    if learner.began_solved:
         return f"began with it solved, dipped, and was back after {count(steps)} steps"
     return f"solved it in {count(steps)} steps"
 
 
-def findings(entries: list[Entry]) -> list[str]:
-    """On the first learner at each level of knowledge, and on all that carried on from another task."""
-    chosen = (each for peers in standings(entries).values() for each in peers if each is peers[0] or each.carried_on)
-    return [finding(entry, entries) for entry in chosen]
+def findings(learners: list[LearnerResults]) -> list[str]:
+    """Reports on the first learner at each level of knowledge, and on all that had a warm start."""
+    chosen = (each for peers in standings(learners).values() for each in peers if each is peers[0] or each.warm_started)
+    return [finding(learner, learners) for learner in chosen]
 
 
-def finding(entry: Entry, entries: list[Entry]) -> str:
-    """In whole sentences."""
-    more = " and carried on" * entry.carried_on + " and had a shield" * (entry.shield is not None)
-    support = [f"{entry.solved.sum()} of {len(entry.runs)} seeds solved"] * entry.scale.has_scores
-    if np.isinf(entry.solving_interval.value):
-        support.append(f"a budget of {count(entry.budget)} steps")
-    elif not entry.began_solved and (interval := span(entry.solving_interval, count)):
+def finding(learner: LearnerResults, learners: list[LearnerResults]) -> str:
+    """Says in whole sentences how the learner did."""
+    more = "".join(that_hold({" and had a warm start": learner.warm_started, " and had a shield": learner.shield}))
+    support = [f"{learner.solved.sum()} of {len(learner.runs)} seeds solved"] if learner.scale.has_scores else []
+    if np.isinf(learner.solving_interval.value):
+        support.append(f"a budget of {count(learner.budget)} steps")
+    elif not learner.began_solved and (interval := span(learner.solving_interval, count)):
         support.insert(0, f"95% interval {interval}")
-    result = f"{entry.name}, which knew {KNEW[entry.knows]}{more}, {outcome(entry)} ({'; '.join(support)})"
-    text = f"{result}: {words}." if (words := verdict(entry, entries)) else f"{result}."
-    if entry is standings(entries)[entry.knows][0] and (match := _match(entry, entries)):
-        knew = "as much" if match.knows == entry.knows else "less"
+    result = f"{learner.name}, which knew {KNEW[learner.knows]}{more}, {outcome(learner)} ({'; '.join(support)})"
+    text = f"{result}: {words}." if (words := verdict(learner, learners)) else f"{result}."
+    if learner is standings(learners)[learner.knows][0] and (match := _match(learner, learners)):
+        knew = "as much" if match.knows == learner.knows else "less"
         text += f" It is no winner, as it did not clearly beat {match.name}, which knew {knew}."
     return text
 
 
-def verdict(entry: Entry, entries: list[Entry]) -> str:
-    rival = rival_of(entry, entries)
-    if entry is rival or not entry.scale.has_scores:
+def verdict(learner: LearnerResults, learners: list[LearnerResults]) -> str:
+    rival = rival_of(learner, learners)
+    if learner is rival or not learner.scale.has_scores:
         return ""
-    return "; ".join(map(str, _compared(entry, rival, entries))) + _unequal(entry, rival)
+    return "; ".join(map(str, _compared(learner, rival, learners))) + _unequal(learner, rival)
 
 
-def _compared(entry: Entry, rival: Entry, entries: list[Entry]) -> list[Claim]:
+def _compared(learner: LearnerResults, rival: LearnerResults, learners: list[LearnerResults]) -> list[Claim]:
     """The rival is picked for its results, so the level is shared among all that could have been picked."""
-    return comparison(entry, rival, LEVEL / max(sum(other.knows == entry.knows for other in entries) - 1, 1))
+    return comparison(learner, rival, LEVEL / max(sum(other.knows == learner.knows for other in learners) - 1, 1))
 
 
-def _match(best: Entry, entries: list[Entry]) -> Entry | None:
-    """The first learner that knew as much, or else less, and that it does not clearly beat."""
+def _match(best: LearnerResults, learners: list[LearnerResults]) -> LearnerResults | None:
+    """Returns the first learner that knew as much, or else less, and that it does not clearly beat."""
     if not best.scale.has_scores:
         return None
-    lesser = ranked([other for other in entries if other.knows in _LESS.get(best.knows, []) and not other.carried_on])
-    rivals = (other for other in [*standings(entries)[best.knows], *lesser] if other is not best)
-    return next((rival for rival in rivals if {claim.sign for claim in _compared(best, rival, entries)} != {1}), None)
+    lesser = ranked(
+        [other for other in learners if other.knows in _LESS.get(best.knows, []) and not other.warm_started]
+    )
+    rivals = (other for other in [*standings(learners)[best.knows], *lesser] if other is not best)
+    return next((rival for rival in rivals if {claim.sign for claim in _compared(best, rival, learners)} != {1}), None)
 
 
-def _unequal(entry: Entry, rival: Entry) -> str:
-    return "" if entry.knows == rival.knows else f"; {rival.name} knew {KNEW[rival.knows]}"
+def _unequal(learner: LearnerResults, rival: LearnerResults) -> str:
+    return "" if learner.knows == rival.knows else f"; {rival.name} knew {KNEW[rival.knows]}"
 
 
-def rival_of(entry: Entry, entries: list[Entry]) -> Entry:
-    """Itself afresh if it carried on, else the best other learner that knew as much, else the baseline."""
-    afresh = [other for other in entries if entry.carried_on and other.name == AFRESH.format(entry.name)]
-    peers = [other for other in standings(entries)[entry.knows] if other is not entry and not other.carried_on]
-    return [*afresh, *peers, baseline_of(entries)][0]
+def rival_of(learner: LearnerResults, learners: list[LearnerResults]) -> LearnerResults:
+    """Returns its control after a warm start, else the best other learner that knew as much, else the baseline."""
+    from_scratch = [
+        other for other in learners if learner.warm_started and other.name == FROM_SCRATCH.format(learner.name)
+    ]
+    peers = [other for other in standings(learners)[learner.knows] if other is not learner and not other.warm_started]
+    return [*from_scratch, *peers, baseline_of(learners)][0]
 
 
-def baseline_of(entries: list[Entry]) -> Entry:
-    """The first plain Q-learner, or else the first learner."""
-    entries = [entry for entry in entries if not entry.carried_on] or entries
-    plain = (entry for entry in entries if entry.settings["method"] == "q_learning" and entry.knows == "nothing")
-    return next((entry for entry in plain if entry.settings["shaping"] == "none"), entries[0])
+def baseline_of(learners: list[LearnerResults]) -> LearnerResults:
+    """Returns the first plain Q-learner, or else the first learner."""
+    learners = [learner for learner in learners if not learner.warm_started] or learners
+    plain = (
+        learner for learner in learners if learner.settings["method"] == "q_learning" and learner.knows == "nothing"
+    )
+    return next((learner for learner in plain if learner.settings["shaping"] == "none"), learners[0])
 
 
-def ranked(entries: list[Entry]) -> list[Entry]:
-    """The best first, with each two judged within the budget that they share."""
+def ranked(learners: list[LearnerResults]) -> list[LearnerResults]:
+    """Puts the best first, with each two judged within the budget that they share."""
 
-    def rank(entry: Entry, budget: int) -> tuple[float, int, float, float]:
+    def rank(learner: LearnerResults, budget: int) -> tuple[float, int, float, float]:
         """Medians lie on checkpoints and often tie, which the other seeds then break."""
-        own = entry.solving(budget)
+        own = learner.solving(budget)
         lateness = np.log1p(own.steps[own.solved]).sum()
-        return float(median(own.steps)), -own.solved.sum(), lateness, -entry.at(budget, "value").mean()
+        return float(median(own.steps)), -own.solved.sum(), lateness, -learner.at(budget, "value").mean()
 
-    def order(first: Entry, second: Entry) -> int:
-        own, other = (rank(entry, shared_step([first, second])) for entry in (first, second))
+    def order(first: LearnerResults, second: LearnerResults) -> int:
+        own, other = (rank(learner, shared_step([first, second])) for learner in (first, second))
         return int(own > other) - int(own < other)
 
-    return sorted(entries, key=cmp_to_key(order))
+    return sorted(learners, key=cmp_to_key(order))

@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from qrl.analysis.statistics import LEVEL, nested_sign_tests, sign_test
-from qrl.reporting.formatting import count, counted, factor
-from qrl.study.results import Entry, Solving, shared_step
+from qrl.core.words import count, counted
+from qrl.reporting.formatting import factor
+from qrl.study.learner_results import LearnerResults, Solving, shared_step
 
 _LEAST_FACTOR = 1.1  # that is worth naming
 
@@ -27,27 +28,27 @@ class Claim(NamedTuple):
 
 
 def can_settle(seeds: int, level: float) -> bool:
-    """Whether even winning on every seed would be significant."""
+    """Returns whether even winning on every seed would be significant."""
     return bool(sign_test(seeds, seeds) <= level)
 
 
-def comparison(entry: Entry, rival: Entry, level: float = LEVEL) -> list[Claim]:
-    """One claim, or two where the speed and the seeds solved point opposite ways."""
-    budget = shared_step([entry, rival])
-    claims = _claims(entry, rival, budget, level)
-    if entry.budget == rival.budget:
+def comparison(learner: LearnerResults, rival: LearnerResults, level: float = LEVEL) -> list[Claim]:
+    """Returns one claim, or two where the speed and the seeds solved point opposite ways."""
+    budget = shared_step([learner, rival])
+    claims = _claims(learner, rival, budget, level)
+    if learner.budget == rival.budget:
         return claims
     within = f"within the {count(budget)} steps that both ran"
-    if not (entry.solving(budget).solved | rival.solving(budget).solved).any():
+    if not (learner.solving(budget).solved | rival.solving(budget).solved).any():
         return [claims[0]._replace(words=f"{claims[0].words} {within}")]
     return [claim._replace(support="; ".join(filter(None, [claim.support, within]))) for claim in claims]
 
 
-def _claims(entry: Entry, rival: Entry, budget: int, level: float) -> list[Claim]:
-    own, other, seeds, name = entry.solving(budget), rival.solving(budget), len(entry.runs), rival.name
+def _claims(learner: LearnerResults, rival: LearnerResults, budget: int, level: float) -> list[Claim]:
+    own, other, seeds, name = learner.solving(budget), rival.solving(budget), len(learner.runs), rival.name
     if not (own.solved | other.solved).any():
         return [Claim(0, f"neither it nor {name} solved it")]
-    if entry.began_solved:
+    if learner.began_solved:
         return [Claim(0, "no speed-up is claimed")]
     if rival.began_solved and other.interval.value > 0:
         return [Claim(0, f"not compared with {name}, which began with it solved")]
@@ -80,7 +81,7 @@ def _claims(entry: Entry, rival: Entry, budget: int, level: float) -> list[Claim
 
 
 def _factor(fast: Solving, slow: Solving) -> tuple[str, str] | None:
-    """The ratio of the medians, and the widest that their two intervals allow, if that lies clearly above 1."""
+    """Returns the ratio of the medians, and the widest that their two intervals allow, if that lies clearly above 1."""
     less, more = fast.interval, slow.interval
     if not less.value > 0 or not (low := more.low / less.high) >= _LEAST_FACTOR:
         return None

@@ -1,35 +1,16 @@
-"""Numbers, lists and states as a reader expects them."""
+"""Scores, intervals and states as a reader expects them."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 
 from qrl.analysis.statistics import Estimate
-from qrl.arrays import Ints
-from qrl.mdp import MDP
+from qrl.core.arrays import Ints
+from qrl.core.mdp import MDP
+from qrl.core.words import Number, listed
 
-Number = float | np.floating | np.ndarray
-
-_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _MOST_VARIABLES = 8  # by which a state is named
-
-
-def count(whole: Number) -> str:
-    return "never" if np.isinf(whole) else f"{whole:,.0f}"
-
-
-def counted(whole: int, noun: str) -> str:
-    return f"{whole:,} {noun}{'' if whole == 1 else 's'}"
-
-
-def number(value: Number, digits: int = 4) -> str:
-    if not np.isfinite(value := float(value)):
-        return "unknown" if np.isnan(value) else "infinite" if value > 0 else "minus infinity"
-    if value and not 1e-4 <= abs(value) < 1e15:
-        mantissa, exponent = f"{value:.{digits - 1}e}".split("e")
-        return f"{float(mantissa):g} × 10{str(int(exponent)).translate(_SUPERSCRIPTS)}"
-    return f"{value:,.0f}" if abs(value) >= 10 ** (digits - 1) else f"{value + 0.0:,.{digits}g}"
 
 
 def score(value: Number) -> str:
@@ -38,26 +19,19 @@ def score(value: Number) -> str:
 
 
 def factor(ratio: Number, rounding: Callable[[float], int] = round) -> str:
-    """To two digits. A bound is rounded outward."""
+    """Rounds to two digits. A bound is rounded outward."""
     unit = 10.0 ** (math.floor(math.log10(ratio)) - 1)
     digits = rounding(round(float(ratio) / unit, 9))
     return f"{digits * unit:,.0f}×" if ratio >= 10 else f"{digits * unit:.1f}×"
 
 
 def span(estimate: Estimate, form: Callable[[Number], str]) -> str:
-    """Its interval, or nothing where it has none."""
+    """Returns its interval, or nothing where it has none."""
     if not np.isfinite(estimate.value) or np.isnan(estimate.low) or form(estimate.low) == form(estimate.high):
         return ""
     if np.isneginf(estimate.low) and np.isposinf(estimate.high):
         return "unbounded"
     return f"{form(estimate.low)} " + ("or more" if np.isposinf(estimate.high) else f"to {form(estimate.high)}")
-
-
-def listed(words: Sequence[str], more: int = 0) -> str:
-    """As in "a, b and 3 more". Words with commas of their own are parted by semicolons."""
-    comma = "; " if any(", " in word for word in words) else ", "
-    *first, last = [*words, *[f"{more:,} more"] * (more > 0)]
-    return f"{comma.join(first)}{comma.strip(', ')} and {last}" if first else last
 
 
 def state_name(mdp: MDP, state: int) -> str:
@@ -79,6 +53,6 @@ def state_list(mdp: MDP, states: Ints, most: int = 6) -> str:
 
 
 def _is_named_by_variables(mdp: MDP, state: int) -> bool:
-    """Where its own name is only numbers."""
+    """A state is named by its variables where its own name is only numbers."""
     known = [bool(np.isfinite(column[state])) for column in mdp.variables.values()]
     return 0 < len(known) <= _MOST_VARIABLES and all(known) and not any(map(str.isalpha, mdp.state_names[state]))

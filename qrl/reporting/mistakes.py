@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qrl.arrays import Floats, Ints, totals
+from qrl.core.arrays import Floats, Ints, totals
 from qrl.planning.end_components import first_best
 from qrl.planning.optimum import Optimum
-from qrl.study.results import Entry
+from qrl.study.learner_results import LearnerResults
 
 _HUGE = 1e300  # stands for an infinite loss in sums
 
@@ -17,9 +17,9 @@ class Mistakes(NamedTuple):
     pairs: Ints  # for each state with a loss, the pair that adds most to it
 
     @classmethod
-    def of(cls, entry: Entry, optimum: Optimum) -> "Mistakes":
+    def of(cls, learner: LearnerResults, optimum: Optimum) -> "Mistakes":
         graph, acting = optimum.mdp.graph, optimum.mdp.graph.acting
-        lost = np.minimum(optimum.gaps, _HUGE) * np.asarray(entry.runs[0].policy) * acting[graph.state_of_pair]
+        lost = np.minimum(optimum.gaps, _HUGE) * np.asarray(learner.runs[0].policy) * acting[graph.state_of_pair]
         loss = np.where(acting, totals(graph.state_of_pair, lost, graph.states), np.nan)
         return cls(np.where(loss > _HUGE**0.5, np.inf, loss), np.flatnonzero(first_best(graph, lost) & (lost > 0)))
 

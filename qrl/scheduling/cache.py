@@ -5,11 +5,11 @@ import re
 import zipfile
 from pathlib import Path
 
+from qrl.core.spreadsheet import protect
+from qrl.core.storage import atomically
 from qrl.scheduling.jobs import RESULTS
 from qrl.scheduling.plan import Plan
 from qrl.scheduling.publishing import is_published, keep
-from qrl.spreadsheet import protect
-from qrl.storage import atomically
 
 _OURS = re.compile(r"[0-9a-f]{20}\.(npz|zip|done|json|log)(\.\w+\.partial)?")
 _INDEX = RESULTS / "index.csv"
@@ -17,7 +17,7 @@ _INDEX_HEADER = "stage,about,result,settings\r\n"
 
 
 def unsound_results(plan: Plan) -> set[Path]:
-    """Those that are cut off, and the mark of a report that is no longer in place."""
+    """Returns those that are cut off, and the mark of a report that is no longer in place."""
     return {
         job.output
         for job in plan.jobs.values()

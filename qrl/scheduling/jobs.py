@@ -15,11 +15,11 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-from qrl.fingerprint import STAMP_AT_IMPORT, digest, file_digest, syntax_digest
+from qrl.core.fingerprint import STAMP_AT_IMPORT, digest, file_digest, syntax_digest
+from qrl.core.settings import Settings
 from qrl.scheduling.outputs import BUNDLED
 from qrl.scheduling.provenance import NUMERICAL, library_version
 from qrl.scheduling.spec import JobSpec
-from qrl.settings import Settings
 
 RESULTS = Path("results")
 _SUFFIXES = dict.fromkeys(BUNDLED, ".zip") | {"publish_report": ".done"}
@@ -27,7 +27,7 @@ _THIS_RUN = secrets.token_hex(10)
 
 
 class FileDigests:
-    """As of one moment, since it reads each file once."""
+    """The digests of the user's files as of one moment, since it reads each once."""
 
     def __init__(self) -> None:
         self._digest, self._found = cache(file_digest), dict[tuple[Any, ...], dict[str, str]]()

@@ -1,27 +1,27 @@
 """What a study publishes. The workflow's rules and jobs, and `qrl.report`, all follow from here."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from itertools import chain
 from typing import Any, NamedTuple
 
 from qrl.config.appearance import Appearance
-from qrl.fingerprint import PACKAGE, files_digest
+from qrl.core.fingerprint import PACKAGE, files_digest
 from qrl.scheduling.provenance import DRAWING, Provenance
 from qrl.study.experiment import Submit
-from qrl.study.live import LIVE_LIBRARIES
-from qrl.study.results import LiveResults, Results, StudyResults, TaskResults
+from qrl.study.problem import LIVE_LIBRARIES, TableProblem
+from qrl.study.results import TaskResults
 
 
 class Request(NamedTuple):
     """All that a task's outputs may depend on. Each takes only what it needs, so that other edits do not redo it."""
 
-    task: Any  # the results, of the output's kind
+    task: TaskResults
     appearance: Appearance
     export_limit: int
 
     @property
     def without_runs(self) -> TaskResults:
-        return TaskResults("", {}, self.task.problem, self.task.subgoals, [])
+        return TaskResults(self.task.problem, self.task.subgoals)
 
 
 class Output(NamedTuple):
@@ -29,51 +29,42 @@ class Output(NamedTuple):
 
     stage: str
     doing: str  # for Snakemake's log
-    kind: type[Results]
     arguments: Callable[[Request], dict[str, Any]]
-    libraries: tuple[str, ...] = ()
-
-
-def _whole(request: Request) -> dict[str, Any]:
-    return {"task": request.task, "appearance": request.appearance}
+    needs_table: bool = True
+    libraries: tuple[str, ...] = DRAWING
 
 
 OUTPUTS = (
+    Output("export_environment", "Exporting", lambda it: {"task": it.without_runs, "limit": it.export_limit}),
+    Output("draw_task", "Drawing the task", lambda it: {"task": it.without_runs, "appearance": it.appearance.of_tasks}),
     Output(
-        "export_environment", "Exporting", TaskResults, lambda it: {"task": it.without_runs, "limit": it.export_limit}
+        "draw_environment",
+        "Drawing the runs on",
+        lambda it: {"task": it.task, "appearance": it.appearance},
+        needs_table=False,
+        libraries=DRAWING + LIVE_LIBRARIES,
     ),
-    Output(
-        "draw_task",
-        "Drawing the task",
-        TaskResults,
-        lambda it: {"task": it.without_runs, "appearance": replace(it.appearance, learners=[], labels={})},
-    ),
-    Output("draw_environment", "Drawing the runs on", TaskResults, _whole),
-    Output("draw_live", "Drawing the runs on", LiveResults, _whole, LIVE_LIBRARIES),
 )
 BUNDLED = (*(output.stage for output in OUTPUTS), "draw_study", "write_report")  # the stages that write a folder
 
 
 def submit_outputs(submit: Submit, request: Request) -> list[Any]:
-    """One task's bundles."""
+    """Returns one task's bundles."""
     return [
-        submit(output.stage, request.task.name, DRAWING + output.libraries, **output.arguments(request))
+        submit(output.stage, request.task.name, output.libraries, **output.arguments(request))
         for output in OUTPUTS
-        if isinstance(request.task, output.kind)
+        if isinstance(request.task.problem, TableProblem) or not output.needs_table
     ]
 
 
 def submit_report(
-    submit: Submit, tasks: list[Results], bundles: list[list[Any]], appearance: Appearance, provenance: Provenance
-) -> list[tuple[str, Any]]:
-    """Every bundle of the report, with its folder. `bundles` holds those of each task."""
-    shared = {"study": StudyResults.of(tasks), "appearance": appearance}
+    submit: Submit, tasks: list[TaskResults], bundles: list[list[Any]], appearance: Appearance, provenance: Provenance
+) -> tuple[list[str], list[Any]]:
+    """Returns the folder of every bundle of the report, and the bundles. `bundles` holds those of each task."""
+    shared = {"tasks": tasks, "appearance": appearance}
     across = submit("draw_study", "the study", DRAWING, **shared)
-    templates = files_digest(sorted((PACKAGE / "reporting" / "templates").iterdir()))
+    templates = files_digest(sorted((PACKAGE / "reporting/page/templates").iterdir()))
     parts = {"across": across, "bundles": bundles, "provenance": provenance, "templates": templates}
     page = submit("write_report", "the study", DRAWING, **shared, **parts)
-    return [
-        ("", page),
-        ("", across),
-        *((task.name, each) for task, own in zip(tasks, bundles, strict=True) for each in own),
-    ]
+    folders = [task.name for task, own in zip(tasks, bundles, strict=True) for _ in own]
+    return ["", "", *folders], [page, across, *chain(*bundles)]

@@ -4,17 +4,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from qrl.config.study import AFRESH, Config
+from qrl.agents.learner import Learner
+from qrl.config.study import FROM_SCRATCH, Config
 from qrl.environments.base import Environment
-from qrl.learning.base import Learner
-from qrl.learning.runner import default_budget
+from qrl.runs.table import default_budget
 from qrl.scheduling.jobs import FileDigests, Job
 from qrl.scheduling.outputs import Request, submit_outputs, submit_report
 from qrl.scheduling.provenance import Provenance
-from qrl.study.experiment import Course, Experiment, Experimenter
-from qrl.study.live import LIVE_LIBRARIES
-from qrl.study.problem import Problem
-from qrl.study.results import LiveResults, Results, TaskResults
+from qrl.study.experiment import Experiment, Experimenter, TaskSequence
+from qrl.study.problem import LIVE_LIBRARIES, TableProblem
+from qrl.study.results import TaskResults
 
 _BATCHES = (30, 10, 5, 2, 1)  # seeds in a job
 _SLOW_BATCH = 5  # where Python takes each step on a table
@@ -36,12 +35,9 @@ def plan_study(config: Config, models: Mapping[str, str] | None = None) -> Plan:
 
     def planner_of(name: str) -> _Planner:
         if name not in planned:
-            environment = config.environments[name]
-            earlier = {} if environment.after is None else planner_of(environment.after).courses
-            if environment.live_task is None:
-                planned[name] = _EnvironmentPlanner(config, name, digests, earlier, (models or {}).get(name))
-            else:
-                planned[name] = _LivePlanner(config, name, digests, earlier)
+            after = config.environments[name].after
+            earlier = {} if after is None else planner_of(after).sequences
+            planned[name] = _Planner(config, name, digests, earlier, (models or {}).get(name))
         return planned[name]
 
     planners = [*map(planner_of, config.environments)]
@@ -51,14 +47,10 @@ def plan_study(config: Config, models: Mapping[str, str] | None = None) -> Plan:
         return Job(stage, label, arguments, digests, libraries, memory)
 
     tasks, appearance = [planner.results for planner in planners], config.appearance
-    own = [
-        submit_outputs(each.submit, Request(each.results, appearance, config.study.export_limit)) for each in planners
-    ]
-    folders, bundles = zip(
-        *submit_report(submit, tasks, own, appearance, Provenance.of(config.study, config.recipe)), strict=True
-    )
-    arguments = {"folders": folders, "bundles": bundles}
-    publish = Job("publish_report", "the study", arguments, digests)
+    limit = config.study.export_limit
+    own = [submit_outputs(each.submit, Request(each.results, appearance, limit)) for each in planners]
+    folders, bundles = submit_report(submit, tasks, own, appearance, Provenance.of(config.study, config.recipe))
+    publish = Job("publish_report", "the study", {"folders": folders, "bundles": bundles}, digests)
 
     jobs: dict[str, Job] = {}
     pending = [publish]
@@ -75,15 +67,21 @@ def building(name: str, environment: Environment, digests: FileDigests, content:
 
 
 class _Planner:
-    """Of one environment's jobs."""
+    """Plans one environment's jobs. `earlier` holds each learner's tasks up to the one that this comes after."""
 
-    results: Results
-
-    def __init__(self, config: Config, name: str, digests: FileDigests, earlier: dict[str, Course]) -> None:
-        self.config, self.name, self.digests, self.environment = config, name, digests, config.environments[name]
-        self.earlier = earlier  # each learner's course in the environment that this one comes after
-        self.courses: dict[str, Course] = {}
-        self.states, self.outcomes = ((self.environment.horizon or 1) * count for count in self.environment.size())
+    def __init__(
+        self, config: Config, name: str, digests: FileDigests, earlier: dict[str, TaskSequence], content: str | None
+    ) -> None:
+        self.config, self.name, self.digests, self.earlier = config, name, digests, earlier
+        environment = self.environment = config.environments[name]
+        self.sequences: dict[str, TaskSequence] = {}
+        self.states, self.outcomes = ((environment.horizon or 1) * count for count in environment.size())
+        problem, real_returns = self._problem(content), []
+        if environment.has_simulator:
+            real_returns = self.submit("run_simulator", name, simulator=environment.bare(), problem=problem, runs=None)
+        about = name, environment.describe(), environment.plain()
+        experiments, swept = self._experiments(problem), config.swept.get(name)
+        self.results = TaskResults(problem, environment.subgoals, *about, experiments, swept, real_returns)
 
     def submit(self, stage: str, label: str, libraries: tuple[str, ...] = (), /, **arguments: Any) -> Any:
         return Job(stage, label, arguments, self.digests, libraries, self.memory_mb(stage))
@@ -92,56 +90,35 @@ class _Planner:
         each_outcome = 150 if stage in _LEAN_STAGES else 350  # bytes, measured with some room
         return _BASE_MB + (each_outcome * self.outcomes + 1000 * self.states) // 2**20
 
-    def experiments(self, problem: Any) -> list[Experiment]:
+    def _problem(self, content: str | None) -> Any:
+        environment, name = self.environment, self.name
+        if environment.live_task is not None:
+            simulator = environment.model_copy(update={"steps": None})
+            return self.submit("probe_simulator", name, LIVE_LIBRARIES, simulator=simulator)
+        model: Any = building(name, environment, self.digests, content)
+        model.memory_mb = self.memory_mb(model.stage)
+        structure = self.submit("modify_environment", name, model=model)
+        structure.threads = 1 if self.states < 5000 else 8
+        solving = {"discount": environment.discount, "solver": environment.solver}
+        solution = self.submit("solve_environment", name, model=model, **solving)
+        return TableProblem(model, environment.discount, solution, structure)
+
+    def _experiments(self, problem: Any) -> list[Experiment]:
         experimenter = Experimenter(self.submit, self.name, self.environment, problem, self.config.study)
         experiments = []
         for name, candidates in self.config.learners_on(self.name).items():
             size = self._batch_size(candidates[0], experimenter.budget(candidates[0]))
-            self.courses[name] = experimenter.run(name, candidates, size, self.earlier.get(name))
-            experiments.append(self.courses[name].experiment)
+            self.sequences[name] = experimenter.run(name, candidates, size, self.earlier.get(name))
+            experiments.append(self.sequences[name].experiment)
             if name in self.earlier:
-                experiments.append(experimenter.run(AFRESH.format(name), candidates, size).experiment)
+                experiments.append(experimenter.run(FROM_SCRATCH.format(name), candidates, size).experiment)
         return experiments
 
     def _batch_size(self, learner: Learner, steps: int | None) -> int:
-        """Fixed by the task and not by the number of seeds, so that more seeds reuse the full batches."""
+        """It is fixed by the task and not by the number of seeds, so that more seeds reuse the full batches."""
         if self.environment.live_task is not None or not learner.is_built_in:
             return 1  # so that a fault in the user's code costs no finished seed
         if learner.knowledge == "observations":
             return _SLOW_BATCH
         seconds = 30e-9 * (steps or default_budget(self.outcomes // 2)) * learner.cost + 10e-6 * self.outcomes
         return next(size for size in _BATCHES if size * seconds <= _BATCH_SECONDS or size == 1)
-
-
-class _LivePlanner(_Planner):
-    def __init__(self, config: Config, name: str, digests: FileDigests, earlier: dict[str, Course]) -> None:
-        super().__init__(config, name, digests, earlier)
-        simulator = self.environment.model_copy(update={"steps": None})
-        problem = self.submit("probe_simulator", name, LIVE_LIBRARIES, simulator=simulator)
-        self.results = LiveResults(
-            name, self.environment.plain(), problem, self.experiments(problem), config.swept.get(name)
-        )
-
-
-class _EnvironmentPlanner(_Planner):
-    def __init__(
-        self, config: Config, name: str, digests: FileDigests, earlier: dict[str, Course], content: str | None
-    ) -> None:
-        super().__init__(config, name, digests, earlier)
-        environment, submit = self.environment, self.submit
-        model: Any = building(name, environment, digests, content)
-        model.memory_mb = self.memory_mb(model.stage)
-        solving = {"discount": environment.discount, "solver": environment.solver}
-        structure = submit("modify_environment", name, model=model)
-        structure.threads = 1 if self.states < 5000 else 8
-        problem = Problem(
-            model, environment.discount, submit("solve_environment", name, model=model, **solving), structure
-        )
-
-        real_returns = []
-        if environment.has_simulator:
-            real_returns = submit("run_simulator", name, simulator=environment.bare(), problem=problem, runs=None)
-        experiments, swept = self.experiments(problem), config.swept.get(name)
-        self.results = TaskResults(
-            name, environment.plain(), problem, environment.subgoals, experiments, swept, real_returns
-        )

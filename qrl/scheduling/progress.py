@@ -53,7 +53,7 @@ def _end_its_helpers(child: "subprocess.Popen[str]") -> None:
 
 
 def _follow(lines: Iterable[str]) -> tuple[str, bool]:
-    """The log, and whether any job was due."""
+    """Returns the log, and whether any job was due."""
     log, bar = [], None
     for line in lines:
         log.append(line)

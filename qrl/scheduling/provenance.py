@@ -10,7 +10,7 @@ from qrl.config.recipe import Recipe
 from qrl.config.study import Seeds
 
 NUMERICAL = ("numpy", "scipy", "numba")
-DRAWING = ("pandas", "matplotlib", "networkx", "jinja2")
+DRAWING = ("pandas", "matplotlib", "seaborn", "networkx", "jinja2")
 _LIBRARIES = ("qualitative-rl", "snakemake", "gymnasium", "scikit-learn", *NUMERICAL, *DRAWING)
 
 library_version = cache(version)

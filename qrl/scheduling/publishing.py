@@ -11,8 +11,8 @@ import zipfile
 from contextlib import suppress
 from pathlib import Path
 
-from qrl.fingerprint import file_digest
-from qrl.storage import atomically, reading
+from qrl.core.fingerprint import file_digest
+from qrl.core.storage import atomically, reading
 
 REPORTS = Path("reports")
 PAGE = "index.html"
@@ -21,17 +21,17 @@ _STAGING = ".qrl-staging"
 
 
 def is_published(key: str) -> bool:
-    """Whether the study with this key lies there, whole and unchanged."""
+    """Returns whether the study with this key lies there, whole and unchanged."""
     published, files = _read_manifest(REPORTS)
     return published == key and all(_is_unchanged(REPORTS / name, digests) for name, digests in files.items())
 
 
-def publish(key: str, folders: list[tuple[str, Path]], root: Path = REPORTS) -> None:
+def publish(key: str, folders: list[str], bundles: list[Path], root: Path = REPORTS) -> None:
     """Unpacks each bundle into its folder."""
     staging = root / _STAGING
     shutil.rmtree(staging, ignore_errors=True)
     try:
-        for folder, bundle in folders:
+        for folder, bundle in zip(folders, bundles, strict=True):
             with reading(bundle), zipfile.ZipFile(bundle) as archive:
                 archive.extractall(staging / folder, [name for name in archive.namelist() if name[0] != "."])
         staged = sorted((path for path in staging.rglob("*") if path.is_file()), key=lambda path: path.name == PAGE)

@@ -6,12 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from qrl.config.study import Config
-from qrl.errors import InputError
-from qrl.fingerprint import file_digest
+from qrl.core.errors import InputError
+from qrl.core.fingerprint import file_digest
+from qrl.core.storage import atomically
 from qrl.scheduling.jobs import RESULTS, FileDigests, Job
 from qrl.scheduling.plan import building
 from qrl.scheduling.workers import Workers, error_in
-from qrl.storage import atomically
 
 
 def rebuild_models(config: Config, workers: Workers, cores: int, keep: bool) -> dict[str, str]:
@@ -35,7 +35,7 @@ def rebuild_models(config: Config, workers: Workers, cores: int, keep: bool) -> 
 
 
 def reruns_notice(config: Config) -> str:
-    """One line on the code whose results cannot be reused, or nothing."""
+    """Returns one line on the code whose results cannot be reused, or nothing."""
     names = [name for name, (learner, *_) in config.learners.items() if learner.may_read_anything]
     for name, environment in config.environments.items():
         if environment.may_read_anything and (environment.live_task is not None or environment.has_simulator):

@@ -4,10 +4,10 @@ import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from qrl.core.storage import atomically
 from qrl.scheduling.jobs import RESULTS
 from qrl.scheduling.plan import Plan
 from qrl.scheduling.workers import error_in
-from qrl.storage import atomically
 
 _FILE = RESULTS / ".schedule.json"
 
@@ -42,7 +42,7 @@ class Schedule:
         return cls({key: ScheduledJob(**job) for key, job in json.loads(_FILE.read_bytes()).items()})
 
     def save(self) -> None:
-        """In place of the last one, whose results for that run alone are deleted."""
+        """Replaces the last schedule, and deletes the results that were for that run alone."""
         for key, job in (self.load().jobs if _FILE.exists() else {}).items():
             for path in [] if job.is_reusable or key in self.jobs else (RESULTS / job.stage).glob(f"{key}.*"):
                 path.unlink()
@@ -54,7 +54,7 @@ class Schedule:
         return next(job for job in self.jobs.values() if job.stage == "publish_report")
 
     def errors(self) -> str:
-        """The message of each job that has failed since the schedule was saved."""
+        """Returns the message of each job that has failed since the schedule was saved."""
         logs = [Path(job.output).with_suffix(".log") for job in self.jobs.values() if not Path(job.output).exists()]
         recent = [log for log in logs if log.exists() and log.stat().st_mtime >= _FILE.stat().st_mtime]
         return "".join(f"\nError: {message}\n" for message in dict.fromkeys(map(error_in, recent)) if message)

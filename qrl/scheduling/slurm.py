@@ -17,6 +17,7 @@ import time
 from pathlib import Path
 
 _FOLDER = Path(".snakemake/slurm")
+_SQUEUE = ("squeue", "--noheader", "--all", "--states=all", "--format=%i|%T|%l|%r|%k")
 _FRESH = 5  # seconds
 _PATIENCE = 600  # seconds for which the controller may be down
 _FAILED = ("BOOT_FAIL", "CANCELLED", "DEADLINE", "FAILED", "NODE_FAIL", "OUT_OF_MEMORY", "PREEMPTED", "TIMEOUT")
@@ -51,27 +52,19 @@ def status(job: str) -> str:
 
 
 def minutes(limit: str) -> int:
-    """Of squeue's [days-][hours:]minutes:seconds."""
+    """Reads squeue's [days-][hours:]minutes:seconds."""
     days, _, clock = limit.rpartition("-")
     hours, whole, seconds = [0, *map(int, clock.split(":"))][-3:]
     return 1440 * int(days or 0) + 60 * hours + whole + (seconds > 0)
 
 
 def _queue(job: str) -> dict[str, list[str]] | None:
-    """None while squeue fails. A listing that lacks the job may be older than it, and is made afresh."""
+    """Returns None while squeue fails. A listing that lacks the job may be older than it, and is made anew."""
     path, now = _FOLDER / f"queue-{os.environ['QRL_RUN']}.json", time.time()
     last = json.loads(path.read_bytes() if path.exists() else json.dumps({"asked": 0, "jobs": {}}))
     if now - last["asked"] < _FRESH and (last["jobs"] is None or job in last["jobs"]):
         return last["jobs"]
-    command = [
-        "squeue",
-        "--noheader",
-        "--all",
-        "--states=all",
-        f"--user={getpass.getuser()}",
-        "--format=%i|%T|%l|%r|%k",
-    ]
-    listing = subprocess.run(command, capture_output=True, text=True)
+    listing = subprocess.run([*_SQUEUE, f"--user={getpass.getuser()}"], capture_output=True, text=True)
     failing_since = last["failing_since"] if last["jobs"] is None else now
     if listing.returncode and now - failing_since > _PATIENCE:
         sys.exit(f"Error: squeue has failed for {_PATIENCE // 60} minutes: {listing.stderr.strip()}")
@@ -88,7 +81,7 @@ def _limit_file(key: str) -> Path:
 
 
 def _reason_file(key: str) -> Path:
-    """The job's log, where qrl looks for why it failed."""
+    """Returns the job's log, where qrl looks for why it failed."""
     spec = next(Path("results").glob(f"*/{key}.json"), _FOLDER / key)
     return spec.with_suffix(".log")
 

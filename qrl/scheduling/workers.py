@@ -16,28 +16,28 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from qrl.fingerprint import PACKAGE
+from qrl.core.fingerprint import PACKAGE
 
 _MOST_IDLE = 4  # before another is started, as each holds some 300 MB
 _ONE_THREAD = dict.fromkeys([f"{name}_NUM_THREADS" for name in ("OMP", "OPENBLAS", "MKL", "NUMBA")], "1")
 
 
 def guard(action: str, process_group: int) -> "subprocess.Popen[bytes]":
-    """A shell that runs `action` once this process is gone, even by SIGKILL: its input then ends."""
+    """Starts a shell that runs `action` once this process is gone, even by SIGKILL: its input then ends."""
     quiet = subprocess.DEVNULL
     command = ["/bin/sh", "-c", f"read _; {action}"]
     return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, process_group=process_group)
 
 
 def signal_text(status: int) -> str:
-    """Of a process that a signal ended."""
+    """Says which signal ended a process."""
     ended = signal.Signals(-status)
     hint = ", perhaps for lack of memory" if ended == signal.SIGKILL else ""
     return f"was ended by {ended.name} ({signal.strsignal(ended)}){hint}"
 
 
 def error_in(log: Path) -> str:
-    """A failed job's message, if it left one."""
+    """Returns a failed job's message, if it left one."""
     _, found, message = f"\n{log.read_text('utf-8', 'replace')}".rpartition("\nError: ")
     return message.rstrip() if found else ""
 
@@ -82,11 +82,11 @@ class Workers:
         atexit.register(self.stop)
 
     def prepare(self, count: int) -> None:
-        """So that they import their libraries while the study is planned."""
+        """Starts workers early, so that they import their libraries while the study is planned."""
         self._idle += [_Worker() for _ in range(count)]
 
     def carry_out(self, stage: str, spec_file: Path, log: Path, threads: int) -> bool:
-        """Whether it succeeded. Several threads may call this at once."""
+        """Returns whether it succeeded. Several threads may call this at once."""
         spec = json.loads(spec_file.read_bytes())
         with self._lock:
             if self._stopped:
@@ -105,7 +105,7 @@ class Workers:
         return succeeded
 
     def stop(self) -> None:
-        """For good, and with any job under way."""
+        """Stops all workers for good, with any job under way."""
         with self._lock:
             self._stopped = True
             for worker in self._busy:

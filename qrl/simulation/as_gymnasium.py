@@ -5,8 +5,8 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from qrl.errors import InputError
-from qrl.mdp import MDP
+from qrl.core.errors import InputError
+from qrl.core.mdp import MDP
 from qrl.simulation.rng import new_rng_state
 from qrl.simulation.simulator import Simulator, reset, step
 

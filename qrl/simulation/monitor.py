@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qrl.arrays import Floats, Ints
-from qrl.compiled import inline
+from qrl.core.arrays import Floats, Ints
+from qrl.core.compiled import inline
 from qrl.simulation.simulator import NEVER, Simulator, reset, step
 
 _COUNTERS = ("stop_at", "episodes", "last_episode", "began_at", "window", "bin", "rewarded")
@@ -38,7 +38,7 @@ class EpisodeStatistics:
 
     @classmethod
     def of(cls, rewards: Floats, ends: Ints) -> "EpisodeStatistics":
-        """From each step's reward, and the steps after which episodes were over. No goals or dangers are known."""
+        """Takes each step's reward, and the steps after which episodes were over. No goals or dangers are known."""
         earned = np.diff(np.cumsum(rewards)[ends - 1], prepend=0)
         place = np.searchsorted(EPISODE_BINS, np.arange(1, len(ends) + 1))
         returns = np.column_stack([np.bincount(place), np.bincount(place, earned)]).astype(float)
@@ -56,7 +56,7 @@ class Monitor(NamedTuple):
 
     @classmethod
     def of(cls, simulator: Simulator, past: EpisodeStatistics) -> "Monitor":
-        """At the start of an episode, counting on from the `past`."""
+        """Begins an episode, and counts on from the `past`."""
         status, tally = simulator.status, np.zeros(1, _TALLY)
         status["steps"], status["dangers"], status["wins"] = past.steps, past.dangers, past.wins
         tally["episodes"], tally["rewarded"], tally["window"] = past.episodes, past.rewarded, past.window
@@ -68,10 +68,6 @@ class Monitor(NamedTuple):
     @property
     def steps(self) -> int:
         return int(self.simulator.status["steps"][0])
-
-    @property
-    def is_running(self) -> bool:
-        return self.steps < self.tally["stop_at"][0]
 
     def allow(self, steps: int, episodes: int = NEVER) -> None:
         """Lets it run until it has counted so many steps or episodes."""

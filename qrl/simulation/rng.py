@@ -4,8 +4,8 @@ from enum import IntEnum
 
 import numpy as np
 
-from qrl.arrays import Ints
-from qrl.compiled import inline, unsigned
+from qrl.core.arrays import Ints
+from qrl.core.compiled import inline, unsigned
 
 
 class Stream(IntEnum):

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from qrl.arrays import Bools, Floats, Ints
-from qrl.compiled import inline, kernel, unsigned
-from qrl.graph import REDRAW
-from qrl.mdp import MDP
+from qrl.core.arrays import Bools, Floats, Ints
+from qrl.core.compiled import inline, kernel, unsigned
+from qrl.core.graph import REDRAW
+from qrl.core.mdp import MDP
 from qrl.simulation.rng import bits, new_rng_state, uniform
 
 NEVER = 2**62
@@ -33,7 +33,7 @@ class Simulator(NamedTuple):
 
     @classmethod
     def of(cls, mdp: MDP, dangers: Bools | None = None, episode_limit: int = NEVER) -> "Simulator":
-        """To be `seeded` before use."""
+        """The result must be `seeded` before use."""
         graph = mdp.graph
         redraws = graph.successor == REDRAW
         word = np.where(redraws, 0, graph.successor).astype(np.uint32)
@@ -52,12 +52,12 @@ class Simulator(NamedTuple):
         return cls(pairs, padded, starts, np.cumsum(mdp.start[starts]), status, unseeded, unseeded)
 
     def seeded(self, rng: np.random.Generator) -> "Simulator":
-        """A copy with counters and random numbers of its own."""
+        """Returns a copy with counters and random numbers of its own."""
         own = self._replace(pairs=self.pairs.copy(), status=self.status.copy())
         return own._replace(rng_state=new_rng_state(rng), start_rng_state=new_rng_state(rng))
 
     def take_visits(self) -> Ints:
-        """How often each pair was stepped since the last call."""
+        """Returns how often each pair was stepped since the last call."""
         visits = self.pairs["visits"].copy()
         self.pairs["visits"] = 0
         return visits
@@ -78,7 +78,7 @@ def reset(simulator: Simulator) -> int:
 
 @inline
 def step(simulator: Simulator, pair: int) -> tuple[float, int, bool, bool]:
-    """The reward, the next state, and whether the episode is terminated or else truncated."""
+    """Returns the reward, the next state, and whether the episode is terminated or else truncated."""
     status, outcomes = simulator.status[0], simulator.outcomes
     draw, index = bits(simulator.rng_state), simulator.pairs[pair].first_outcome
     # The first two tests take no branch, as a slip would mispredict it.

@@ -1,7 +1,7 @@
 """Builds an environment's model."""
 
+from qrl.core.mdp import MDP
 from qrl.environments.base import Environment
-from qrl.mdp import MDP
 
 
 def build_environment(environment: Environment) -> MDP:

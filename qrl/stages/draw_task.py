@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from qrl.config.appearance import Appearance
-from qrl.reporting.chapter import draw_all, task_drawers
-from qrl.reporting.theme import themed
+from qrl.reporting.figures.catalogue import draw_all, task_plotters
+from qrl.reporting.figures.theme import themed
 from qrl.study.results import TaskResults
 
 
 def draw_task(task: TaskResults, appearance: Appearance, folder: Path) -> None:
     with themed(appearance):
-        draw_all(task, task_drawers(task), folder)
+        draw_all(task, task_plotters(task), folder)

@@ -1,14 +1,14 @@
 """Learns on in the merged environment."""
 
-from qrl.learning import merging
-from qrl.learning.runner import Run
-from qrl.learning.temporal_difference import TemporalDifference
+from qrl.agents.thesis.temporal_difference import TemporalDifference
+from qrl.runs import merging
+from qrl.runs.run import Run
 from qrl.study.problem import Setup
-from qrl.study.tuning import Choice, lightened
+from qrl.study.tuning import Tuning
 
 
-def learn_merged(setup: Setup, choice: Choice, runs: list[Run], prepared: list[merging.NewEnvironment]) -> list[Run]:
-    learner = choice.best(setup.problem.scale)
+def learn_merged(setup: Setup, tuning: Tuning, runs: list[Run], merged: list[merging.NewEnvironment]) -> list[Run]:
+    learner = tuning.best(setup.problem.scale)
     assert isinstance(learner, TemporalDifference)
-    seeds = zip(runs, prepared, strict=True)
-    return [lightened(merging.learn_merged(setup.runner, learner, primary, new), setup) for primary, new in seeds]
+    seeds = zip(runs, merged, strict=True)
+    return [setup.stripped(merging.learn_merged(setup.runner, learner, primary, new)) for primary, new in seeds]

@@ -2,7 +2,7 @@
 
 import os
 
-from qrl.mdp import MDP
+from qrl.core.mdp import MDP
 from qrl.structure.modify import Structure, structure_of
 
 

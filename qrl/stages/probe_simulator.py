@@ -5,25 +5,28 @@ from typing import Any
 
 import numpy as np
 
-from qrl.environments.base import Environment
-from qrl.learning.live import roll_out
+from qrl.core.policy import Policy
+from qrl.core.spaces import ActionSpace
+from qrl.environments.gym import Gymnasium
 from qrl.planning.backward_induction import best_return
-from qrl.study.live import LiveProblem
+from qrl.runs.evaluators import RolloutEvaluator
+from qrl.study.problem import LiveProblem
 
 _MOST_BACKUPS = 10**9  # a few seconds
 
 
-def probe_simulator(simulator: Environment) -> LiveProblem:
-    rng, table = np.random.default_rng(0), simulator.check_live()
+class RandomPolicy(Policy):
+    def __init__(self, space: ActionSpace) -> None:
+        self.space, self.rng = space, np.random.default_rng(0)
+
+    def choose(self, observation: Any, legal: Any = None) -> Any:
+        return self.space.actions[self.rng.choice(self.space.count if legal is None else np.flatnonzero(legal))]
+
+
+def probe_simulator(simulator: Gymnasium) -> LiveProblem:
+    table = simulator.check_live()
     with simulator.live_simulators(1) as (live,):
-        task = live.task
-
-        def at_random(_: Any, legal: Any) -> int:
-            return task.actions.starts[0] + int(
-                rng.choice(task.actions.count if legal is None else np.flatnonzero(legal))
-            )
-
-        random = float(roll_out(live, at_random, 0)[0].mean())
+        task, random = live.task, float(RolloutEvaluator(live, 0).evaluate(RandomPolicy(live.task.actions)).value)
     if task.target is None:
         return LiveProblem(task, random)
     if task.is_threshold and random >= task.target:

@@ -8,7 +8,7 @@ from qrl.scheduling.publishing import PAGE, REPORTS, publish
 
 
 def publish_report(folders: list[str], bundles: list[Path], mark: Path) -> None:
-    publish(mark.stem, list(zip(folders, bundles, strict=True)))
+    publish(mark.stem, folders, bundles)
     shutil.copyfile(REPORTS / PAGE, mark.with_name(PAGE))
     collect_figures(REPORTS, list(dict.fromkeys(folders)))
     mark.touch()

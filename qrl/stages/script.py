@@ -9,15 +9,15 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, get_type_hints
 
+from qrl.agents.learner import Learner
+from qrl.agents.registry import parse_learner
+from qrl.core.errors import InputError, blaming, short_errors
+from qrl.core.fingerprint import STAMP_AT_IMPORT, file_digest, source_stamp
+from qrl.core.storage import atomically, load, rebuild, save
+from qrl.core.user_code import UserCode
 from qrl.environments.base import Environment
 from qrl.environments.registry import parse_environment
-from qrl.errors import InputError, blaming, short_errors
-from qrl.fingerprint import STAMP_AT_IMPORT, file_digest, source_stamp
-from qrl.learning.base import Learner
-from qrl.learning.registry import parse_learner
 from qrl.scheduling.spec import JobSpec
-from qrl.storage import atomically, load, rebuild, save
-from qrl.user_code import UserCode
 
 
 def stage_named(name: str) -> Callable[..., Any]:
@@ -62,8 +62,8 @@ def _require_as_planned(spec: JobSpec) -> None:
 
 def _resolve(kind: Any, given: dict[str, Any]) -> Any:
     """Settings, or another job's result."""
-    if kind in (Environment, Learner):
-        return parse_environment(given) if kind is Environment else parse_learner(given)
+    if isinstance(kind, type) and issubclass(kind, Environment | Learner):
+        return parse_learner(given) if kind is Learner else parse_environment(given)
     if list(given) == ["result"]:
         return Path(given["result"]) if kind is Path else load(given["result"], kind)
     return None

@@ -1,6 +1,6 @@
 """Finds the safe actions, and the best value that keeps to them."""
 
-from qrl.mdp import MDP
+from qrl.core.mdp import MDP
 from qrl.structure.shield import Shield
 
 

@@ -3,15 +3,15 @@
 from pathlib import Path
 
 from qrl.config.appearance import Appearance
-from qrl.reporting.page import write_page
-from qrl.reporting.style import Palette
-from qrl.reporting.theme import themed
+from qrl.reporting.figures.style import Palette
+from qrl.reporting.figures.theme import themed
+from qrl.reporting.page.page import write_page
 from qrl.scheduling.provenance import Provenance
-from qrl.study.results import StudyResults
+from qrl.study.results import TaskResults
 
 
 def write_report(
-    study: StudyResults,
+    tasks: list[TaskResults],
     across: Path,  # the bundle of figures across tasks
     bundles: list[list[Path]],  # of each task's figures and exports
     appearance: Appearance,
@@ -20,4 +20,4 @@ def write_report(
     folder: Path,
 ) -> None:
     with themed(appearance):
-        write_page(study, across, bundles, Palette(appearance), provenance, folder)
+        write_page(tasks, across, bundles, Palette(appearance), provenance, folder)

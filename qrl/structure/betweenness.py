@@ -10,8 +10,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from qrl.arrays import Floats, Ints, mask
-from qrl.compiled import inline, kernel, unsigned
+from qrl.core.arrays import Floats, Ints, mask
+from qrl.core.compiled import inline, kernel, unsigned
 
 _EDGE_VISITS = 500_000_000  # sources times edges: exact up to a grid of about 11,000 cells
 _FEWEST_SOURCES = 32
@@ -20,7 +20,7 @@ _BIG = 2.0**512
 
 
 def betweenness(links: sparse.csr_array, sources: Ints | None = None, threads: int = 1) -> Floats:
-    """How many shortest paths between other states pass through each, with ties shared.
+    """Returns how many shortest paths between other states pass through each, with ties shared.
 
     With `sources`, or on a large graph, it is scaled up from the paths that begin at those states.
     """
@@ -43,7 +43,7 @@ def betweenness(links: sparse.csr_array, sources: Ints | None = None, threads: i
 
 @inline
 def _shrink(powers: int) -> float:
-    """`_BIG` to the minus this, without a call that would spill the loop's registers."""
+    """Returns `_BIG` to the minus this, without a call that would spill the loop's registers."""
     return 1 / _BIG if powers == 1 else 1 / _BIG / _BIG if powers == 2 else 0.0
 
 

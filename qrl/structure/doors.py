@@ -16,8 +16,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import linalg
 
-from qrl.arrays import Bools, Floats, Ints, mask, run_starts
-from qrl.compiled import kernel
+from qrl.core.arrays import Bools, Floats, Ints, mask, run_starts
+from qrl.core.compiled import kernel
 from qrl.structure.neighbours import borders
 
 _NARROWER = 0.92  # a door's √h is below this share of the lower of its two peaks
@@ -38,7 +38,7 @@ class Cuts(NamedTuple):
 
 
 def doors(links: sparse.csr_array, height: Floats, taken: Bools, centrality: Floats) -> tuple[Cuts, Bools]:
-    """Those that touch no `taken` state, with its saddle as each one's subgoal, and the saddles that are slight."""
+    """Returns those that touch no `taken` state, with its saddle as each one's subgoal, and the slight saddles."""
     peak = _flood(links.indptr, links.indices, height, np.argsort(-height, kind="stable"))
     here, there, door = borders(links, peak)
     lower = np.where(height[here] < height[there], here, there)
@@ -50,13 +50,13 @@ def doors(links: sparse.csr_array, height: Floats, taken: Bools, centrality: Flo
 
 
 def floor_degree(links: sparse.csr_array) -> int:
-    """How many neighbours a state has on open floor: at least a grid's four."""
+    """Returns how many neighbours a state has on open floor: at least a grid's four."""
     degree = np.diff(links.indptr)
     return int(np.quantile(degree[degree > 0], 0.95, method="higher").clip(4)) if degree.any() else 4
 
 
 def openness(links: sparse.csr_array) -> Floats:
-    """√h."""
+    """Returns √h."""
     full = np.maximum(np.diff(links.indptr), floor_degree(links)).astype(float)
     system = sparse.diags_array((1 + _LEAK) * full) - links.astype(float)
     return np.sqrt(np.maximum(linalg.cg(system, full, rtol=1e-6)[0], 0))
@@ -64,7 +64,7 @@ def openness(links: sparse.csr_array) -> Floats:
 
 @kernel
 def _flood(first: Ints, neighbour: Ints, height: Floats, order: Ints) -> Ints:
-    """Each state's peak, by union-find. A state joins the basin of its highest neighbour."""
+    """Returns each state's peak, by union-find. A state joins the basin of its highest neighbour."""
     parent = np.full(len(order), -1)
     for state in order:
         around, highest = neighbour[first[state] : first[state + 1]], state

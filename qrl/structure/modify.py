@@ -8,10 +8,10 @@ from dataclasses import astuple, dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from qrl.arrays import Bools, Floats, Ints, mask
-from qrl.graph import REDRAW, UNREACHABLE, Graph
-from qrl.mdp import MDP
-from qrl.settings import Subgoals
+from qrl.core.arrays import Bools, Floats, Ints, mask
+from qrl.core.graph import REDRAW, UNREACHABLE, Graph
+from qrl.core.mdp import MDP
+from qrl.core.settings import Subgoals
 from qrl.structure.betweenness import betweenness
 from qrl.structure.neighbours import adjacency
 from qrl.structure.pockets import pockets
@@ -36,7 +36,7 @@ class Structure:
         return {"subgoal": self.subgoal, "bad": self.bad}
 
     def hazards(self, graph: Graph) -> Bools:
-        """The outcomes to avoid on the way to a goal: dangers, and steps into a bad state but not out through it."""
+        """Marks the outcomes to avoid on the way to a goal: dangers, and steps into a bad state but not out by it."""
         backward = self.distance[graph.successor] >= self.distance[graph.origin]
         return (graph.enters(self.bad) & backward | dangers(graph)) & graph.goal.any()
 
@@ -45,7 +45,7 @@ class Structure:
 
 
 def dangers(graph: Graph) -> Bools:
-    """The outcomes that end the episode in no goal, lose the last way to one, or throw the agent back to the start."""
+    """Marks the outcomes that terminate in no goal, lose the last way to one, or throw the agent back to the start."""
     if not graph.goal.any():
         unavoidable = graph.runs_out or graph.any_outcome(graph.ends).all()
         return graph.ends & (not unavoidable)
@@ -82,7 +82,7 @@ def modify(graph: Graph, threads: int = 1) -> Structure:
     hopeless = (distance == UNREACHABLE) & graph.goal.any()
     links = adjacency(graph, graph.reachable & ~hopeless)
     centrality = betweenness(links, threads=threads)
-    pocket, blind = pockets(links, graph.goal, graph.starts)
+    pocket, blind = pockets(links.indptr, links.indices, graph.goal, graph.starts)
     subgoal, region = regions(links, centrality, blind | graph.goal, graph.goal)
     # The door of a room that leads nowhere is still a door; the pocket begins behind it.
     pocket &= ~(_mouths(links, pocket) & subgoal)
@@ -103,7 +103,7 @@ def with_subgoals(structure: Structure, mdp: MDP, choice: Subgoals, rng: np.rand
 
 
 def manual_reward(mdp: MDP, structure: Structure, bonus: float, penalty: float) -> Floats:
-    """For each pair: its reward, plus a bonus for entering a subgoal, minus a penalty for a hazard."""
+    """Returns each pair's reward, plus a bonus for entering a subgoal, minus a penalty for a hazard."""
     graph = mdp.graph
     return mdp.expected(mdp.reward + bonus * graph.enters(structure.subgoal) - penalty * structure.hazards(graph))
 

@@ -4,8 +4,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from qrl.arrays import Bools, Ints, owners
-from qrl.graph import REDRAW, Graph
+from qrl.core.arrays import Bools, Ints, owners
+from qrl.core.graph import REDRAW, Graph
 
 
 def adjacency(graph: Graph, among: Bools | None = None) -> sparse.csr_array:
@@ -19,12 +19,12 @@ def adjacency(graph: Graph, among: Bools | None = None) -> sparse.csr_array:
 
 
 def components(size: int, one: Ints, other: Ints) -> Ints:
-    """Of the graph with these edges."""
+    """Labels the connected components of the graph with these edges."""
     return csgraph.connected_components(sparse.csr_array((np.ones(len(one)), (one, other)), (size, size)), False)[1]
 
 
 def borders(links: sparse.csr_array, part: Ints) -> tuple[Ints, Ints, Ints]:
-    """The two ends of each link between parts, and its border: links share one if they run side by side."""
+    """Returns the two ends of each link between parts, and its border: links share one if they run side by side."""
     crossing = part[owners(links.indptr)] < part[links.indices]
     here, there = owners(links.indptr)[crossing], links.indices[crossing]
     touching = sparse.eye_array(len(part), dtype=bool, format="csr") + links

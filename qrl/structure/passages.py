@@ -10,19 +10,15 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from qrl.arrays import Bools, Floats, Ints, mask, owners, run_starts
-from qrl.compiled import kernel
+from qrl.core.arrays import Bools, Floats, Ints, mask, owners, run_starts
+from qrl.core.compiled import kernel
 
 RADIUS = 3
 _CROWD = 200  # a state with more than this many others within the radius is no narrow place
 
 
-def local_cuts(links: sparse.csr_array) -> Bools:
-    return _local_cuts(links.indptr, links.indices)
-
-
 def passages(links: sparse.csr_array, cut: Bools, centrality: Floats) -> Bools:
-    """One of the local cuts for each passage. `centrality` settles ties."""
+    """Returns one of the local cuts for each passage. `centrality` settles ties."""
     size = links.shape[0]
     width = np.diff(links.indptr)
     here, there = owners(links.indptr), links.indices
@@ -40,8 +36,8 @@ def passages(links: sparse.csr_array, cut: Bools, centrality: Floats) -> Bools:
 
 
 @kernel
-def _local_cuts(first: Ints, neighbour: Ints) -> Bools:
-    """The states that part at least two regions, not counting a nook of a few states."""
+def local_cuts(first: Ints, neighbour: Ints) -> Bools:
+    """Returns the states that part at least two regions, not counting a nook of a few states."""
     size = len(first) - 1
     cut = np.zeros(size, np.bool_)
     near, depth, grouped = np.full(size, -1, np.int32), np.empty(size, np.int32), np.full(size, -1, np.int32)

@@ -6,20 +6,18 @@ the starts.
 """
 
 import numpy as np
-from scipy import sparse
 
-from qrl.arrays import Bools, Ints
-from qrl.compiled import kernel
-
-
-def pockets(links: sparse.csr_array, goal: Bools, starts: Bools) -> tuple[Bools, Bools]:
-    """The states inside pockets, and those of them that lie in blind corridors."""
-    return _search(links.indptr, links.indices, goal, starts.astype(np.int64), np.flatnonzero(goal))
+from qrl.core.arrays import Bools, Ints
+from qrl.core.compiled import kernel
 
 
 @kernel
-def _search(first: Ints, neighbour: Ints, goal: Bools, starts: Ints, roots: Ints) -> tuple[Bools, Bools]:
-    """Tarjan's search for cut vertices, from the goals. It sums `starts` over each subtree in place."""
+def pockets(first: Ints, neighbour: Ints, goal: Bools, is_start: Bools) -> tuple[Bools, Bools]:
+    """Returns the states inside pockets, and those of them that lie in blind corridors.
+
+    It is Tarjan's search for cut vertices, from the goals.
+    """
+    starts, roots = is_start.astype(np.int64), np.flatnonzero(goal)  # the starts are summed over each subtree
     size = len(goal)
     found, lowest = np.zeros(size, np.int32), np.zeros(size, np.int32)
     parent, visits = np.full(size, -1, np.int32), np.empty(size, np.int32)

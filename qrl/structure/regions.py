@@ -17,8 +17,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from qrl.arrays import Bools, Floats, Ints, mask, offsets, owners, renumber, run_starts, totals
-from qrl.compiled import kernel
+from qrl.core.arrays import Bools, Floats, Ints, mask, offsets, owners, renumber, run_starts, totals
+from qrl.core.compiled import kernel
 from qrl.structure.doors import Cuts, doors, floor_degree, openness
 from qrl.structure.neighbours import components
 from qrl.structure.passages import local_cuts, passages
@@ -44,20 +44,18 @@ class Sides(NamedTuple):
         subgoal, state = rows[:, ~narrow[rows[0]] | (rows[0] != rows[1])]
         passage, side = np.unique([subgoal, region[state]], axis=1)
         count, total = np.bincount(passage)[subgoal], totals(passage, side).astype(int)[subgoal]
-        across, beside = (
-            np.where(count == 2, total - region[state], -1),
-            renumber(subgoal * len(region) + region[state]),
-        )
+        across = np.where(count == 2, total - region[state], -1)
+        beside = renumber(subgoal * len(region) + region[state])
         share = np.where(narrow[subgoal], 1 / np.bincount(beside)[beside], 1.0)
         return cls(subgoal, state, region[state], across, count == 1, share)
 
 
 def regions(links: sparse.csr_array, centrality: Floats, excluded: Bools, goal: Bools) -> tuple[Bools, Ints]:
-    """The subgoals, of which none is `excluded`, and each state's region, or -1 if it has no links.
+    """Returns the subgoals, of which none is `excluded`, and each state's region, or -1 if it has no links.
 
     A subgoal has the region of one of its sides.
     """
-    here, there, cut = owners(links.indptr), links.indices, local_cuts(links)
+    here, there, cut = owners(links.indptr), links.indices, local_cuts(links.indptr, links.indices)
     narrow, degree = passages(links, cut, centrality) & ~excluded, np.diff(links.indptr)
     height = openness(links)
     wide, slight = doors(links, height, cut | excluded, centrality)
@@ -94,7 +92,7 @@ def _too_wide(links: sparse.csr_array, sides: Sides, region: Ints, slight: Bools
 
 @kernel
 def _fronts(first: Ints, neighbour: Ints, region: Ints, first_source: Ints, sources: Ints) -> Ints:
-    """How wide the space is behind each set of sources: the most states of their region at one distance from them."""
+    """Returns the width behind each set of sources: the most states of their region at one distance from them."""
     widest, reached_by = np.zeros(len(first_source) - 1, np.int64), np.full(len(region), -1)
     for group in range(len(widest)):
         front = [np.int64(state) for state in sources[first_source[group] : first_source[group + 1]]]
@@ -123,7 +121,7 @@ def _into_nooks(sides: Sides, region: Ints, open_floor: Bools, goal: Bools) -> B
 
 
 def _side_gaps(links: sparse.csr_array, sides: Sides, narrow: Bools, height: Floats) -> Ints:
-    """The subgoals of the wide openings that have a more open one close by, between the same regions."""
+    """Returns the subgoals of the wide openings that have a more open one close by, between the same regions."""
     wide = ~narrow[sides.subgoal] & (sides.region < sides.across)
     saddle, region, across = np.unique([sides.subgoal[wide], sides.region[wide], sides.across[wide]], axis=1)
     pair = renumber(region * len(narrow) + across)

@@ -5,10 +5,10 @@ Those are the largest set of pairs that have no dangerous outcome, and go on onl
 
 from dataclasses import dataclass
 
-from qrl.arrays import Bools
-from qrl.errors import InputError
-from qrl.graph import UNREACHABLE
-from qrl.mdp import MDP
+from qrl.core.arrays import Bools
+from qrl.core.errors import InputError
+from qrl.core.graph import UNREACHABLE
+from qrl.core.mdp import MDP
 from qrl.planning.solve import solve
 from qrl.structure.modify import dangers_of
 

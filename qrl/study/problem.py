@@ -1,16 +1,24 @@
-"""A task once it is solved and analysed: all that its runs and its report have in common."""
+"""A task once it is solved and analysed, or its simulator is probed, and the conditions of the runs on it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+
+import numpy as np
 
 from qrl.analysis.advice import Advice, advise
 from qrl.analysis.scoring import ScoreScale, require_long_enough
-from qrl.arrays import Bools, Floats
-from qrl.learning.runner import Limits, Runner
-from qrl.mdp import MDP
+from qrl.core.arrays import Bools, Floats
+from qrl.core.mdp import MDP
+from qrl.environments.gym import Gymnasium
+from qrl.environments.live import LiveTask
 from qrl.planning.optimum import Optimum
+from qrl.runs.run import Limits, Run
+from qrl.runs.table import TableRunner
 from qrl.structure.modify import Structure
 from qrl.structure.shield import Shield
+
+FIRST_TUNING_SEED = 1_000_000  # far beyond the reported seeds
+LIVE_LIBRARIES = ("gymnasium", "scikit-learn")
 
 
 @dataclass(frozen=True)
@@ -36,7 +44,7 @@ class Solution:
 
 
 @dataclass(frozen=True)
-class Problem:
+class TableProblem:
     model: MDP  # which tasks that differ in their discount share
     discount: float | None
     solution: Solution
@@ -52,17 +60,41 @@ class Problem:
 
 
 @dataclass(frozen=True)
+class LiveProblem:
+    task: LiveTask
+    random_return: float
+
+    @property
+    def scale(self) -> ScoreScale:
+        return ScoreScale.up_to(np.nan if self.task.target is None else self.task.target, self.random_return)
+
+
+Problem = TableProblem | LiveProblem
+
+
+@dataclass(frozen=True)
 class Setup:
     """The conditions of a learner's runs."""
 
     problem: Problem
     limits: Limits
-    keep_arrays: bool  # of every seed, and not only of the first
+    keep_all: bool  # whether every seed keeps what it learned, and not only the first
     shield: Shield | None = None
+    simulator: Gymnasium | None = None  # of a live task
 
     @cached_property
-    def runner(self) -> Runner:
+    def runner(self) -> TableRunner:
         problem = self.problem
-        runner = Runner(problem.optimum, problem.structure, self.limits, self.shield)
-        require_long_enough(runner.episode_limit, problem.optimum, problem.solution.scale)
+        assert isinstance(problem, TableProblem)
+        runner = TableRunner(problem.optimum, problem.structure, self.limits, self.shield)
+        require_long_enough(runner.episode_limit, problem.optimum, problem.scale)
         return runner
+
+    def keeps(self, seed: int) -> bool:
+        return seed == 0 or (self.keep_all and seed < FIRST_TUNING_SEED)
+
+    def stripped(self, run: Run) -> Run:
+        """Returns a finished run on a table without the arrays that nothing will read."""
+        if self.keeps(run.seed):
+            return self.runner.unshielded(run if run.seed == 0 else replace(run, first_policy=None))
+        return replace(run, first_policy=None, policy=None, q=None, groups=None)

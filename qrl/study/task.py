@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 
-from qrl.environments.base import Environment, Size
-from qrl.errors import InputError
-from qrl.mdp import MDP
+from qrl.core.errors import InputError
+from qrl.core.mdp import MDP
+from qrl.environments.base import Environment
+from qrl.environments.gym import Gymnasium
 from qrl.structure.modify import Structure, structure_of
 
 
@@ -15,20 +16,17 @@ class _Given(Environment):
     kind: str = "task"
 
     def build(self) -> MDP:
-        raise NotImplementedError
-
-    def size(self) -> Size:
-        raise NotImplementedError
+        raise InputError("task: no settings built this model, so they cannot build it again")
 
 
 @dataclass(frozen=True, repr=False)
 class Live:
     """A simulator with no table."""
 
-    settings: Environment
+    settings: Gymnasium
 
     def __repr__(self) -> str:
-        return f"Live({self.settings.plain().get('id')})"
+        return f"Live({self.settings.id})"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,10 +42,18 @@ class Task(MDP):
         if isinstance(model, Live):
             raise InputError("task: a live task has no table, so it can only be learned. Give bins to estimate one")
         if not isinstance(model, MDP):
-            hint = '; for a Gymnasium environment, give its id with kind="gymnasium"' * hasattr(model, "action_space")
+            hint = (
+                '; for a Gymnasium environment, give its id with kind="gymnasium"'
+                if hasattr(model, "action_space")
+                else ""
+            )
             raise InputError(f"task: should come from qrl.environment, but is of type {type(model).__name__}{hint}")
         return cls(**{part.name: getattr(model, part.name) for part in fields(MDP)}, settings=settings or _Given())
 
     @cached_property
     def structure(self) -> Structure:
         return structure_of(self)
+
+
+def as_task(given: MDP | Live) -> Task | Live:
+    return given if isinstance(given, Live) else Task.of(given)

@@ -1,33 +1,32 @@
 """Choosing among a learner's candidates."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
+from qrl.agents.learner import Learner
 from qrl.analysis.scoring import ScoreScale
-from qrl.learning.base import Learner
-from qrl.learning.runner import Run
-from qrl.study.problem import Setup, Solution
-
-FIRST_TUNING_SEED = 1_000_000  # far beyond the reported seeds
+from qrl.runs.run import Run
+from qrl.study.problem import Solution
 
 Batches = list[list[Run]]
 
 
 @dataclass(frozen=True)
-class Choice:
+class Tuning:
+    """A learner's candidates, and the runs by which the best is chosen."""
+
     candidates: list[Learner]
     trials: list[Batches]  # of each candidate, if there are several
-    tuned_on: Solution | None = None  # the task of the trials, if the learner carries on from there
+    tuned_on: Solution | None = None  # the task of the trials, if the learner has a warm start
 
     def best(self, scale: ScoreScale) -> Learner:
-        return self.candidates[
-            best_candidate([*map(joined, self.trials)], self.tuned_on.scale if self.tuned_on else scale)
-        ]
+        trials = [*map(joined, self.trials)]
+        return self.candidates[best_candidate(trials, self.tuned_on.scale if self.tuned_on else scale)]
 
 
 def best_candidate(trials: list[list[Run]], scale: ScoreScale) -> int:
-    """The one that solves most seeds, then does so soonest on geometric average, then ends best."""
+    """Picks the one that solves most seeds, then does so soonest on geometric average, then ends best."""
 
     def shortfall(index: int) -> tuple[float, float, float]:
         steps = np.array([scale.when_solved(run.curve) for run in trials[index]])
@@ -39,10 +38,3 @@ def best_candidate(trials: list[list[Run]], scale: ScoreScale) -> int:
 
 def joined(batches: Batches) -> list[Run]:
     return [run for batch in batches for run in batch]
-
-
-def lightened(run: Run, setup: Setup) -> Run:
-    """A finished run without the arrays that nothing will read."""
-    if run.seed == 0 or (setup.keep_arrays and run.seed < FIRST_TUNING_SEED):
-        return setup.runner.unshielded(run if run.seed == 0 else replace(run, first_policy=None))
-    return replace(run, first_policy=None, policy=None, q=None, groups=None)

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import qrl
-from qrl.abstraction.categories import by_adjacency, by_legal_actions, categories
+from qrl.abstraction.categories import by_adjacency, categories
 from qrl.abstraction.clusters import cluster
 from qrl.abstraction.merged import Merged
 from qrl.structure.neighbours import adjacency
@@ -13,7 +13,6 @@ from tests.models import random_model
 def test_an_open_room_has_nine_categories():
     graph = qrl.environment(kind="rooms", rows=1, columns=1, room_size=5).graph
     assert sorted(np.bincount(categories(graph))) == [1, 1, 1, 1, 3, 3, 3, 3, 9]
-    assert by_legal_actions(graph.first_pair, graph.action).max() + 1 == 9
 
 
 @pytest.mark.parametrize("seed", range(5))

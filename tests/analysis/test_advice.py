@@ -7,7 +7,7 @@ import pytest
 import qrl
 from qrl.analysis.advice import halves
 from qrl.planning.end_components import first_best
-from qrl.planning.evaluation import Evaluator
+from qrl.planning.evaluation import PolicyEvaluation
 from tests.logs import chain, draw_log, nearly, trial
 from tests.models import random_model
 
@@ -20,7 +20,7 @@ def tasks():
 def trials(task, drawing, epsilon, episodes, logs):
     behaviour = nearly(task, first_best(task.graph, qrl.solve(task).q), epsilon)
     found = [trial(task, behaviour, episodes, seed, **drawing) for seed in range(logs)]
-    return Evaluator(task).start_value(behaviour), np.array([each.truth for each in found]), found
+    return PolicyEvaluation(task).start_value(behaviour), np.array([each.truth for each in found]), found
 
 
 @pytest.mark.parametrize("epsilon", [0.01, 0.15])
@@ -77,7 +77,7 @@ def test_with_a_horizon_the_halves_share_no_step_and_the_interval_allows_for_reu
 @pytest.mark.parametrize(("endings", "discount"), [(0, 0.9), (2, 0.95), (2, 1.0)])
 def test_visits_times_rewards_are_the_value(endings, discount):
     task = random_model(5, states=20, endings=endings).with_discount(discount)
-    policy, evaluator = task.graph.evenly(np.ones(task.graph.pairs, bool)), Evaluator(task)
+    policy, evaluator = task.graph.evenly(np.ones(task.graph.pairs, bool)), PolicyEvaluation(task)
     visits = evaluator.occupancy(policy)[task.graph.state_of_pair] * policy
     assert visits @ task.expected(task.reward) == pytest.approx(evaluator.start_value(policy))
 

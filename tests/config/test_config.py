@@ -4,8 +4,8 @@ import yaml
 
 from qrl.config.schema import config_schema
 from qrl.config.study import load_config
-from qrl.errors import InputError
-from qrl.fingerprint import PACKAGE
+from qrl.core.errors import InputError
+from qrl.core.fingerprint import PACKAGE
 
 ROOMS = "environments: {a: {kind: rooms}}\n"
 ALIAS_BOMB = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(9))
@@ -92,7 +92,7 @@ def test_the_default_method_and_no_learners(load):
         (ROOMS + "learners: {q: {only: []}}", "learners.q.only"),
         (
             ROOMS + "learners: {q: {method: sarsa, shaping: manual_reward, merge: [null, {}]}}",
-            "must all have the same phases",
+            "must all merge",
         ),
         (
             "environments: {a: {kind: maze}, b: {kind: maze}}\nlearners: {q: {only: [a], steps: {b: 5}}}",

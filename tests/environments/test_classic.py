@@ -3,7 +3,7 @@ import pytest
 
 import qrl
 from qrl.environments.classic.kind import TASKS
-from qrl.reporting.tables import by_state
+from qrl.reporting.tables.states import by_state
 from qrl.structure.modify import dangers
 
 

@@ -1,11 +1,9 @@
-from dataclasses import fields
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import qrl
-from qrl.study.results import LiveResults, TaskResults
 from qrl.study.score_matrix import ScoreMatrix
 
 WALK = """
@@ -69,7 +67,7 @@ def test_solved_means_reaching_the_target_and_not_coming_near(walk):
 def test_scoring_teaches_nothing():
     few, many = (qrl.environment(kind="gymnasium", id="Blackjack-v1", episodes=episodes) for episodes in (2, 30))
     agents = (qrl.learn(task, method="sarsa", steps=200, seeds=1).agent() for task in (few, many))
-    assert np.array_equal(*(agent.observer.agent.action_values() for agent in agents))
+    assert np.array_equal(*(agent.agent.pair_values() for agent in agents))
 
 
 def test_a_tabular_learner_goes_through_bins_and_its_agent_keeps_them(walk):
@@ -135,13 +133,10 @@ def test_a_python_states_items_are_its_variables(write):
 
 
 def test_a_live_task_does_not_crowd_learners_out_of_the_comparison_across_tasks():
-    def results(kind, name, learners):
-        task = kind(name, *[None] * (len(fields(kind)) - 1))
-        vars(task)["entries"] = [SimpleNamespace(name=learner, scores=np.ones((2, 3))) for learner in learners]
-        scale = SimpleNamespace(has_scores=True)
-        vars(task)["problem"] = SimpleNamespace(scale=scale, solution=SimpleNamespace(scale=scale))
-        return task
+    def results(name, learners):
+        own = [SimpleNamespace(name=learner) for learner in learners]
+        return SimpleNamespace(name=name, live=name == "live", learners=own, scale=SimpleNamespace(has_scores=True))
 
-    live, table = results(LiveResults, "live", ["a"]), results(TaskResults, "table", ["a", "b"])
+    live, table = results("live", ["a"]), results("table", ["a", "b"])
     assert ScoreMatrix.of([live, table]).learners == ["a", "b"]
     assert ScoreMatrix.of([live]).environments == ["live"]

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 import qrl
+from qrl.agents.baselines.independent_q import chase
+from qrl.core.graph import REDRAW
 from qrl.environments.pursuit import pursuit_of
-from qrl.graph import REDRAW
-from qrl.learning.independent_q import chase
 
 COUNTING = {"discount": 1, "rewards": {"step": -1, "capture": -1, "collision": -1, "penalty": -1}}
 STEPS = {"up": (0, -1), "right": (1, 0), "down": (0, 1), "left": (-1, 0), "stay": (0, 0)}

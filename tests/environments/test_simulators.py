@@ -8,8 +8,8 @@ from gymnasium.envs.toy_text import FrozenLakeEnv
 from gymnasium.spaces import Box, Discrete, MultiDiscrete
 
 import qrl
-from qrl.reporting.notes import notes
-from qrl.study.results import LiveResults
+from qrl.reporting.page.notes import notes
+from qrl.study.results import TaskResults
 
 
 class Stairs(gymnasium.Env):
@@ -35,7 +35,13 @@ def learn(env, learner=None, **keys):
 
 
 def cautions(runs):
-    return " ".join(notes(LiveResults("", runs.task.settings.plain(), runs.problem, [runs.course.experiment])).cautions)
+    return " ".join(
+        notes(
+            TaskResults(
+                runs.problem, "modify", settings=runs.task.settings.plain(), experiments=[runs.sequence.experiment]
+            )
+        ).cautions
+    )
 
 
 class Raffle(gymnasium.Env):
@@ -148,7 +154,7 @@ class Ledge(gymnasium.Env):
 
 def test_the_continuous_learner_plans_with_the_legal_actions():
     runs = learn(Ledge, {"method": "qualitative", "seeds": 2}, steps=1500, episode_limit=60)
-    assert runs.entry.values[:, -1].min() >= -13
+    assert runs.results.values[:, -1].min() >= -13
 
 
 class Buffered(Stairs):

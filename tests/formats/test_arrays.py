@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import qrl
-from qrl.graph import UNREACHABLE
+from qrl.core.graph import UNREACHABLE
 from tests.models import random_model
 
 CHAIN = np.eye(4, k=1)[None]  # one action, which leads from 0 to 1, 2 and 3, and from there nowhere

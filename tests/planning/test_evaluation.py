@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import qrl
-from qrl.graph import REDRAW
-from qrl.planning.evaluation import Evaluator
+from qrl.core.graph import REDRAW
+from qrl.planning.evaluation import PolicyEvaluation
 from tests.models import random_model, table
 
 SEEDS = st.integers(0, 10**6)
@@ -33,13 +33,13 @@ def test_any_policy_matches_a_dense_solve(seed, discount, endings, redraws):
     task = random_model(seed, states=12, discount=discount, endings=endings)
     task = with_redraws(task) if redraws else task
     policy = np.random.default_rng(seed).dirichlet(np.ones(3), 12).ravel()
-    assert Evaluator(task).values(policy) == pytest.approx(dense_values(task, policy), abs=1e-9)
+    assert PolicyEvaluation(task).values(policy) == pytest.approx(dense_values(task, policy), abs=1e-9)
 
 
 def test_a_thick_graph_matches_a_dense_solve():
     task = random_model(0, states=1200, discount=0.999)
     policy = np.full(task.graph.pairs, 1 / 3)
-    assert Evaluator(task).values(policy) == pytest.approx(dense_values(task, policy), abs=1e-7)
+    assert PolicyEvaluation(task).values(policy) == pytest.approx(dense_values(task, policy), abs=1e-7)
 
 
 @given(SEEDS, st.sampled_from([0.3, 0.95, 0.9999]), st.integers(0, 2), st.booleans(), st.sampled_from([0.1, 1e-6]))

@@ -6,14 +6,14 @@ import pytest
 
 import qrl
 from qrl.analysis.scoring import ScoreScale
-from qrl.learning.runner import CURVE, Run
+from qrl.core.words import number
 from qrl.reporting.answer import finding, findings, leader, standings
-from qrl.reporting.formatting import number
-from qrl.reporting.latex import latex
-from qrl.reporting.notes import endings
-from qrl.reporting.page_tables import steps_to_solve
-from qrl.reporting.tables import summary
-from qrl.study.results import Entry
+from qrl.reporting.page.latex import latex
+from qrl.reporting.page.notes import terminations
+from qrl.reporting.page.scoreboard import steps_to_solve
+from qrl.reporting.tables.study import summary
+from qrl.runs.run import CURVE, Run
+from qrl.study.learner_results import LearnerResults
 
 STEPS = [0, 10, 50, 100, 500, 1000]
 NEVER = np.inf
@@ -26,9 +26,10 @@ def entry(name, solved_at, lengths=None, steps=STEPS, at_first=False, knows="gra
     for seed, first in enumerate(solved_at):
         curve = np.zeros(len(steps), CURVE)
         curve["step"], curve["mean_steps"] = steps, lengths[seed] if lengths else 1
+        curve["standard_error"] = np.nan
         curve["value"] = (curve["step"] >= first) | (curve["step"] == 0) & at_first
         runs.append(Run(seed, curve, statistics))
-    return Entry(name, knows, ScoreScale(1, 0, 1, 0, 1, False), runs, [{"method": "psrl"}])
+    return LearnerResults(name, knows, ScoreScale(1, 0, 1, 0, 1, False), runs, [{"method": "psrl"}])
 
 
 def said(ours, theirs):
@@ -142,7 +143,7 @@ def test_among_many_copies_there_is_a_winner_at_most_one_time_in_twenty():
 def test_a_real_learner_at_two_budgets_is_no_different():
     task = qrl.environment(kind="gymnasium", id="FrozenLake-v1")
     keys = {"method": "q_learning", "alpha": 0.05, "alpha_decay": 0, "epsilon": 0.5, "seeds": 12}
-    short, long = (qrl.learn(task, name=str(steps), steps=steps, **keys).entry for steps in (200_000, 2_000_000))
+    short, long = (qrl.learn(task, name=str(steps), steps=steps, **keys).results for steps in (200_000, 2_000_000))
     assert np.median(long.steps_to_solve) > 5 * np.median(short.steps_to_solve)
     assert not CLAIM.search(said(short, long) + said(long, short))
 
@@ -172,7 +173,7 @@ def test_the_summary_has_the_median_episode_length_and_an_interval_from_the_chec
 
 def test_the_endings_are_listed(grid):
     assert (
-        endings(grid("*S.G")).replace("\xa0", "")
+        terminations(grid("*S.G")).replace("\xa0", "")
         == "Episodes reach a goal in (x, y) = (3,0), and end without one in (x, y) = (0,0)."
     )
 

@@ -1,7 +1,6 @@
 """What the figures and the page show, for each kind of task."""
 
 import html
-import inspect
 import json
 import re
 
@@ -12,11 +11,10 @@ import yaml
 from matplotlib.quiver import Quiver
 
 import qrl
+from qrl.agents.registry import METHODS
 from qrl.config.study import parse_config
 from qrl.environments.registry import KINDS
-from qrl.learning.registry import METHODS
-from qrl.reporting import descriptions
-from qrl.reporting.canvas.choice import can_be_drawn, canvas_of
+from qrl.reporting.figures.canvas.choice import can_be_drawn, canvas_of
 from qrl.structure.neighbours import adjacency
 
 
@@ -130,6 +128,5 @@ def test_a_printed_config_names_no_folder_of_the_users(write, tmp_path):
 
 
 def test_every_method_and_kind_has_its_sentence():
-    source = inspect.getsource(descriptions._subject)
-    assert descriptions._METHODS.keys() == METHODS.keys() - {"python"}
-    assert all(f'case "{kind}"' in source for kind in KINDS)
+    assert all("description" in vars(method) for method in METHODS.values())
+    assert all("describe" in vars(kind) for kind in KINDS.values())

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 import qrl
-from qrl.reporting.thesis import verdicts
+from qrl.reporting.page.thesis import verdicts
 from tests.reporting.test_answer import NEVER, entry
 
 PLAIN = {"method": "q_learning", "shaping": "none", "shield": False, "alpha": 0.1}
@@ -20,7 +20,7 @@ def task(name, with_bonus, without, alphas=(0.1,), control_alphas=(0.1,)):
         return replace(made, trials=[made.runs] * len(alphas))  # all tie, so the first is chosen
 
     entries = [learner("bonus", with_bonus, "td_bonus", alphas), learner("plain", without, "none", control_alphas)]
-    return SimpleNamespace(name=name, entries=entries)
+    return SimpleNamespace(name=name, learners=entries)
 
 
 @pytest.mark.parametrize(

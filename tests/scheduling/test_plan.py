@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from qrl.config.study import load_config
-from qrl.fingerprint import PACKAGE
+from qrl.core.fingerprint import PACKAGE
 from qrl.scheduling.plan import plan_study
 
 STUDY = """
@@ -105,9 +105,9 @@ print(*(f"{job.stage}:{key}" for key, job in plan_study(load_config([Path("study
     path.write_text(path.read_text().replace("Walking on", "Moving on").replace("# steps", "# moves") + "\n# more\n")
     assert keys() == before
     for module, stages in (
-        ("reporting/style.py", set()),
-        ("learning/dyna_q.py", set()),
-        ("learning/q_learning.py", LEARNING),
+        ("reporting/figures/style.py", set()),
+        ("agents/baselines/dyna_q.py", set()),
+        ("agents/baselines/q_learning.py", LEARNING),
         ("environments/grid.py", EVERYTHING),
     ):
         with (tmp_path / "qrl" / module).open("a") as file:

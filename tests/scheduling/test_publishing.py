@@ -19,7 +19,7 @@ def publish_study(name, *environments):
         with zipfile.ZipFile(f"{bundle}.zip", "w") as archive:
             for file in files:
                 archive.writestr(file, name)
-    publish(name, [("", Path("top.zip")), *((folder, Path("task.zip")) for folder in environments)])
+    publish(name, ["", *environments], [Path("top.zip"), *[Path("task.zip")] * len(environments)])
 
 
 def contents():

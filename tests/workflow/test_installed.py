@@ -11,8 +11,8 @@ import pytest
 
 import qrl
 from qrl.cli import init
-from qrl.learning.runner import Run
-from qrl.storage import load
+from qrl.core.storage import load
+from qrl.runs.run import Run
 from tests.workflow.driver import ROOT, Study
 
 
@@ -28,6 +28,7 @@ def test_the_tutorial_with_a_built_wheel(tmp_path):
 
     commands = "".join(re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / "tutorial.md").read_text("utf-8"), re.DOTALL))
     environment = os.environ | {"PYTHONPATH": str(site), "PATH": f"{site / 'bin'}:{os.environ['PATH']}"}
+    environment.setdefault("NUMBA_CACHE_DIR", str(ROOT / "qrl" / "__pycache__"))  # the same kernels, compiled once
     done = subprocess.run(["bash", "-ec", commands], cwd=study, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     (log,) = (study / ".snakemake" / "log").iterdir()
@@ -106,7 +107,7 @@ def test_the_slurm_profile_retries_a_lost_job(tmp_path):
     assert "Trying to restart" in output
     (batch,) = study.results("learn_primary/*.npz")
     local = qrl.learn(qrl.environment(kind="hanoi", disks=3), method="sarsa", steps=500, seeds=2)
-    assert [run.curve["value"].tolist() for run in load(batch, list[Run])] == local.entry.values.tolist()
+    assert [run.curve["value"].tolist() for run in load(batch, list[Run])] == local.results.values.tolist()
 
 
 def test_plain_snakemake_runs_the_study_of_its_own_folder(tmp_path):

@@ -22,12 +22,12 @@ def test_the_live_tutorial(tmp_path):
 
     reports = tmp_path / "reports"
     summary = pd.read_csv(reports / "summary.csv").iloc[0]
-    assert summary["knows"] == "observations" and summary["solved"] >= 1
+    assert summary["knows"] == "observations" and summary["solved"] == summary["seeds"]
     assert "all figures are estimates" in (reports / "index.html").read_text("utf-8")
     assert all((reports / "harbour" / f"{name}.pdf").is_file() for name in ("returns", "groups", "value_and_policy"))
 
     simulator = tmp_path / "harbour.py"
     simulator.write_text(simulator.read_text().replace("-1.0, moored", "-2.0, moored"))
-    assert "learn_live" in subprocess.check_output(
+    assert "learn_primary" in subprocess.check_output(
         again.split(), cwd=tmp_path, env=environment, text=True, stderr=subprocess.STDOUT
     )

@@ -23,12 +23,12 @@ def test_it_is_reported(tmp_path):
     study.write(STUDY)
     answer = study.run()
     summary = pd.read_csv(study.reports / "summary.csv")
-    assert summary.learner.tolist() == ["safe", "safe", "safe (afresh)"]
+    assert summary.learner.tolist() == ["safe", "safe", "safe (from scratch)"]
     assert summary.goal.tolist()[1:] == ["[6, 0]"] * 2
     assert summary.bad_entries.tolist() == [0, 0, 0]
-    assert "and carried on" in answer
+    assert "and had a warm start" in answer
     assert "The best shielded value is" in answer
     first_step = pd.read_csv(study.reports / "curves.csv").query("step == 0 and seed == 0").value.tolist()
     assert first_step[1] != first_step[2]
     assert Image.open(study.reports / "sweep_moved_goal.png").width == 4 * 150
-    assert "Q$_0$ (afresh)" in (study.reports / "summary.tex").read_text()
+    assert "Q$_0$ (from scratch)" in (study.reports / "summary.tex").read_text()

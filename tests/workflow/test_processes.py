@@ -78,7 +78,7 @@ def test_a_crash_gives_one_line_and_finished_seeds_are_kept(tmp_path):
     lines = start(tmp_path, "ctypes.string_at(0)").communicate(timeout=120)[1].splitlines()
     (line,) = (line for line in lines if line and " jobs, " not in line)
     assert line == "Error: plain on remote, seed 1: its process was ended by SIGSEGV (Segmentation fault)"
-    assert len([*tmp_path.glob("results/learn_live/*.npz")]) == 1
+    assert len([*tmp_path.glob("results/learn_primary/*.npz")]) == 1
     soon(lambda: is_deserted(tmp_path))
 
 

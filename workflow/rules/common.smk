@@ -5,7 +5,7 @@ from pathlib import Path
 
 from snakemake.exceptions import WorkflowError
 
-from qrl.errors import InputError
+from qrl.core.errors import InputError
 from qrl.scheduling.gallery import FIGURES
 
 

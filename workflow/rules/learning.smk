@@ -1,4 +1,4 @@
-"""Learning, before and after the merge, and in live simulators."""
+"""Learning, before and after the merge."""
 
 
 rule learn_primary:
@@ -7,6 +7,7 @@ rule learn_primary:
         optimum=made_by("solve_environment"),
         structure=made_by("modify_environment"),
         shield=made_by("shield_environment"),
+        probe=made_by("probe_simulator"),
         trials=made_by("learn_primary", "learn_merged"),
     output:
         "results/learn_primary/{key}.npz",
@@ -87,25 +88,7 @@ rule run_simulator:
         carry_out(rule, log, threads)
 
 
-rule learn_live:
-    input:
-        problem=made_by("probe_simulator"),
-        trials=made_by("learn_live"),
-    output:
-        "results/learn_live/{key}.npz",
-    log:
-        "results/learn_live/{key}.log",
-    params:
-        about=about,
-    resources:
-        mem_mb=memory,
-    message:
-        "Learning live: {params.about}"
-    run:
-        carry_out(rule, log, threads)
-
-
 rule learning:
     """A target: stop before the report."""
     input:
-        results_of("learn_primary", "learn_merged", "run_simulator", "learn_live"),
+        results_of("learn_primary", "learn_merged", "run_simulator"),

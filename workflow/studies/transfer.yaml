@@ -1,4 +1,4 @@
-# Is it better to carry on after a change, or to start afresh?
+# Is it better to warm start after a change, or to start from scratch?
 seeds: 30
 tuning_seeds: 3
 

@@ -1,4 +1,4 @@
-# Two predators that capture by stepping on the prey: the report's learner against the joint optimum.
+# Two predators that capture by stepping on the prey: Valenti and Hageloh's learner against the joint optimum.
 seeds: 5
 
 environments:

@@ -11,16 +11,16 @@ Choices = dict[str, list[tuple[Any, ...]]]  # as a Python task's rules return th
 
 
 class ClassicTask(ABC):
+    description: ClassVar[str]
     variables: ClassVar[tuple[str, ...]]  # the names of a state's items
     sizes: ClassVar[tuple[int, int, int]]  # the least, the default and the greatest
 
     def __init__(self, size: int, rng: np.random.Generator) -> None:
         self.size, self.rng = size, rng
 
-    @staticmethod
     @abstractmethod
-    def extent(size: int) -> tuple[int, int]:
-        """Roughly its states and outcomes."""
+    def extent(self) -> tuple[int, int]:
+        """Returns roughly how many states and outcomes it has."""
 
     @abstractmethod
     def starts(self) -> Sequence[State]: ...

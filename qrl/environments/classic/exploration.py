@@ -13,11 +13,11 @@ class RiverSwim(ClassicTask):
     Strehl and Littman, 2008, with `size` states.
     """
 
+    description = "A river, with a small prize near the start and a large one far upstream, against the current"
     variables, sizes = ("position",), (2, 6, 10_000)
 
-    @staticmethod
-    def extent(size: int) -> tuple[int, int]:
-        return size, 4 * size
+    def extent(self) -> tuple[int, int]:
+        return self.size, 4 * self.size
 
     def starts(self) -> list[State]:
         return [(0,)]
@@ -38,11 +38,11 @@ class DeepSea(ClassicTask):
     Osband et al., Behaviour Suite for Reinforcement Learning, 2020.
     """
 
+    description = "A dive in which only one sequence of costly moves reaches the treasure"
     variables, sizes = ("depth", "column"), (2, 10, 1000)
 
-    @staticmethod
-    def extent(size: int) -> tuple[int, int]:
-        return (size + 1) * (size + 2) // 2, size * (size + 1)
+    def extent(self) -> tuple[int, int]:
+        return (self.size + 1) * (self.size + 2) // 2, self.size * (self.size + 1)
 
     def starts(self) -> list[State]:
         return [(0, 0)]
@@ -66,11 +66,11 @@ class Garnet(ClassicTask):
     Archibald, McKinnon and Thomas, 1995, with `size` states.
     """
 
+    description = "A random model with no structure"
     variables, sizes = ("number",), (3, 100, 200_000)
 
-    @staticmethod
-    def extent(size: int) -> tuple[int, int]:
-        return size, 12 * size
+    def extent(self) -> tuple[int, int]:
+        return self.size, 12 * self.size
 
     def starts(self) -> list[State]:
         return [(state,) for state in range(self.size)]

@@ -5,14 +5,14 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from qrl.core.mdp import MDP
+from qrl.core.settings import Count, Natural
 from qrl.environments.base import Environment, Size
 from qrl.environments.classic.base import ClassicTask
 from qrl.environments.classic.exploration import DeepSea, Garnet, RiverSwim
 from qrl.environments.classic.navigation import Racetrack, Windy
 from qrl.environments.classic.operations import Inventory, Queues
 from qrl.environments.enumeration import enumerate_rules
-from qrl.mdp import MDP
-from qrl.settings import Count, Natural
 
 TASKS: dict[str, type[ClassicTask]] = {
     "river_swim": RiverSwim,
@@ -36,19 +36,22 @@ class Classic(Environment):
     @model_validator(mode="after")
     def _size_fits(self) -> Self:
         least, _, greatest = TASKS[self.name].sizes
-        if not least <= self._size <= greatest:
+        if not least <= self._task().size <= greatest:
             raise ValueError(f"size: should be from {least} to the limit of {greatest:,} for {self.name}")
         return self
 
-    @property
-    def _size(self) -> int:
-        return self.given_size or TASKS[self.name].sizes[1]
+    def _task(self) -> ClassicTask:
+        kind = TASKS[self.name]
+        return kind(self.given_size or kind.sizes[1], np.random.default_rng(self.layout_seed))
+
+    def describe(self) -> str:
+        return TASKS[self.name].description
 
     def size(self) -> Size:
-        return Size(*TASKS[self.name].extent(self._size))
+        return Size(*self._task().extent())
 
     def build(self) -> MDP:
-        task = TASKS[self.name](self._size, np.random.default_rng(self.layout_seed))
+        task = self._task()
         starts = task.starts()
         states, actions, rows = enumerate_rules(task.outcomes, starts)
         goal = np.array([*map(task.is_goal, states)])

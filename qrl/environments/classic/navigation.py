@@ -15,11 +15,11 @@ class Windy(ClassicTask):
     Sutton and Barto, 2018, example 6.5, stretched to a width of `size`.
     """
 
+    description = "A grid on which a wind pushes the walker off course"
     variables, sizes = ("x", "y"), (10, 10, 500)
 
-    @staticmethod
-    def extent(size: int) -> tuple[int, int]:
-        return size * size * 7 // 10, size * size * 3
+    def extent(self) -> tuple[int, int]:
+        return self.size * self.size * 7 // 10, self.size * self.size * 3
 
     def starts(self) -> list[State]:
         return [(0, self.size * 7 // 20)]
@@ -44,11 +44,11 @@ class Racetrack(ClassicTask):
     and puts the car back at the start. After Sutton and Barto, 2018, exercise 5.12.
     """
 
+    description = "A car that must take a bend at speed without crashing"
     variables, sizes = ("x", "y", "speed_x", "speed_y"), (6, 10, 200)
 
-    @staticmethod
-    def extent(size: int) -> tuple[int, int]:
-        return 5 * size * size, 90 * size * size
+    def extent(self) -> tuple[int, int]:
+        return 5 * self.size * self.size, 90 * self.size * self.size
 
     def starts(self) -> list[State]:
         return [(0, 0, 0, 0)]

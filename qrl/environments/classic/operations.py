@@ -12,11 +12,11 @@ class Inventory(ClassicTask):
     demand is binomial, with a mean of a quarter of the store. After Puterman, 1994, section 3.2.
     """
 
+    description = "A store that orders stock against random demand"
     variables, sizes = ("stock",), (2, 12, 200)
 
-    @staticmethod
-    def extent(size: int) -> tuple[int, int]:
-        return size + 1, (size + 1) ** 3 // 4
+    def extent(self) -> tuple[int, int]:
+        return self.size + 1, (self.size + 1) ** 3 // 4
 
     def starts(self) -> list[State]:
         return [(stock,) for stock in range(self.size + 1)]
@@ -38,11 +38,11 @@ class Queues(ClassicTask):
     lost. With no limit, serving the greater cost × rate is optimal (the cµ rule; Cox and Smith, 1961).
     """
 
+    description = "One server that chooses between two queues"
     variables, sizes = ("first", "second"), (1, 8, 400)
 
-    @staticmethod
-    def extent(size: int) -> tuple[int, int]:
-        return (size + 1) ** 2, 16 * (size + 1) ** 2
+    def extent(self) -> tuple[int, int]:
+        return (self.size + 1) ** 2, 16 * (self.size + 1) ** 2
 
     def starts(self) -> list[State]:
         return [(first, second) for first in range(self.size + 1) for second in range(self.size + 1)]

@@ -1,0 +1,1 @@
+"""The learners: one interface, and the agents that implement it."""

@@ -1,0 +1,38 @@
+"""Ridge regression, with the penalty that predicts best when each row is left out (Rifkin and Lippert, 2007).
+
+left-out error = (y - ŷ) / (1 - leverage)
+"""
+
+from contextlib import AbstractContextManager
+from functools import cache
+from typing import Any
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from qrl.core.arrays import Floats
+
+_PENALTIES = 10.0 ** np.arange(-5, 3)  # for features and targets of about unit size
+_thread_pools = cache(ThreadpoolController)
+
+
+def one_thread() -> AbstractContextManager[Any]:
+    """Limits linear algebra to one thread, as its rounding, and so a run, would depend on the number of cores."""
+    return _thread_pools().limit(limits=1)
+
+
+def ridge(features: Floats, targets: Floats, weight: Floats) -> tuple[Floats, Floats]:
+    """Returns the coefficients, indexed [feature, target], and the left-out errors, indexed [row, target]."""
+    spectrum, axes = np.linalg.eigh((features.T * weight) @ features)
+    rotated = features @ axes
+    shrinking = 1 / (np.maximum(spectrum, 0)[:, None] + _PENALTIES)  # indexed [axis, penalty]
+    fits = shrinking.T[:, :, None] * ((rotated.T * weight) @ targets)  # indexed [penalty, axis, target]
+    leverage = weight[:, None] * (rotated**2 @ shrinking)
+    errors = (targets - rotated @ fits) / np.maximum(1 - leverage.T[:, :, None], 1e-9)
+    best, target = (weight @ errors**2).argmin(axis=0), np.arange(targets.shape[1])
+    return axes @ fits[best, :, target].T, errors[best, :, target].T
+
+
+def deviations(columns: Floats) -> Floats:
+    """Returns each column's standard deviation, or 1 if it never changes."""
+    return np.where(np.ptp(columns, axis=0) > 0, columns.std(axis=0), 1.0)

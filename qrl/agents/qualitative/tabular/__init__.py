@@ -1,0 +1,1 @@
+"""`qualitative` on numbered states: it pools what similar states show, and plans on the posterior."""

@@ -1,0 +1,1 @@
+"""What all other parts rest on: the model, policies, spaces, settings, storage and compiling."""

@@ -1,0 +1,94 @@
+"""Content hashes of files and of source code, on which every cache is keyed."""
+
+import ast
+import hashlib
+import os
+import re
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+PACKAGE = Path(__file__).parents[1]
+# These import every kind, but a job runs only one, and adds that one itself.
+_REGISTRIES = ("qrl.environments.registry", "qrl.agents.registry")
+_IMPORT = re.compile(r"^\s*from (qrl[\w.]*) import (?:\(([^)]*)\)|(.*))", re.MULTILINE)
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:20]
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:20]
+
+
+def files_digest(paths: Iterable[Path]) -> str:
+    return digest(" ".join(map(file_digest, paths)))
+
+
+def source_stamp() -> str:
+    """Changes whenever any of qrl's source is written, even if the edit is undone."""
+    stamps = []
+    for folder, folders, files in os.walk(PACKAGE):
+        folders[:] = sorted(set(folders) - {"__pycache__"})
+        facts = (os.stat(f"{folder}/{name}") for name in sorted(files) if name.endswith(".py"))  # noqa: PTH116 (speed)
+        stamps += [(fact.st_mtime_ns, fact.st_size) for fact in facts]
+    return digest(repr(stamps))
+
+
+STAMP_AT_IMPORT = source_stamp()
+
+
+@cache
+def source_digest(*modules: str) -> str | None:
+    """Changes whenever one of the modules changes, or any part of qrl that they import.
+
+    It is None if qrl was edited after it was imported, as the code in memory may then differ from that on disk.
+    """
+    found = files_digest(map(_file, _with_imports(modules)))
+    return found if source_stamp() == STAMP_AT_IMPORT else None
+
+
+@cache
+def syntax_digest(module: str) -> str:
+    """Does the same, but is blind to comments, docstrings and layout."""
+    return digest(" ".join(map(_syntax, _with_imports([module]))))
+
+
+def _with_imports(modules: Iterable[str]) -> list[str]:
+    found, pending = set(), list(modules)
+    while pending:
+        name = pending.pop()
+        if name not in found and _file(name).is_file():
+            found.add(name)
+            if name not in _REGISTRIES:
+                pending += _imports(name)
+    return sorted(found)
+
+
+@cache
+def _syntax(module: str) -> str:
+    tree = ast.parse(_file(module).read_bytes())
+    blocks: list[Any] = [tree]
+    for block in blocks:
+        block.body = [
+            node
+            for node in block.body
+            if not isinstance(getattr(node, "value", None), ast.Constant) or not isinstance(node, ast.Expr)
+        ]
+        blocks += [node for node in block.body if isinstance(node, ast.ClassDef | ast.FunctionDef)]
+    return digest(ast.dump(tree))
+
+
+def _file(module: str) -> Path:
+    return PACKAGE.parent / f"{module.replace('.', '/')}.py"
+
+
+@cache
+def _imports(module: str) -> list[str]:
+    names = []
+    for origin, wrapped, inline in _IMPORT.findall(_file(module).read_text("utf-8")):
+        names += [origin, *(f"{origin}.{name}" for name in re.findall(r"\w+", wrapped or inline))]
+    return names

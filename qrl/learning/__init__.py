@@ -1,1 +1,0 @@
-"""The learners, and the runner that takes one through a task."""

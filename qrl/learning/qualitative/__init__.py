@@ -1,1 +1,0 @@
-"""The learner that knows a task's shape, pools what similar states show, and replans."""

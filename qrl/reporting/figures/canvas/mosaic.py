@@ -1,0 +1,73 @@
+"""Cells for a task's states: its own grid, or small maps over two of its variables, side by side."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from qrl.core.arrays import Floats, mask
+from qrl.core.mdp import MDP, Layout
+
+_MOST_MAPS = 36
+_FEWEST_VALUES = 4  # of a variable along an axis
+_MOST_CELLS = 40_000
+_AXES = (("x", "y"), ("column", "row"))
+
+
+class Mosaic(NamedTuple):
+    cells: Floats  # x and y of each state; NaN for one that is not drawn
+    width: int
+    height: int
+    axes: Sequence[str]
+    corner: int = 0  # x and y of the top left cell
+    marks: tuple[Floats, Floats] | None = None  # the values along each axis, if they are not the cells' own
+    titles: Sequence[tuple[float, float, str]] = ()  # of the small maps, with their places
+    note: str = ""
+    shown: int = 0  # the states that a task's own grid tells apart
+
+    @classmethod
+    def of_layout(cls, mdp: MDP, layout: Layout) -> "Mosaic":
+        """Shows the first state of each cell."""
+        first = np.unique(layout.cells @ [1, layout.width], return_index=True, equal_nan=False)[1]
+        cells = np.where(mask(first, mdp.states)[:, None], layout.cells, np.nan)
+        note = " Each cell is drawn as its first state, as at the outset." if len(first) < mdp.states else ""
+        return cls(cells, layout.width, layout.height, layout.axes, layout.corner, note=note, shown=len(first))
+
+    @classmethod
+    def of_variables(cls, mdp: MDP) -> "Mosaic | None":
+        """Makes one map for each combination of the other variables. With a horizon, it shows the first step."""
+        columns = {name: own for name, own in mdp.variables.items() if name != "time" or mdp.horizon is None}
+        if len(columns) < 2:
+            return None
+        drawn = np.isfinite([*columns.values()]).all(axis=0) & (np.arange(mdp.states) < mdp.layer_size)
+        drawn &= mdp.graph.reachable | bool(mdp.horizon)
+        values = {name: np.unique(own[drawn], return_inverse=True) for name, own in columns.items()}
+        widest = sorted(columns, key=lambda name: -len(values[name][0]))[:2]
+        axes = next((pair for pair in _AXES if columns.keys() >= set(pair)), tuple(widest))
+        (across, x), (down, y) = (values[name] for name in axes)
+        others = [name for name in columns if name not in axes and len(values[name][0]) > 1]
+        rest = np.column_stack([np.zeros(drawn.sum()), *(columns[name][drawn] for name in others)])
+        maps, place = np.unique(rest, axis=0, return_inverse=True)
+        too_small = min(len(across), len(down)) < _FEWEST_VALUES and mdp.layout is None
+        if too_small or len(maps) > _MOST_MAPS or len(maps) * len(across) * len(down) > _MOST_CELLS:
+            return None
+
+        cells = np.full((mdp.states, 2), np.nan)
+        note = " The first step is drawn." if mdp.horizon else ""
+        if not others:
+            cells[drawn] = np.column_stack([x, y])
+            return cls(cells, len(across), len(down), axes, marks=(across, down), note=note)
+        gap = max(2, len(down) // 4)  # for a title
+        pitch = np.array([len(across) + 1, len(down) + gap])
+        about = min(len(maps), math.ceil(math.sqrt(1.4 * len(maps) * pitch[1] / pitch[0])))
+        in_row = min({about, max(about - 1, 1)}, key=lambda count: (-len(maps) % count, -count))
+        corners = np.column_stack(np.divmod(np.arange(len(maps)), in_row)[::-1]) * pitch + [0, gap]
+        cells[drawn] = corners[place.ravel()] + np.column_stack([x, y])
+        titles = [
+            (left + (len(across) - 1) / 2, top - 0.6, ", ".join(f"{value:g}" for value in own[1:]))
+            for (left, top), own in zip(corners.tolist(), maps, strict=True)
+        ]
+        note += f" Each small map is headed by its {', '.join(others)}; {axes[0]} runs across it, and {axes[1]} down."
+        width, height = np.add(corners.max(axis=0), [len(across), len(down)]).tolist()
+        return cls(cells, width, height, (f"a map for each {', '.join(others)}", ""), titles=titles, note=note)

@@ -1,0 +1,39 @@
+"""One sentence on each learner, made from its settings."""
+
+from typing import Any
+
+from qrl.agents.registry import METHODS
+from qrl.config.sweeps import flatten
+from qrl.core.words import counted, listed
+from qrl.study.learner_results import LearnerResults
+
+_FEATURES: dict[tuple[str, Any], str] = {
+    ("shaping", "td_bonus"): "the thesis's TD bonus",
+    ("shaping", "manual_reward"): "the thesis's manual reward",
+    ("shaping", "potential"): "first values guessed from the distance to the goal",
+    ("skills", "subgoals"): "an option for each subgoal",
+    ("skills", "louvain"): "options between Louvain communities",
+    ("skills", "eigenoptions"): "eigenoptions",
+    ("subgoals", "random"): "random subgoals",
+    ("initial_value", "optimistic"): "optimistic first values",
+    ("pooling", True): "counts pooled over similar states",
+    ("pooling", False): "no pooling between states",
+    ("pooling", "probabilities"): "only probabilities pooled",
+    ("pooling", "rewards"): "only rewards pooled",
+    ("knows", "observations"): "the variables of each state in view",
+    ("modify", False): "no use of Modify",
+    ("shield", True): "a shield",
+}
+
+
+def describe_learner(learner: LearnerResults) -> str:
+    fixed = {key: value for key, value in flatten(learner.settings).items() if key not in learner.tuned}
+    features = [words for (key, value), words in _FEATURES.items() if key in fixed and fixed[key] == value]
+    if learner.merges:
+        when = f" after {counted(fixed['merge.episode'], 'episode')}" if "merge.episode" in fixed else ""
+        features.append(f"merging of similar states{when}")
+    tuned = (
+        f"; {listed(list(learner.tuned))} {'were' if len(learner.tuned) > 1 else 'was'} tuned" if learner.tuned else ""
+    )
+    parts = learner.settings | {"features": f", with {listed(features)}," if features else ""}
+    return f"{METHODS[fixed['method']].description.format_map(parts)}{tuned}."

@@ -1,0 +1,167 @@
+"""What a reader must know of a task before trusting its results."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from qrl.analysis.scoring import SOLVED, TOO_SHORT
+from qrl.analysis.statistics import Estimate
+from qrl.core.mdp import MDP
+from qrl.core.words import counted, listed, number, that_hold
+from qrl.environments.live import LiveTask
+from qrl.reporting.figures.canvas.choice import is_one_map
+from qrl.reporting.formatting import score, span, state_list
+from qrl.reporting.page.policy_tables import Table, policy_tables
+from qrl.structure.shield import Shield
+from qrl.study.learner_results import LearnerResults
+from qrl.study.results import TaskResults
+
+
+class Notes(NamedTuple):
+    sentence: str  # on what the task is
+    scale: str  # what the scores are measured against
+    terminations: str
+    cautions: list[str]
+    is_estimate: bool = True
+    advice: str = ""
+    structure: str = ""  # Modify's findings, where no map shows them
+    tables: Sequence[Table] = ()
+
+
+def notes(task: TaskResults) -> Notes:
+    if task.live:
+        return _live_notes(task, task.live)
+    mdp, steps, after = task.mdp, task.scale.optimal_steps, task.settings.get("after")
+    facts = [counted(mdp.states, "state"), f"discount {mdp.discount:g}"]
+    facts += that_hold({f"a horizon of {mdp.horizon} steps": mdp.horizon})
+    sentence = f"{task.description}; it has {listed(facts)}" + (
+        f", and learners warm start from {after}." if after else "."
+    )
+    scale = f"The {'estimated ' if mdp.estimated else ''}optimal value is {number(task.scale.optimal, 6)}"
+    scale += f", with episodes of {number(steps)} steps on average" if np.isfinite(steps) else ""
+    scale += f", and the random policy's is {number(task.scale.random, 6)}."
+    found = Notes(sentence, scale, terminations(mdp), _cautions(task) + _on_seeds(task.learners), bool(mdp.estimated))
+    return found._replace(advice=_recommendation(task), structure=_structure(task), tables=policy_tables(task))
+
+
+def _structure(task: TaskResults) -> str:
+    if is_one_map(mdp := task.mdp):
+        return ""
+    found = {"Subgoals": task.structure.ranked_subgoals, "Bad states": np.flatnonzero(task.structure.bad)}
+    found = {what: states[(states < mdp.layer_size) & mdp.graph.reachable[states]] for what, states in found.items()}
+    return " ".join(f"{what}: {state_list(mdp, states)}." for what, states in found.items() if len(states))
+
+
+def terminations(mdp: MDP) -> str:
+    """Says where episodes end, so that a misread table shows."""
+    if mdp.untimed is not None:
+        variables = {name: own for name, own in mdp.variables.items() if name != "time"}
+        untimed = replace(mdp, graph=mdp.untimed, untimed=None, variables=variables)
+        earlier = f" {terminations(untimed)}" if mdp.untimed.ends.any() else ""
+        return f"An episode lasts at most {mdp.horizon:,} steps.{earlier}"
+    graph = mdp.graph
+    ends = graph.ends & graph.reachable[graph.origin]
+    if mdp.logged is not None:  # where a log stops, nothing is known to end
+        ends &= ~mdp.logged.unlogged[graph.successor]
+    if not ends.any():
+        return "Episodes never end."
+    won, lost = (np.unique(graph.successor[ends & kind]) for kind in (graph.wins, ~graph.wins))
+    if not len(won):
+        return f"Episodes end in {state_list(mdp, lost)}, and reach no goal."
+    text = f"Episodes reach a goal in {state_list(mdp, won)}"
+    others, both = np.setdiff1d(lost, won), np.intersect1d(lost, won)
+    text += f", and end without one in {state_list(mdp, others)}." if len(others) else "."
+    return f"{text} Some ways into {state_list(mdp, both)} count as no goal." if len(both) else text
+
+
+def _live_notes(task: TaskResults, live: LiveTask) -> Notes:
+    scale = f"The random policy's mean return is {number(task.scale.random)}."
+    cautions = [
+        "Learners stepped the live simulator. No optimum is known, and all figures are estimates from "
+        f"{live.episodes} episodes for each policy and seed."
+    ]
+    if live.target is None:
+        cautions.append(f"{live.no_target}. So nothing is called solved; set target to the mean return that counts.")
+    else:
+        scale = f"Solved means a mean return of {number(live.target, 6)} or more. {scale}"
+        cautions += _on_the_target(task, live.target, live.is_threshold)
+    sentence = f"{task.description}, stepped live at discount {live.discount:g}."
+    return Notes(
+        sentence, scale, f"An episode lasts at most {live.episode_limit:,} steps.", cautions + _on_seeds(task.learners)
+    )
+
+
+def _on_the_target(task: TaskResults, target: float, is_threshold: bool) -> list[str]:
+    cautions = []
+    if task.scale.random >= target:
+        cautions.append("Random actions reach the target too, so solving it says nothing.")
+    if is_threshold and task.settings.get("options"):
+        cautions.append("The target is the environment's reward_threshold, which was set for its default options.")
+    for learner in task.learners:
+        final = learner.value_intervals.last
+        if learner.solved.any() and final.low < target:
+            cautions.append(
+                f"{learner.name}: its final mean return is not clearly at the target "
+                f"(95% interval {span(final, number)}), so a solved seed may owe that to lucky episodes."
+            )
+    return cautions
+
+
+def _cautions(task: TaskResults) -> list[str]:
+    solution, cautions = task.table.solution, that_hold({TOO_SHORT: task.scale.too_short})
+    if task.shield is not None:
+        cautions.append(_price(task, task.shield))
+    if task.mdp.estimated:
+        cautions.append(f"{task.mdp.estimated}, so the optimum and all scores are estimates.")
+    if solution.advice is not None:
+        cautions.append("That optimum flatters itself, as it picks the actions that were lucky. It is not the advice.")
+    cautions += task.mdp.remarks
+    for real in task.real_returns:
+        cautions.append(f"In the real simulator the planned policy averages {number(real)} an episode.")
+    return cautions
+
+
+def _recommendation(task: TaskResults) -> str:
+    """Says what a log's advice is worth, and what would void it."""
+    if (advice := task.table.solution.advice) is None:
+        return ""
+    graph, interval = task.mdp.graph, span(Estimate(*np.array([advice.value, advice.low, advice.high])), number)
+    worth = number(advice.value) + (f" (95% interval {interval})" if interval else "")
+    if changed := graph.any_pair(~np.isclose(advice.policy, advice.behaviour)).sum():
+        text = (
+            f"The recommended policy leaves the logged behaviour in {counted(changed, 'state')}. It is worth {worth}, "
+            f"and the logged behaviour {number(advice.behaviour_value)}."
+        )
+    else:
+        text = f"The log supports no change, so the advice is to keep the logged behaviour. It is worth {worth}."
+    return f"{text} A hidden cause of the logged choices, which the state leaves out, would void this advice."
+
+
+def _price(task: TaskResults, shield: Shield) -> str:
+    if shield.offered.all():
+        return "The shield withholds nothing, since the task has no danger."
+    best = float(task.scale.score(np.array(shield.value)))
+    text = (
+        f"The shield withholds {(~shield.offered).sum():,} of the {len(shield.offered):,} state-action pairs. The best "
+        f"shielded value is {number(shield.value, 6)}, beside an optimum of {number(task.scale.optimal, 6)}"
+    )
+    if not task.scale.has_scores or best == 1:
+        return f"{text}."
+    return f"{text}: a score of {score(best)}" + ("." if best >= SOLVED else ", so no shielded learner can solve it.")
+
+
+def _on_seeds(learners: list[LearnerResults]) -> list[str]:
+    cautions = []
+    for learner in learners:
+        runs = [run.statistics for run in learner.runs]
+        counts = {"never saw a reward; they stay in the statistics": sum(not run.rewarded for run in runs)}
+        if learner.has_goal:
+            goalless = sum(run.rewarded and not run.wins for run in runs)
+            counts["never reached a goal while training, though the policy that is scored may"] = goalless
+        if learner.merges:
+            counts["ran out of steps before the merge"] = len(runs) - len(learner.merged)
+            counts["kept every state apart in the merge"] = len(learner.merged) - len(learner.shrunk)
+        cautions += [f"{learner.name}: {seeds} of {len(runs)} seeds {what}." for what, seeds in counts.items() if seeds]
+    return cautions

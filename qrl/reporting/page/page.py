@@ -1,0 +1,159 @@
+"""The report's page, and the tables that go with it."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
+from markupsafe import Markup, escape
+
+from qrl.analysis.scoring import SOLVED
+from qrl.config.recipe import as_yaml
+from qrl.core.words import count, counted, listed
+from qrl.reporting import answer
+from qrl.reporting.figures.figure import FRAME_SECONDS
+from qrl.reporting.figures.style import Palette
+from qrl.reporting.page.attachments import Attachments
+from qrl.reporting.page.descriptions import describe_learner
+from qrl.reporting.page.latex import latex, latex_label
+from qrl.reporting.page.notes import notes
+from qrl.reporting.page.scoreboard import final_score, scoreboard, steps_to_solve
+from qrl.reporting.page.thesis import verdicts
+from qrl.reporting.tables import study
+from qrl.reporting.tables.files import write_table
+from qrl.scheduling.provenance import Provenance
+from qrl.study.learner_results import LearnerResults
+from qrl.study.problem import FIRST_TUNING_SEED
+from qrl.study.results import TaskResults
+
+# A chapter shows the first that it has on its task and all on its runs, and folds its other figures away.
+_ON_TASK = ("task", "values", "values_around_prey")
+_ON_RUNS = ("score", "value_lost", "hunt")
+_ON_LIVE_RUNS = ("returns", "value_and_policy")
+_FROM_SCRATCH = "The same learner with nothing carried over from the earlier task, as a control."
+_TERMS = {
+    "bad-state": "bad states?",
+    "danger": "dangers?",
+    "discount": "discount",
+    "manual-reward": "manual reward",
+    "merging": "merging",
+    "modify": "Modify",
+    "option": "options?",
+    "shield": "shield",
+    "subgoal": "subgoals?",
+    "td-bonus": "TD bonus",
+    "tuning": "tuned",
+    "value": "optimal value",
+    "whole-method": "whole method",
+}
+_TERM = re.compile(r"\b(?:{})\b".format("|".join(f"({words})" for words in _TERMS.values())), re.IGNORECASE)
+
+
+def write_page(
+    tasks: list[TaskResults],
+    across: Path,
+    bundles: list[list[Path]],
+    palette: Palette,
+    provenance: Provenance,
+    folder: Path,
+) -> None:
+    """`across` holds the figures across tasks, and `bundles` each task's figures and exports."""
+    learners, attachments = study.by_task(tasks), Attachments()
+    write_table(study.environments(tasks), folder / "environments.csv")
+    write_table(study.with_swept(study.summary(learners), tasks), folder / "summary.csv")
+    write_table(study.timing(learners), folder / "timing.csv")
+    templates = _templates(palette)
+    (folder / "summary.tex").write_text(templates.get_template("summary.tex").render(tasks=tasks), "utf-8")
+
+    files = {path.name: attachments.download(path.name, path.read_bytes()) for path in sorted(folder.iterdir())}
+    figures, others = attachments.unpack([across], "")
+    _write_captions(figures, folder)
+    chapters = [_chapter(task, own, attachments, folder) for task, own in zip(tasks, bundles, strict=True)]
+    context = {
+        "chapters": chapters,
+        "levels": [knows for knows in answer.KNEW if any(learner.knows == knows for _, learner in learners)],
+        "verdicts": verdicts(tasks),
+        "learners": _sentences([learner for _, learner in learners], palette),
+        "figures": figures,
+        "files": files | others,
+        "provenance": provenance,
+    }
+    for name in ("index.html", "answer.txt"):
+        (folder / name).write_text(templates.get_template(name).render(context), "utf-8")
+
+
+def _chapter(task: TaskResults, bundles: list[Path], attachments: Attachments, folder: Path) -> dict[str, Any]:
+    figures, files = attachments.unpack(bundles, f"{task.name}/")
+    _write_captions(figures, folder / task.name)
+    named, levels = {figure["name"]: figure for figure in figures}, answer.standings(task.learners)
+    about = notes(task)
+    leading = ("task",) if about.advice else _ON_TASK  # a log's optimum is not its advice
+    on_task = [named.pop(name) for name in [name for name in leading if name in named][:1]]
+    on_runs = [named.pop(name) for name in (_ON_LIVE_RUNS if task.live else _ON_RUNS) if name in named]
+    return {
+        "name": task.name,
+        **about._asdict(),
+        "leaders": {knows: answer.leader(peers[0], task.learners) for knows, peers in levels.items()},
+        "findings": answer.findings(task.learners),
+        "scoreboard": scoreboard(task),
+        "on_task": on_task,
+        "on_runs": on_runs,
+        "folded": sorted(named.values(), key=lambda figure: figure["name"] not in ("policies", "regret")),
+        "files": files,
+        "settings": _settings(task),
+    }
+
+
+def _sentences(learners: list[LearnerResults], palette: Palette) -> dict[str, list[str]]:
+    """Describes each learner. It has several if it differs between tasks."""
+    sentences: dict[str, list[str]] = {learner.name: [] for learner in learners}
+    for learner in learners:
+        sentence = _FROM_SCRATCH if learner.name in palette.from_scratch else describe_learner(learner)
+        sentences[learner.name] = [*dict.fromkeys([*sentences[learner.name], sentence])]
+    return sentences
+
+
+def _settings(task: TaskResults) -> str:
+    """Returns those that ran, with their defaults and the winning candidates."""
+
+    def given(settings: dict[str, Any]) -> dict[str, Any]:
+        return {key: value for key, value in settings.items() if value is not None}
+
+    learners = {learner.name: given(learner.settings | {"steps": learner.budget}) for learner in task.learners}
+    return as_yaml({"environments": {task.name: given(task.settings)}, "learners": learners})
+
+
+def _write_captions(figures: list[dict[str, Any]], folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
+    captions = [{key: figure[key] for key in ("name", "title", "caption")} for figure in figures]
+    (folder / "figures.json").write_text(json.dumps(captions, indent=1))
+
+
+def _linked(text: str) -> Markup:
+    """Links each term's first use to its definition."""
+    unused = dict(enumerate(_TERMS, 1))
+
+    def link(match: re.Match[str]) -> str:
+        term = unused.pop(match.lastindex or 0, None)
+        return f'<a class="term" href="#{term}">{match[0]}</a>' if term else match[0]
+
+    return Markup(_TERM.sub(link, str(escape(text))))
+
+
+def _templates(palette: Palette) -> Environment:
+    templates = Environment(
+        loader=FileSystemLoader(Path(__file__).parent / "templates"),
+        autoescape=select_autoescape(["html"]),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {"count": count, "counted": counted, "listed": listed, "latex": latex, "linked": _linked}
+    templates.filters["label"] = lambda name: (
+        latex_label(palette.labels[name]) if name in palette.labels else latex(name)
+    )
+    templates.globals |= {"colour": palette.colour, "knew": answer.KNEW, "solved": SOLVED}
+    templates.globals |= {"first_tuning_seed": FIRST_TUNING_SEED, "frame_seconds": FRAME_SECONDS}
+    templates.globals |= {"steps_to_solve": steps_to_solve, "final_score": final_score}
+    return templates
