@@ -1,7 +1,6 @@
 """A way of acting that no longer learns. Either evaluator can score it."""
 
 from abc import ABC, abstractmethod
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -29,11 +28,7 @@ class TabularPolicy(Policy):
     """A probability for each pair of one task. Its observations are that task's state numbers."""
 
     def __init__(self, mdp: MDP, probabilities: Floats) -> None:
-        self.graph, self._probabilities = mdp.graph, probabilities
-
-    @cached_property
-    def _rng(self) -> np.random.Generator:
-        return np.random.default_rng(0)
+        self.graph, self._probabilities, self._rng = mdp.graph, probabilities, np.random.default_rng(0)
 
     def choose(self, observation: Any, legal: Any = None) -> int:
         first, last = self.graph.first_pair[observation : observation + 2]

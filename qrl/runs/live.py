@@ -21,9 +21,7 @@ class LiveTraining(Training):
     def __init__(self, agent: OnlineAgent, simulator: LiveSimulator, budget: int) -> None:
         self.agent, self.simulator, self.steps, self.policy = agent, simulator, 0, agent
         self.rewards, self.episode_ends = np.zeros(budget), list[int]()
-
-    def begin(self, seed: int) -> None:
-        self.observation, self.legal = self.simulator.reset(seed)
+        self.observation, self.legal = None, None
 
     def advance(self, until: int) -> bool:
         agent, began = self.agent, self.steps
@@ -50,7 +48,7 @@ class LiveRunner:
         with self.environment.live_simulators(2) as (simulator, second):
             training = LiveTraining(agent := self._agent(learner, seed), simulator, self.budget)
             with blaming_step(seed, lambda: training.steps), Code().running("the simulator"), agent.agent.running():
-                training.begin(seed)
+                training.observation, training.legal = simulator.reset(seed)
                 curve = training.follow(RolloutEvaluator(second, seed), self.limits, np.zeros(0, CURVE), 0.0)
         saved = np.frombuffer(agent.saved(), np.uint8) if keep_agent and learner.is_built_in else None
         return Run(

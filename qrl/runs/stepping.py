@@ -26,8 +26,8 @@ class Stepper:
             agent.interact(monitor)
             return
         shown = range(self.mdp.states) if isinstance(agent, TabularAgent) else self._observations
-        advance, (first_pair, actions) = specialised(_advance, monitor, 0), self._pairs
-        state, going = current_state(monitor.simulator), running(monitor)
+        first_pair, actions = self.graph.first_pair.tolist(), self.graph.action.tolist()
+        advance, state, going = specialised(_advance, monitor, 0), current_state(monitor.simulator), running(monitor)
         with agent.running():
             while going:
                 action = agent.act(observation := shown[state], self._legal[state])
@@ -60,10 +60,6 @@ class Stepper:
     @cached_property
     def _observations(self) -> Floats:
         return observations_of(self.mdp)
-
-    @cached_property
-    def _pairs(self) -> tuple[list[int], list[int]]:
-        return self.graph.first_pair.tolist(), self.graph.action.tolist()
 
     @cached_property
     def _legal(self) -> Bools:

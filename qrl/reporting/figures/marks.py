@@ -63,4 +63,5 @@ def dot_panels(
     figure, axes = panels(len(parts), 0, columns=len(parts), sharey=True)
     for ax, (data, x) in zip(axes, parts, strict=True):
         figure.set_figheight(0.9 + dots(ax, names, data, x, palette))
+        ax.tick_params(labelleft=ax is axes[0])
     return figure, axes
