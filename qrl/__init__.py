@@ -8,17 +8,19 @@ from qrl.core import fingerprint  # which notes the state of the source before a
 if TYPE_CHECKING:
     from qrl.api.advice import recommend
     from qrl.api.agents import agent, load_agent
+    from qrl.api.assessing import assess, evaluate
     from qrl.api.figures import plot, report
     from qrl.api.learning import learn
-    from qrl.api.tasks import environment, evaluate, export, merge, modify, solve, to_gymnasium
+    from qrl.api.tasks import environment, export, merge, modify, solve, to_gymnasium
     from qrl.core.errors import InputError
 
 _CALLS = {
     "qrl.api.advice": ["recommend"],
     "qrl.api.agents": ["agent", "load_agent"],
+    "qrl.api.assessing": ["assess", "evaluate"],
     "qrl.api.figures": ["plot", "report"],
     "qrl.api.learning": ["learn"],
-    "qrl.api.tasks": ["environment", "evaluate", "export", "merge", "modify", "solve", "to_gymnasium"],
+    "qrl.api.tasks": ["environment", "export", "merge", "modify", "solve", "to_gymnasium"],
     "qrl.core.errors": ["InputError"],
 }
 _MODULES = {name: module for module, names in _CALLS.items() for name in names}

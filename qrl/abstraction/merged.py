@@ -31,9 +31,8 @@ class Merged:
         goal = mask(self.cluster[graph.goal], count)
         acting = mask(self.cluster[~graph.terminal], count)
         start = acting & ~goal if (acting & ~goal).any() else acting
-        return MDP.as_listed(
-            rows, start.astype(float), goal, action_names=original.action_names, discount=original.discount
-        )
+        kept = {name: getattr(original, name) for name in ("action_names", "discount", "criterion", "in_costs")}
+        return MDP.as_listed(rows, start.astype(float), goal, **kept)
 
     def mean(self, per_pair: Floats) -> Floats:
         """Returns the members' mean of Q or of the manual reward."""

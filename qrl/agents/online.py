@@ -42,6 +42,7 @@ class OnlineAgent(Policy):
         discount: float,
         seed: int,
         bins: Bins | None = None,
+        variable_names: list[str] | None = None,
     ) -> None:
         self._learner, self._states, self._actions, self._discount = learner, states, actions, discount
         self._bins, self._cells = bins if learner.knowledge == "nothing" else None, None
@@ -50,7 +51,8 @@ class OnlineAgent(Policy):
         if learner.knowledge == "observations":
             if actions.count > MAX_ACTIONS:
                 raise InputError(f"knows: with observations, the limit is {MAX_ACTIONS} actions, not {actions.count:,}")
-            prior = ObservationKnowledge(states.names, states.continuous, actions.count, discount, None)
+            names = variable_names or states.names
+            prior = ObservationKnowledge(names, states.continuous, actions.count, discount, None)
         elif states.continuous and bins is None:
             raise InputError(f"method: {learner.method} needs a discrete observation, or one that knows observations")
         else:
@@ -60,6 +62,10 @@ class OnlineAgent(Policy):
             bounds = bounds_so_far(np.inf, -np.inf) if learner.is_built_in else (-np.inf, np.inf)
             prior = PriorKnowledge.dense(self._cells.cells, actions.count, discount, bounds)
         self.agent = learner.agent(prior, generator(seed, Stream.AGENT))
+
+    @property
+    def spaces(self) -> tuple[Space, ActionSpace]:
+        return self._states, self._actions
 
     def act(self, observation: Any, explore: bool = True, legal: Any = None) -> int:
         """With `explore=False` it acts greedily, which changes nothing in it. `legal` has a 0 or 1 for each action."""

@@ -43,12 +43,11 @@ class Advice:
 def advise(mdp: MDP) -> Advice:
     assert mdp.logged is not None
     graph, whole = mdp.graph, Sample(mdp, mdp.logged.counts)
-    tries = np.maximum(whole.tries, 1)  # where the log stops there is one action, which was never taken
-    behaviour = tries / totals(graph.state_of_pair, tries)[graph.state_of_pair]
+    behaviour = behaviour_of(mdp)
     logged = whole.appraise(behaviour)
 
     # Always taking the commonest action is a choice that looks at no outcome, so all steps can judge it.
-    usual = whole.appraise(graph.evenly(graph.greedy(tries)))
+    usual = whole.appraise(graph.evenly(graph.greedy(behaviour)))
     behaviour_value = mdp.start_value(logged.values)
     is_no_worse = mdp.start_value(usual.values) > behaviour_value
     base = usual if is_no_worse and _least_gain(whole, usual, logged) > -_NEGLIGIBLE * abs(behaviour_value) else logged
@@ -65,6 +64,12 @@ def advise(mdp: MDP) -> Advice:
             policy, estimate, record = candidate.policy, testing.estimate(candidate, level=LEVEL / len(_CAUTIONS)), gain
     value, low, high = map(float, estimate)
     return Advice(policy, value, low, high, behaviour, behaviour_value)
+
+
+def behaviour_of(mdp: MDP) -> Floats:
+    """Returns the policy that chooses as the log did."""
+    tries = np.maximum(np.asarray(mdp.tries), 1)  # where the log stops there is one action, which was never taken
+    return tries / totals(mdp.graph.state_of_pair, tries)[mdp.graph.state_of_pair]
 
 
 def halves(mdp: MDP) -> tuple[Floats, Floats]:

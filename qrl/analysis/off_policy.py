@@ -7,7 +7,8 @@ logged steps and y = r + discount × V(s') what a step is worth, the delta metho
 
 A pair's Var[y] also counts one imagined step that lies as far out as steps do over the whole log, since a few equal
 outcomes prove little. Where the log merely stops, the value may be that of any state, which widens the interval.
-It holds only for a policy that was chosen without these steps.
+It holds only for a policy that was chosen without these steps. A gain is taken as (1 - discount) × the value at a
+discount of nearly 1.
 """
 
 from dataclasses import replace
@@ -20,6 +21,7 @@ from qrl.analysis.statistics import LEVEL, Estimate
 from qrl.core.arrays import Floats, totals
 from qrl.core.mdp import MDP
 from qrl.planning.evaluation import PolicyEvaluation
+from qrl.planning.long_run import NEARLY_ONE
 
 
 class Appraisal(NamedTuple):
@@ -35,8 +37,11 @@ class Sample:
 
     def __init__(self, mdp: MDP, counts: Floats) -> None:
         assert mdp.logged is not None
+        self.logged, self._is_average = mdp.logged, mdp.criterion == "average"
+        if self._is_average:
+            mdp = replace(mdp, reward=(1 - NEARLY_ONE) * mdp.reward, discount=NEARLY_ONE, criterion="discounted")
         pair, every_pair = mdp.graph.pair_of_outcome, np.ones(mdp.graph.pairs, bool)
-        self.logged, self.layers, self.tries = mdp.logged, mdp.horizon or 1, totals(pair, counts)
+        self.layers, self.tries = mdp.horizon or 1, totals(pair, counts)
         probability = np.divide(counts, self.tries[pair], mdp.probability.copy(), where=self.tries[pair] > 0)
         self.mdp = replace(mdp, probability=probability).restricted(every_pair, probability > 0)
         self.counts, self.evaluator = counts[probability > 0], PolicyEvaluation(self.mdp)
@@ -52,7 +57,8 @@ class Sample:
     def usual_variance(self, worth: Floats) -> float:
         """Returns the variance of y over all steps. Even if all were alike, the next may not be."""
         mean = np.average(worth, weights=self.counts)
-        return float(np.average((worth - mean) ** 2, weights=self.counts) + mean**2 * self.layers / self.counts.sum())
+        size = mean * (1 - NEARLY_ONE) if self._is_average else mean
+        return float(np.average((worth - mean) ** 2, weights=self.counts) + size**2 * self.layers / self.counts.sum())
 
     def estimate(self, own: Appraisal, other: Appraisal | None = None, level: float = LEVEL) -> Estimate:
         """Estimates a policy's value, or its gain over another. The interval is NaN where a value is not finite."""

@@ -13,8 +13,9 @@ import numpy as np
 
 from qrl.core.arrays import Bools, Floats, Ints
 from qrl.core.errors import InputError
-from qrl.planning.evaluation import PolicyEvaluation
+from qrl.planning.long_run import evaluation_of
 from qrl.planning.optimum import ROUNDING, Optimum
+from qrl.planning.policy_iteration import TRY_AVERAGE
 from qrl.planning.solve import solve
 
 SOLVED = 0.98  # the least score that solves a task
@@ -43,17 +44,19 @@ class ScoreScale:
     def of(cls, optimum: Optimum) -> "ScoreScale":
         mdp, graph = optimum.mdp, optimum.mdp.graph
         optimal = optimum.start_value
-        if optimal == -np.inf:
-            name = mdp.first_name(graph.starts & np.isinf(optimum.values))
-            raise InputError(f"discount: at 1, every policy from the start state {name!r} risks losing for ever")
-        if optimum.rounding > 1e-3 * np.abs(optimum.values[np.isfinite(optimum.values)]).max():
+        require_finite(optimum)
+        if (
+            mdp.criterion == "discounted"
+            and optimum.rounding > 1e-3 * np.abs(optimum.values[np.isfinite(optimum.values)]).max()
+        ):
             raise InputError("discount: episodes are so long that rounding could hide a better policy; lower it")
-        evaluator = PolicyEvaluation(mdp)
+        evaluator = evaluation_of(mdp)
         random = evaluator.start_value(graph.evenly(np.ones(graph.pairs, bool)))
         choices_matter = (~optimum.tied & graph.reachable[graph.state_of_pair]).any()
         resolution = optimum.remainder + (ROUNDING if choices_matter else 1e-8) * abs(optimal)
         scale = min(optimal - random, turnover(optimum))
-        too_short = mdp.discount < 1 and choices_matter and (1 - SOLVED) * (optimal - random) <= resolution
+        is_discounted = mdp.criterion == "discounted" and mdp.discount < 1
+        too_short = is_discounted and choices_matter and (1 - SOLVED) * (optimal - random) <= resolution
         steps = mdp.start_value(evaluator.episode_lengths(graph.evenly(optimum.best)))
         return cls(optimal, random, scale if resolution < scale < np.inf else 0.0, resolution, steps, bool(too_short))
 
@@ -89,6 +92,14 @@ def turnover(optimum: Optimum) -> float:
     return -solve(replace(mdp, reward=-np.abs(mdp.reward))).start_value
 
 
+def require_finite(optimum: Optimum) -> None:
+    if optimum.start_value == -np.inf:
+        name = optimum.mdp.first_name(optimum.mdp.graph.starts & np.isinf(optimum.values))
+        raise InputError(
+            f"discount: at 1, every policy from the start state {name!r} risks losing for ever. {TRY_AVERAGE}"
+        )
+
+
 def require_long_enough(episode_limit: int, optimum: Optimum, scale: ScoreScale) -> None:
     """Refuses a limit that hides from every learner a part of what the optimal policy is paid."""
     mdp, graph = optimum.mdp, optimum.mdp.graph
@@ -96,7 +107,7 @@ def require_long_enough(episode_limit: int, optimum: Optimum, scale: ScoreScale)
     if not hidden.any() or optimum.tied.all():
         return
     beyond = replace(mdp, reward=np.abs(mdp.reward) * hidden[graph.origin])
-    if PolicyEvaluation(beyond).start_value(graph.evenly(optimum.best)) > (1 - SOLVED) * scale.size:
+    if evaluation_of(beyond).start_value(graph.evenly(optimum.best)) > (1 - SOLVED) * scale.size:
         raise InputError(
             f"episode_limit: {episode_limit:,} steps are too few to reach what the optimal policy earns. Raise it, or "
             "set horizon if the task itself ends after that many steps"

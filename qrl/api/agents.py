@@ -24,7 +24,7 @@ def agent(
     Parameters
     ----------
     observation_space
-        Discrete, MultiDiscrete, MultiBinary, a flat Box, or a Tuple of them.
+        Discrete, MultiDiscrete, MultiBinary, a flat Box, or a Tuple or Dict of them.
     action_space
         Discrete.
     settings

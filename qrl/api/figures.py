@@ -7,38 +7,40 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from qrl.api.learning import Runs, problem_of, tasks_of
+from qrl.api.assessing import Assessed
+from qrl.api.learning import Item, problem_of, tasks_of
 from qrl.api.recipes import recipe_of
+from qrl.api.runs import Runs
 from qrl.config.appearance import Appearance, Figures
 from qrl.config.study import DEFAULT_EXPORT_LIMIT, Seeds
 from qrl.core.errors import InputError
-from qrl.core.mdp import MDP
 from qrl.core.settings import validate
+from qrl.policies.assessment import REFERENCES
 from qrl.reporting.figures import learning, live_tasks
 from qrl.reporting.figures import tasks as task_figures
 from qrl.reporting.figures.canvas.choice import canvas_of
 from qrl.reporting.figures.catalogue import chapter_figures
 from qrl.reporting.figures.style import Palette
 from qrl.reporting.figures.theme import themed
-from qrl.scheduling.outputs import Request, submit_outputs, submit_report
+from qrl.scheduling.outputs import Request, submit_outputs, submit_report, with_references
 from qrl.scheduling.provenance import Provenance
 from qrl.scheduling.publishing import PAGE, publish
 from qrl.stages.script import bundle, stage_named
 from qrl.study.results import TaskResults
-from qrl.study.task import Live, as_task
+from qrl.study.task import as_task
 
 _OF_TASK = {"task": task_figures.draw_task, "modify": task_figures.draw_findings, "values": task_figures.draw_values}
 _OF_RUNS = {"score": learning.draw_scores, "regret": learning.draw_regret}
 
 
-def plot(*items: Runs | MDP, figure: str | None = None, ax: Axes | None = None, **figures: Any) -> Figure:
-    """Draws a task, or the runs of some learners on one task, as a matplotlib figure.
+def plot(*items: Item, figure: str | None = None, ax: Axes | None = None, **figures: Any) -> Figure:
+    """Draws a task, or what `learn` and `assess` returned for one task, as a matplotlib figure.
 
     Parameters
     ----------
     figure
-        The name of any figure in the report's chapter, such as "values" or "regret". By default the task itself, or the
-        learners' scores against steps.
+        The name of any figure in the report's chapter, such as "values" or "regret". By default the task itself, the
+        learners' scores against steps, or the spread of the policies' returns.
     ax
         Your own axes to draw on, in your own style.
     width, font, font_size, style
@@ -48,9 +50,10 @@ def plot(*items: Runs | MDP, figure: str | None = None, ax: Axes | None = None, 
     if tasks[1:]:
         raise InputError("plot: the runs should all be on one task, the same object; qrl.report takes several")
     task, palette = tasks[0], Palette(appearance)
-    if task.live and not task.learners:
+    if task.live and not task.learners and not task.policies:
         raise InputError("plot: a live task has no model to draw; plot what qrl.learn returns for it")
-    name = figure or ("returns" if task.live else "score" if task.learners else "task")
+    name = figure or (("returns" if task.live else "score") if task.learners else "risk" if task.policies else "task")
+    task = with_references(_call, task) if name in ("risk", "losses") else task
     if ax is not None:
         _draw_on(ax, name, task, palette)
         return ax.get_figure(root=True)  # type: ignore[return-value]
@@ -62,8 +65,8 @@ def plot(*items: Runs | MDP, figure: str | None = None, ax: Axes | None = None, 
     return drawn.figure
 
 
-def report(*items: Runs | MDP | Live, path: str | Path = "reports", **figures: Any) -> Path:
-    """Writes the report that `qrl run` would for these runs and tasks, and returns the path of its page.
+def report(*items: Item, path: str | Path = "reports", **figures: Any) -> Path:
+    """Writes the report that `qrl run` would for these tasks and results, and returns the path of its page.
 
     Parameters
     ----------
@@ -75,6 +78,7 @@ def report(*items: Runs | MDP | Live, path: str | Path = "reports", **figures: A
     tasks, appearance = _gathered(items, figures)
     if (path := Path(path).expanduser()).exists() and not path.is_dir():
         raise InputError(f"path: should be a folder, but {path} is a file")
+    tasks = [with_references(_call, task) for task in tasks]
     counts = next((item.counts for item in items if isinstance(item, Runs)), Seeds())
     provenance = Provenance.of(counts, recipe_of(items, [task.name for task in tasks], figures))
     with tempfile.TemporaryDirectory() as scratch:
@@ -89,8 +93,12 @@ def report(*items: Runs | MDP | Live, path: str | Path = "reports", **figures: A
     return path / PAGE
 
 
+def _call(stage: str, label: str, libraries: tuple[str, ...] = (), /, **arguments: Any) -> Any:
+    return stage_named(stage)(**arguments)
+
+
 def _draw_on(ax: Axes, name: str, task: TaskResults, palette: Palette) -> None:
-    if task.live and name == "returns":
+    if task.live and name == "returns" and task.learners:
         live_tasks.draw_returns(ax, task, palette)
     elif not task.live and name in _OF_RUNS and task.learners:
         _OF_RUNS[name](ax, task, palette)
@@ -103,8 +111,9 @@ def _draw_on(ax: Axes, name: str, task: TaskResults, palette: Palette) -> None:
 
 
 def _gathered(items: tuple[Any, ...], figures: dict[str, Any]) -> tuple[list[TaskResults], Appearance]:
-    """Returns a chapter for each task, with its runs."""
+    """Returns a chapter for each task, with its runs and policies."""
     runs = [item for item in items if isinstance(item, Runs)]
+    assessed = [item for item in items if isinstance(item, Assessed)]
     if not items:
         raise InputError("give a task, or what qrl.learn returned")
     if len({len(each.results.runs) for each in runs}) > 1:
@@ -114,13 +123,21 @@ def _gathered(items: tuple[Any, ...], figures: dict[str, Any]) -> tuple[list[Tas
     chapters: list[TaskResults] = []
     for given in tasks_of(items):
         task, own = as_task(given), [each for each in runs if each.task is given]
-        if len({each.name for each in own}) < len(own):
-            raise InputError("name: two runs on one task share a name; give each one, as in learn(task, name='mine')")
+        policies = [each.results for each in assessed if each.task is given]
+        names = [*(each.name for each in own), *(each.name for each in policies), *REFERENCES]
+        if len({*names}) < len(names):
+            raise InputError(
+                "name: two results on one task share a name; give each one, as in learn(task, name='mine')"
+            )
         problem, experiments = own[0].problem if own else problem_of(task), [each.sequence.experiment for each in own]
         kind, settings = task.settings.kind, task.settings.plain()
         earlier = sum(chapter.settings["kind"] == kind for chapter in chapters)
         name = f"{kind}_{earlier + 1}" if earlier else kind
         chapters.append(
-            TaskResults(problem, task.settings.subgoals, name, task.settings.describe(), settings, experiments)
+            TaskResults(
+                problem, task.settings.subgoals, name, task.settings.describe(), settings, experiments, policies
+            )
         )
-    return chapters, Appearance.of({each.name: each.candidates[0].label for each in runs}, validate(Figures, figures))
+    labels = {each.name: each.candidates[0].label for each in runs}
+    labels |= {each.name: (each.given or {}).get("label") for each in assessed}
+    return chapters, Appearance.of(labels, validate(Figures, figures))

@@ -1,97 +1,31 @@
 """Running a learner on a task."""
 
-import io
 from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
-import pandas as pd
 from tqdm.auto import tqdm
 
-from qrl.agents.learner import Learner
-from qrl.agents.online import OnlineAgent
 from qrl.agents.python import PythonLearner
-from qrl.config.study import Seeds, candidates
-from qrl.core.arrays import Floats
+from qrl.api.assessing import Assessed, assess_fixed
+from qrl.api.runs import Runs
+from qrl.config.candidates import candidates, is_fixed
+from qrl.config.study import Seeds
 from qrl.core.errors import InputError
 from qrl.core.mdp import MDP
 from qrl.core.settings import validate
-from qrl.planning.solve import solve
-from qrl.reporting.tables.states import action_values
-from qrl.reporting.tables.study import curves, summary
-from qrl.runs.run import Run
 from qrl.stages.probe_simulator import probe_simulator
 from qrl.stages.script import stage_named
-from qrl.study.experiment import Experimenter, TaskSequence
-from qrl.study.learner_results import LearnerResults
+from qrl.study.experiment import Experimenter
 from qrl.study.problem import Problem, Solution, TableProblem
 from qrl.study.task import Live, Task, as_task
 
+Item = Runs | Assessed | MDP | Live  # of a figure or a report
 _MAY_CHANGE = {"steps", "subgoals", "label"}  # on a warm start
-
-
-@dataclass(frozen=True, repr=False)
-class Runs:
-    task: Task | Live
-    problem: Problem
-    given: dict[str, Any]  # the learner's keywords
-    candidates: list[Learner]
-    counts: Seeds
-    sequence: TaskSequence
-
-    @property
-    def name(self) -> str:
-        return self.sequence.experiment.name
-
-    @cached_property
-    def results(self) -> LearnerResults:
-        return LearnerResults.of(self.sequence.experiment, self.problem)
-
-    @cached_property
-    def summary(self) -> pd.DataFrame:
-        return summary([(self.task.settings.kind, self.results)])
-
-    @cached_property
-    def curves(self) -> pd.DataFrame:
-        return curves([(self.task.settings.kind, self.results)])
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        """Those that ran: the defaults filled in, and the best of any candidates."""
-        return self.results.settings
-
-    def q(self, seed: int = 0) -> Floats:
-        """Returns a run's final action values, one for each legal action of each state."""
-        if (q := self._run(seed).q) is None:
-            raise InputError("this run has no table of action values")
-        return q
-
-    def policy(self, seed: int = 0) -> pd.DataFrame:
-        """Returns a run's final action values under the task's names, with each action's probability."""
-        return action_values(Task.of(self.task), self._run(seed).q, self._run(seed).policy)
-
-    def agent(self, seed: int = 0) -> OnlineAgent:
-        """Returns a live run's final agent, which can act, learn on and be saved."""
-        if (saved := self._run(seed).agent) is None:
-            raise InputError("only a built-in learner on a live task leaves an agent")
-        return OnlineAgent.load(io.BytesIO(saved.tobytes()), "the run's agent")
-
-    def _run(self, seed: int) -> Run:
-        if seed not in range(len(self.results.runs)):
-            raise InputError(f"seed: should be from 0 to {len(self.results.runs) - 1}, not {seed!r}")
-        return self.results.runs[seed]
-
-    def __repr__(self) -> str:
-        return self.summary.iloc[0].to_string()
-
-    def _repr_html_(self) -> str:
-        return self.summary.to_html(index=False)
 
 
 def learn(
     task: MDP | Live, *, name: str | None = None, after: Runs | None = None, progress: bool = True, **settings: Any
-) -> Runs:
+) -> Runs | Assessed:
     """Runs a learner on a task for several seeds, and scores it as it goes. The keywords are as in a config.
 
     Parameters
@@ -100,6 +34,7 @@ def learn(
         "qualitative", the default, "q_learning", "sarsa", "q_lambda", "dyna_q", "prioritized_sweeping", "psrl",
         "mbie_eb", "options", "independent_q", or a class of your own. Each has keys of its own, such as `alpha`, and an
         unknown key is answered with a list of them. A list of values gives candidates, of which the best runs.
+        "fixed" is a policy that does not learn, for which the result is that of `assess`.
     knows
         What it is told, where the method has a choice: "nothing", "observations" or "graph".
     steps
@@ -132,6 +67,8 @@ def learn(
     if after is not None:
         settings, study = _warm_started(after, task, settings), after.counts.model_dump() | study
     method = settings.get("method")
+    if not callable(method) and is_fixed(settings):
+        return assess_fixed(task, name, settings)
     learners = candidates(_of_class(settings) if callable(method) else settings)
     counts, given = validate(Seeds, study), task.settings
     if isinstance(learners[0].steps, dict) or learners[0].only is not None:
@@ -161,15 +98,16 @@ def _of_class(settings: dict[str, Any]) -> dict[str, Any]:
     return ours | {"method": "python", "class": settings["method"], "options": own | dict(settings.get("options", {}))}
 
 
-def tasks_of(items: Iterable[Runs | MDP | Live]) -> list[MDP | Live]:
-    """Returns each task once, in order. A run stands for its task."""
-    return list({id(task): task for task in (item.task if isinstance(item, Runs) else item for item in items)}.values())
+def tasks_of(items: Iterable[Item]) -> list[MDP | Live]:
+    """Returns each task once, in order. A result stands for its task."""
+    tasks = (item.task if isinstance(item, Runs | Assessed) else item for item in items)
+    return list({id(task): task for task in tasks}.values())
 
 
 def problem_of(task: Task | Live) -> Problem:
     if isinstance(task, Live):
         return probe_simulator(task.settings)
-    return TableProblem(task, None, Solution.of(solve(task, task.settings.solver)), task.structure)
+    return TableProblem(task, None, Solution.of(task.optimum), task.structure)
 
 
 def _warm_started(after: Runs, task: Task | Live, settings: dict[str, Any]) -> dict[str, Any]:

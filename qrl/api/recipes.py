@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from qrl.api.learning import Runs, tasks_of
+from qrl.api.assessing import Assessed
+from qrl.api.learning import Item, tasks_of
+from qrl.api.runs import Runs
 from qrl.config.recipe import Recipe
 from qrl.config.study import parse_config
 from qrl.core.errors import InputError
@@ -12,14 +14,15 @@ from qrl.environments.base import Environment
 from qrl.study.task import Live, as_task
 
 
-def recipe_of(items: Sequence[Runs | MDP | Live], names: list[str], figures: dict[str, Any]) -> Recipe | None:
+def recipe_of(items: Sequence[Item], names: list[str], figures: dict[str, Any]) -> Recipe | None:
     """Returns None if no config can say the same, as where an object stood for a file. `names` are the tasks'."""
     runs = [item for item in items if isinstance(item, Runs)]
-    tasks, learners = dict(zip(names, tasks_of(items), strict=True)), {each.name: each.given for each in runs}
-    differ = any((each.given, each.counts) != (learners[each.name], runs[0].counts) for each in runs)
-    if differ or any(each.sequence.tasks[1:] for each in runs):
+    entries = [item for item in items if isinstance(item, Runs | Assessed)]
+    tasks, learners = dict(zip(names, tasks_of(items), strict=True)), {each.name: each.given or {} for each in entries}
+    differ = any(each.given != learners[each.name] for each in entries)
+    if differ or any(each.counts != runs[0].counts or each.sequence.tasks[1:] for each in runs):
         return None
-    ran = {(each.name, id(each.task)) for each in runs}
+    ran = {(each.name, id(each.task)) for each in entries}
     only = {learner: [name for name, task in tasks.items() if (learner, id(task)) in ran] for learner in learners}
     if any(_has_objects(as_task(task).settings) for task in tasks.values()):
         return None

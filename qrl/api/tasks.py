@@ -10,8 +10,7 @@ from qrl.abstraction.categories import categories
 from qrl.abstraction.clusters import cluster
 from qrl.abstraction.merged import Merged
 from qrl.agents.thesis.temporal_difference import Merge
-from qrl.api.learning import Runs
-from qrl.api.policies import probabilities
+from qrl.analysis.scoring import require_finite
 from qrl.core.arrays import Floats
 from qrl.core.errors import InputError
 from qrl.core.mdp import MDP
@@ -21,7 +20,6 @@ from qrl.environments.registry import parse_environment
 from qrl.formats.arrays import NAMES as ARRAY_NAMES
 from qrl.formats.registry import write
 from qrl.planning import solve as solvers
-from qrl.planning.evaluation import PolicyEvaluation
 from qrl.planning.optimum import Optimum
 from qrl.simulation.as_gymnasium import TaskEnv
 from qrl.structure.modify import Structure
@@ -43,6 +41,8 @@ def environment(**settings: Any) -> Task | Live:
         Each has keys of its own, and an unknown key is answered with a list of them.
     discount
         From 0 to 1. By default what the task's file says, or else 0.99.
+    criterion
+        "average" maximises the long-run reward a step, in place of the discounted sum.
     steps, episode_limit
         A learner's budget, and the steps after which its episodes are cut short.
     horizon
@@ -91,7 +91,8 @@ def solve(task: MDP, method: Solver | None = None, tolerance: float = 0.0) -> Op
     -------
     The optimum. `.values` and `.policy` have shape (states,), and the policy holds each state's best action, or -1 if
     it is terminal. `.q` has a value for each legal action of each state. `.start_value` is the mean over the start
-    distribution. `.error_bound`, `.method` and `.iterations` say how it was found.
+    distribution. `.error_bound`, `.method` and `.iterations` say how it was found. Under `criterion="average"`,
+    `.start_value` is the long-run reward a step, and `.values` is the bias.
 
     Examples
     --------
@@ -99,27 +100,10 @@ def solve(task: MDP, method: Solver | None = None, tolerance: float = 0.0) -> Op
     -7.0
     """
     task, chosen = Task.of(task), validate(_Solving, {"method": method, "tolerance": tolerance})
-    return solvers.solve(task, chosen.method or task.settings.solver, chosen.tolerance)
-
-
-def evaluate(task: MDP, policy: Any = None) -> Floats:
-    """Works out each state's exact value under a policy, as an array of shape (states,).
-
-    Parameters
-    ----------
-    policy
-        By default the uniform random one. What `solve`, `learn` and `recommend` return, and a dict from states to
-        actions, are matched by name. A plain array holds an action for each state, or weights of shape (states,
-        actions).
-
-    Examples
-    --------
-    >>> task = qrl.environment(kind="hanoi", disks=1, discount=1)
-    >>> task.start_value(qrl.evaluate(task))
-    -2.0
-    """
-    task = Task.of(task)
-    return PolicyEvaluation(task).values(probabilities(task, policy.policy() if isinstance(policy, Runs) else policy))
+    optimum = solvers.solve(task, chosen.method or task.settings.solver, chosen.tolerance)
+    if np.isneginf(optimum.values[~task.graph.terminal]).all():
+        require_finite(optimum)
+    return optimum
 
 
 def modify(task: MDP) -> Structure:

@@ -6,12 +6,15 @@ from pydantic.json_schema import models_json_schema
 
 from qrl.agents.registry import DEFAULT_METHOD, METHODS
 from qrl.agents.thesis.temporal_difference import Merge
-from qrl.config.study import NEVER_TUNED, StudySettings
+from qrl.config.candidates import NEVER_TUNED
+from qrl.config.study import StudySettings
+from qrl.core.settings import Settings
 from qrl.environments.registry import KINDS
+from qrl.policies.fixed import Fixed
 
 
 def config_schema() -> dict[str, Any]:
-    learners = list(dict.fromkeys(METHODS.values()))
+    learners: list[type[Settings]] = [*dict.fromkeys(METHODS.values()), Fixed]
     references, schema = models_json_schema([(model, "validation") for model in [*KINDS.values(), *learners]])
     definitions = schema["$defs"]
 

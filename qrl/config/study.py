@@ -1,32 +1,30 @@
 """A study's config, validated: its environments, and each learner's candidates."""
 
-import json
-import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from itertools import product
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import Field
 
 from qrl.agents.learner import Learner
-from qrl.agents.registry import parse_learner
 from qrl.config.appearance import Appearance, Figures
+from qrl.config.candidates import Entry, candidates, fixed_candidates, is_fixed
 from qrl.config.recipe import Recipe
 from qrl.config.strict_yaml import read_yaml
-from qrl.config.sweeps import Swept, expanded, nested, overlay
+from qrl.config.sweeps import Swept, expanded, overlay
 from qrl.core.errors import InputError, blaming
-from qrl.core.settings import Natural, Settings, refuse_unused, suggestion, validate
+from qrl.core.settings import Natural, Settings, suggestion, validate
 from qrl.environments.base import Environment
 from qrl.environments.registry import parse_environment
+from qrl.policies.assessment import REFERENCES
+from qrl.policies.fixed import Fixed
 from qrl.runs.run import CHECKPOINT_RATIO
 
-MAX_CANDIDATES = 1000
 DEFAULT_EXPORT_LIMIT = 200_000
-NEVER_TUNED = ("method", "knows", "path", "steps", "only", "subgoals", "reads", "shield", "label")
 FROM_SCRATCH = "{} (from scratch)"  # the name of a learner's control in an environment with `after`
 # An environment's name becomes a folder beside the report's own files.
 _BAD_FOLDER = re.compile(
@@ -56,17 +54,22 @@ class Config:
     study: StudySettings
     environments: dict[str, Environment]
     learners: dict[str, list[Learner]]  # each one's candidates
+    policies: dict[str, list[Fixed]]  # the same, for the entries that do not learn
     swept: dict[str, Swept]  # for the environments that a sweep made
     raw: dict[str, Any]  # as the user wrote it
 
     @property
     def recipe(self) -> Recipe:
-        learners = (candidate for own in self.learners.values() for candidate in own)
-        return Recipe.of(self.raw, [self.study.figures, *self.environments.values(), *learners])
+        entries = chain[Settings](*self.learners.values(), *self.policies.values())
+        return Recipe.of(self.raw, [self.study.figures, *self.environments.values(), *entries])
 
     @property
     def appearance(self) -> Appearance:
-        return Appearance.of({name: own[0].label for name, own in self.learners.items()}, self.study.figures)
+        labels = {name: own[0].label for name, own in (self.learners | self.policies).items()}
+        return Appearance.of(labels, self.study.figures)
+
+    def policies_on(self, name: str) -> dict[str, list[Fixed]]:
+        return {policy: own for policy, own in self.policies.items() if name in (own[0].only or [name])}
 
     def learners_on(self, name: str) -> dict[str, list[Learner]]:
         return {
@@ -98,57 +101,33 @@ def parse_config(raw: dict[str, Any], folder: Path | None = None) -> Config:
             with blaming(f"environments.{name}"):
                 environments[name].size()
     environments = {name: _after_in_sweep(name, environment, swept) for name, environment in environments.items()}
-    learners = {
-        name: [_across_sweeps(learner, swept) for learner in candidates(settings or {}, f"learners.{name}", folder)]
-        for name, settings in (study.learners or {}).items()
-    }
-    for name, (learner, *_) in learners.items():
-        _check_environments(learner, f"learners.{name}", environments)
-    config = Config(study, environments, learners, swept, raw)
+    learners: dict[str, list[Learner]] = {}
+    policies: dict[str, list[Fixed]] = {}
+    for name, entry in (study.learners or {}).items():
+        if is_fixed(entry := entry or {}, where := f"learners.{name}"):
+            if name in REFERENCES:
+                raise InputError(f"{where}: the report has a policy of that name already; rename it")
+            policies[name] = [_across_sweeps(each, swept) for each in fixed_candidates(entry, where, folder)]
+            _check_names(policies[name][0].only or [], f"{where}.only", environments)
+        else:
+            learners[name] = [_across_sweeps(each, swept) for each in candidates(entry, where, folder)]
+            _check_environments(learners[name][0], where, environments)
+    config = Config(study, environments, learners, policies, swept, raw)
     for name in environments:
         _check_after(config, name)
     return config
 
 
-def candidates(raw: dict[str, Any], where: str = "", folder: Path | None = None) -> list[Learner]:
-    """Returns a learner for each combination of the values in its lists."""
-    lists = dict(sorted(_lists(raw)))
-    for path, values in lists.items():
-        if not values:
-            raise InputError(f"{'.'.join((where, *path)).lstrip('.')}: the list of candidates is empty")
-    if (count := math.prod(map(len, lists.values()))) > MAX_CANDIDATES:
-        raise InputError(f"{where or 'learner'}: its lists make {count:,} candidates; the limit is {MAX_CANDIDATES:,}")
-    choices = (
-        reduce(overlay, (nested(path, value) for path, value in zip(lists, values, strict=True)), raw)
-        for values in product(*lists.values())
-    )
-    learners = [parse_learner(choice, where, folder) for choice in choices]
-    if len({learner.knowledge for learner in learners}) > 1:
-        raise InputError(f"{where or 'learner'}: its candidates must all know the same; make them separate learners")
-    if len({learner.merge_episode is None for learner in learners}) > 1:
-        raise InputError(f"{where or 'learner'}: its candidates must all merge, or none; make them separate learners")
-    refuse_unused(learners, where)
-    return list({json.dumps(learner.plain(local=True)): learner for learner in learners}.values())
-
-
-def _lists(raw: dict[str, Any], path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], list[Any]]]:
-    for key, value in raw.items():
-        if isinstance(value, dict) and key != "steps":
-            yield from _lists(value, (*path, key))
-        elif isinstance(value, list) and (path or key not in NEVER_TUNED):
-            yield (*path, key), value
-
-
-def _across_sweeps(learner: Learner, swept: dict[str, Swept]) -> Learner:
+def _across_sweeps(entry: Entry, swept: dict[str, Swept]) -> Entry:
     """Under `only` and `steps`, a sweep's name stands for all of its environments."""
 
     def members(name: str) -> list[str]:
         return [member for member, place in swept.items() if place.name == name] or [name]
 
-    only, steps = learner.only and [member for name in learner.only for member in members(name)], learner.steps
-    if isinstance(steps, dict):
-        steps = {member: steps.get(member, count) for name, count in steps.items() for member in members(name)}
-    return learner.model_copy(update={"only": only, "steps": steps}) if swept else learner
+    changes: dict[str, Any] = {"only": entry.only and [member for name in entry.only for member in members(name)]}
+    if isinstance(steps := getattr(entry, "steps", None), dict):
+        changes["steps"] = {each: steps.get(each, count) for name, count in steps.items() for each in members(name)}
+    return entry.model_copy(update=changes) if swept else entry
 
 
 def _after_in_sweep(name: str, environment: Environment, swept: dict[str, Swept]) -> Environment:
@@ -163,14 +142,15 @@ def _after_in_sweep(name: str, environment: Environment, swept: dict[str, Swept]
     return environment.model_copy(update={"after": alike[0]}) if members else environment
 
 
+def _check_names(names: Iterable[str], where: str, environments: dict[str, Environment]) -> None:
+    for name in names:
+        if name not in environments:
+            raise InputError(f"{where}: there is no environment {name!r}{suggestion(name, environments)}")
+
+
 def _check_environments(learner: Learner, where: str, environments: dict[str, Environment]) -> None:
-    for key, names in (
-        ("only", learner.only or []),
-        ("steps", learner.steps if isinstance(learner.steps, dict) else []),
-    ):
-        for name in names:
-            if name not in environments:
-                raise InputError(f"{where}.{key}: there is no environment {name!r}{suggestion(name, environments)}")
+    _check_names(learner.only or [], f"{where}.only", environments)
+    _check_names(learner.steps if isinstance(learner.steps, dict) else [], f"{where}.steps", environments)
     needs = {name: learner.unmet_need(environments[name]) for name in learner.only or environments}
     suited = [name for name, need in needs.items() if not need]
     if not suited or (learner.only and any(needs.values())):
@@ -181,18 +161,17 @@ def _check_environments(learner: Learner, where: str, environments: dict[str, En
 
 
 def _check_after(config: Config, name: str) -> None:
-    environments, chain, where = config.environments, [name], f"environments.{name}.after"
-    while (earlier := environments[chain[-1]].after) is not None:
-        if earlier not in environments:
-            raise InputError(f"{where}: there is no environment {earlier!r}{suggestion(earlier, environments)}")
-        if earlier in chain:
-            raise InputError(f"{where}: it leads round in a circle, by {' after '.join([*chain, earlier])}")
-        chain.append(earlier)
-    if len(chain) > 1 and any(environments[each].live_task is not None for each in chain[:2]):
+    environments, tasks, where = config.environments, [name], f"environments.{name}.after"
+    while (earlier := environments[tasks[-1]].after) is not None:
+        _check_names([earlier], where, environments)
+        if earlier in tasks:
+            raise InputError(f"{where}: it leads round in a circle, by {' after '.join([*tasks, earlier])}")
+        tasks.append(earlier)
+    if len(tasks) > 1 and any(environments[each].live_task is not None for each in tasks[:2]):
         raise InputError(f"{where}: both environments need a table, and a live task has none")
-    for learner in config.learners_on(name) if len(chain) > 1 else []:
-        if learner not in config.learners_on(chain[1]):
-            raise InputError(f"{where}: {learner} does not run on {chain[1]!r}, so it has nothing to start from")
+    for learner in config.learners_on(name) if len(tasks) > 1 else []:
+        if learner not in config.learners_on(tasks[1]):
+            raise InputError(f"{where}: {learner} does not run on {tasks[1]!r}, so it has nothing to start from")
         if FROM_SCRATCH.format(learner) in config.learners:
             raise InputError(
                 f"learners: {FROM_SCRATCH.format(learner)!r} is the name of the control of {learner}; rename it"

@@ -56,3 +56,10 @@ def flatten(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:
     for key, value in settings.items():
         flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
     return flat
+
+
+def differences(settings: list[dict[str, Any]]) -> dict[str, list[Any]]:
+    """Returns each key that they differ in, with every one's value."""
+    flat = [*map(flatten, settings)]
+    columns = {key: [own.get(key) for own in flat] for keys in flat for key in keys}
+    return {key: values for key, values in columns.items() if values.count(values[0]) < len(values)}

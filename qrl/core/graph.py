@@ -171,8 +171,15 @@ class Graph:
     @cached_property
     def start_distance(self) -> Ints:
         """The fewest steps after which an episode can be in each state and go on."""
+        return self._steps_from_start(np.ones(self.pairs, bool))
+
+    def reached_by(self, pairs: Bools) -> Bools:
+        """Returns the states in which an episode can come to take an action, if it takes only these pairs."""
+        return (self._steps_from_start(pairs) != UNREACHABLE) & ~self.terminal
+
+    def _steps_from_start(self, pairs: Bools) -> Ints:
         first, outcomes = self.first_outcome[self.first_pair], np.arange(len(self.ends), dtype=np.int32)
-        goes_on = ~self.ends & (self.successor != REDRAW)
+        goes_on = ~self.ends & (self.successor != REDRAW) & pairs[self.pair_of_outcome]
         return _search(first, outcomes, self.successor, goes_on, np.flatnonzero(self.starts), 0)
 
     @cached_property

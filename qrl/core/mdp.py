@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 from unicodedata import normalize
 
 import numpy as np
 
-from qrl.core.arrays import Bools, Floats, Ints, mask, offsets, run_starts
+from qrl.core.arrays import Bools, Floats, Ints, mask, offsets, renumber, run_starts
 from qrl.core.errors import InputError
 from qrl.core.graph import REDRAW, Graph
 from qrl.core.termination import absorbing, default_wins
@@ -20,6 +20,7 @@ DEFAULT_DISCOUNT = 0.99
 SUM_TOLERANCE = 0.0101  # readers take probabilities that sum this near to 1 as rounded, like 0.33 three times
 
 StateName = str | int | tuple[int, int]  # a name, or [x, y] on a grid
+Criterion = Literal["discounted", "average"]
 
 
 class Outcomes(NamedTuple):
@@ -78,9 +79,12 @@ class MDP:
     action_names: Sequence[str]
     names: Sequence[str] | None = None  # of the states; cells or numbers name them otherwise
     layout: Layout | None = None
-    discount: float = DEFAULT_DISCOUNT
+    discount: float = DEFAULT_DISCOUNT  # under the average criterion it only guides the learners
+    criterion: Criterion = "discounted"
+    in_costs: bool = False  # whether its author speaks of costs, which are the rewards negated
     source: dict[str, Any] = field(default_factory=dict)  # the settings that built it
     variables: dict[str, Floats] = field(default_factory=dict)  # named numbers that describe each state
+    texts: dict[str, list[str]] = field(default_factory=dict)  # what a variable's numbers stand for, if it holds text
     estimated: str = ""  # why the numbers are only estimates, if they are
     logged: Logged | None = None
     remarks: Sequence[str] = ()  # for the report, on how the task was read
@@ -115,7 +119,8 @@ class MDP:
         wins = ends & goal[rows.successor] & (True if rows.wins is None else rows.wins)
 
         pair = rows.state.astype(np.int64) * actions + rows.action
-        order = np.lexsort((2 * rows.successor + ends, pair))
+        move = 2 * (rows.successor - REDRAW) + ends
+        order = np.argsort(renumber(pair) * np.int64(2 * states + 2) + move, kind="stable")
         order = order[rows.probability[order] > 0]
         pair, successor, ends, reward = pair[order], rows.successor[order], ends[order], rows.reward[order]
         kept = np.flatnonzero(run_starts(pair, successor, ends, reward))
@@ -159,6 +164,17 @@ class MDP:
         if self.layout is None:
             return [str(state) for state in range(self.states)]
         return [f"({x},{y})" for x, y in self.layout.cells.astype(int).tolist()]
+
+    @property
+    def timeless_variables(self) -> dict[str, Floats]:
+        """With a horizon, the last variable is the time."""
+        return dict([*self.variables.items()][: -1 if self.horizon else None])
+
+    def shown(self, variable: str, number: float) -> str | float:
+        """Returns a value of a variable as its author wrote it: as text, as a whole number, or else as it is."""
+        if variable in self.texts and number >= 0:
+            return self.texts[variable][int(number)]
+        return int(number) if float(number).is_integer() else float(number)
 
     @property
     def tries(self) -> Ints | None:
@@ -210,7 +226,8 @@ class MDP:
         return self if discount is None else replace(self, discount=discount)
 
     def __repr__(self) -> str:
-        return f"MDP({self.states:,} states, {len(self.action_names)} actions, discount {self.discount})"
+        criterion = "average reward" if self.criterion == "average" else f"discount {self.discount}"
+        return f"MDP({self.states:,} states, {len(self.action_names)} actions, {criterion})"
 
 
 def refuse_oversize(states: int, outcomes: int) -> None:

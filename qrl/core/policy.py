@@ -8,12 +8,16 @@ import numpy as np
 from qrl.core.arrays import Floats, Ints, mask
 from qrl.core.compiled import kernel
 from qrl.core.mdp import MDP
+from qrl.core.spaces import ActionSpace
 
 
 class Policy(ABC):
     @abstractmethod
     def choose(self, observation: Any, legal: Any = None) -> Any:
         """Returns an action for a simulator's `step`. `legal` is its mask, if it gives one."""
+
+    def begin_episode(self) -> None:  # noqa: B027 (most need nothing)
+        """A simulator has been reset."""
 
     def probabilities(self, mdp: MDP) -> Floats:
         """Returns each pair's probability in its state. By default it is asked in each state, by the state's number."""
@@ -37,6 +41,14 @@ class TabularPolicy(Policy):
 
     def probabilities(self, mdp: MDP) -> Floats:
         return self._probabilities
+
+
+class RandomPolicy(Policy):
+    def __init__(self, space: ActionSpace) -> None:
+        self.space, self.rng = space, np.random.default_rng(0)
+
+    def choose(self, observation: Any, legal: Any = None) -> Any:
+        return self.space.actions[self.rng.choice(self.space.count if legal is None else np.flatnonzero(legal))]
 
 
 @kernel

@@ -99,7 +99,7 @@ class RunsFile(Settings):
 
     path: InputFile | None = None
     options: Options = {}
-    """Keyword arguments for the function or class. Of a learner, a list gives candidates."""
+    """Keyword arguments for the function or class. Of a learner or a policy, a list gives candidates."""
     reads: Reads = None
 
     @property

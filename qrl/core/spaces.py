@@ -23,14 +23,14 @@ class Space:
     @classmethod
     def of(cls, space: Any, key: str) -> "Space":
         """`key` is the setting to blame."""
-        found = cls._of(space, key)
+        found = cls.flattened(space, key)
         limit = MAX_VARIABLES if found.continuous else MAX_DISCRETE_VARIABLES
         if not 0 < len(found.sizes) <= limit:
             raise InputError(f"{key}: the observation has {len(found.sizes):,} variables; the limit is {limit}")
         return found
 
     @classmethod
-    def _of(cls, space: Any, key: str) -> "Space":
+    def flattened(cls, space: Any, key: str) -> "Space":
         from gymnasium import spaces
 
         if isinstance(space, spaces.Discrete):
@@ -39,8 +39,8 @@ class Space:
             return cls(space.start.ravel().tolist(), space.nvec.ravel().tolist())
         if isinstance(space, spaces.MultiBinary):
             return cls([0] * math.prod(space.shape), [2] * math.prod(space.shape))
-        if isinstance(space, spaces.Tuple):
-            parts = [cls._of(part, key) for part in space]
+        if isinstance(space, spaces.Tuple | spaces.Dict):
+            parts = [cls.flattened(part, key) for part in _parts(space.spaces)]
             return cls([start for part in parts for start in part.starts], [n for part in parts for n in part.sizes])
         if isinstance(space, spaces.Box) and len(space.shape) <= 1:
             if space.dtype.kind == "f":
@@ -49,8 +49,8 @@ class Space:
             return cls(low, [last - first + 1 for first, last in zip(low, high, strict=True)])
         found = f"an image or other Box of shape {space.shape}" if isinstance(space, spaces.Box) else f"{space!s:.80}"
         raise InputError(
-            f"{key}: should be Discrete, MultiDiscrete, MultiBinary, a flat Box or a Tuple of them, within the limit "
-            f"of {MAX_VARIABLES} variables, not {found}"
+            f"{key}: should be Discrete, MultiDiscrete, MultiBinary, a flat Box, or a Tuple or Dict of them, within "
+            f"the limit of {MAX_VARIABLES} variables, not {found}"
         )
 
     @property
@@ -137,6 +137,12 @@ class Bins:
     def cells(self) -> int:
         return math.prod(self.counts)
 
+    @property
+    def centres(self) -> Floats:
+        """Indexed [cell, variable]."""
+        shares = (np.indices(tuple(self.counts)).reshape(len(self.counts), -1).T + 0.5) / self.counts
+        return self.low + shares * np.subtract(self.high, self.low)
+
     def cell_of(self, observations: Floats) -> Ints:
         position = np.floor((observations - self.low) / np.subtract(self.high, self.low) * self.counts).astype(int)
         return np.ravel_multi_index(tuple(position.T), self.counts, mode="clip")
@@ -155,7 +161,12 @@ def _is_among(number: Any, start: int, size: int) -> bool:
     return start <= number < start + size and number == int(number) if size else abs(number) < _MAX_SIZE
 
 
+def _parts(whole: Any) -> Any:
+    """A dict's parts are taken in the order of their keys."""
+    return [whole[key] for key in sorted(whole)] if isinstance(whole, dict) else whole
+
+
 def _flat(observation: Any) -> list[Any]:
-    if isinstance(observation, tuple | list):
-        return [number for part in observation for number in _flat(part)]
+    if isinstance(observation, tuple | list | dict):
+        return [number for part in _parts(observation) for number in _flat(part)]
     return [observation] if type(observation) is int else np.ravel(observation).tolist()

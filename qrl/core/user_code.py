@@ -60,7 +60,7 @@ class UserCode(Code):
         """Returns the file's global names."""
         with self.running(path.name):
             names = runpy.run_path(str(path))
-        if not callable(names.get(needed)):
+        if names.get(needed) is None:
             raise InputError(f"{path.name} does not define {needed!r}")
         return names
 

@@ -1,19 +1,21 @@
 """What every kind of environment has in common."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from qrl.core.errors import InputError
 from qrl.core.graph import UNREACHABLE
-from qrl.core.mdp import MAX_REWARD, MDP
+from qrl.core.mdp import MAX_REWARD, MDP, Criterion
 from qrl.core.settings import Count, Settings, Solver, Subgoals
 from qrl.environments.horizon import with_horizon
 from qrl.environments.live import LiveTask
+from qrl.environments.variables import states_from
 
 
 class Size(NamedTuple):
@@ -23,11 +25,12 @@ class Size(NamedTuple):
 
 class Environment(Settings):
     episode_length_matters: ClassVar[bool] = False  # enough to work it out at every checkpoint
-    has_variables: ClassVar[bool] = True
 
     kind: str
     discount: Annotated[float, Field(ge=0, le=1)] | None = None
     """By default what the task's file says, else 0.99."""
+    criterion: Criterion | None = None
+    """With average, the long-run reward a step counts, and the discount only guides the learners."""
     steps: Count | None = None
     """One run's budget. By default 1,000 for each state-action pair, from 100,000 to 100 million; live, 10,000."""
     episode_limit: Count | None = None
@@ -42,6 +45,12 @@ class Environment(Settings):
     """An environment's name. Each learner warm starts from where it ended there, and also runs from scratch."""
     sweep: dict[str, Any] | None = None
     """A list of values for some keys. It makes one environment for each combination."""
+
+    @model_validator(mode="after")
+    def _has_a_long_run(self) -> Self:
+        if self.criterion == "average" and self.horizon is not None:
+            raise ValueError("criterion: a task with a horizon has no long run; remove one of the two")
+        return self
 
     @abstractmethod
     def build(self) -> MDP:
@@ -59,6 +68,18 @@ class Environment(Settings):
         """Names the libraries that `build` uses, beyond NumPy and SciPy."""
         return ()
 
+    def states_as_given(self, mdp: MDP) -> Sequence[Any]:
+        """Returns what a user's function is shown in each state. With a horizon, those of the first step."""
+        return states_from(mdp) if mdp.variables else mdp.state_names
+
+    def actions_as_given(self, mdp: MDP) -> Sequence[Any]:
+        """Returns what a user's function answers for each action."""
+        return mdp.action_names
+
+    @property
+    def has_variables(self) -> bool:
+        return True
+
     @property
     def live_task(self) -> LiveTask | None:
         """It is set if there is no model, and learners step a simulator."""
@@ -71,9 +92,8 @@ class Environment(Settings):
 
     def bare(self) -> Self:
         """Keeps only the settings that decide the model."""
-        shared = {
-            key: field.default for key, field in Environment.model_fields.items() if key not in ("kind", "horizon")
-        }
+        kept = ("kind", "horizon", "criterion")
+        shared = {key: field.default for key, field in Environment.model_fields.items() if key not in kept}
         return self.model_copy(update=shared)
 
     def model(self) -> MDP:
@@ -81,12 +101,19 @@ class Environment(Settings):
         mdp = self.build()
         if not (np.abs(mdp.reward_bounds) <= MAX_REWARD).all():
             raise InputError(f"a reward is not finite, or beyond the limit of {MAX_REWARD:.0e}; scale the rewards down")
-        mdp = replace(mdp, source=self.bare().plain()).with_discount(self.discount)
+        criterion = self.criterion or ("discounted" if self.horizon else mdp.criterion)
+        mdp = replace(mdp, source=self.bare().plain(), criterion=criterion).with_discount(self.discount)
         return mdp if self.horizon is None else with_horizon(mdp, self.horizon)
 
 
 def source_of(path: Path | None) -> str:
     return "Python" if path is None else f"the file {path.name}"
+
+
+def in_costs_if_nothing_pays(mdp: MDP) -> MDP:
+    """A task of the user's that has costs and no positive reward is about costs, whatever its column is called."""
+    least, greatest = mdp.reward_bounds
+    return replace(mdp, in_costs=mdp.in_costs or least < 0 >= greatest)
 
 
 def require_way_to_goal(mdp: MDP) -> MDP:

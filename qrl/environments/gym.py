@@ -4,12 +4,13 @@ import copy
 import json
 import math
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
+import numpy as np
 from pydantic import Field, model_validator
 
 from qrl.core.arrays import Floats
@@ -22,7 +23,8 @@ from qrl.core.user_code import Code, UserCode, named_files
 from qrl.core.words import that_hold
 from qrl.environments.base import Environment, Size
 from qrl.environments.gym_bins import estimate_model, real_return
-from qrl.environments.gym_checks import require_no_hidden_state, require_no_masks, unwrapped
+from qrl.environments.gym_checks import actions_of, require_no_hidden_state, require_no_masks, unwrapped
+from qrl.environments.gym_names import Names
 from qrl.environments.gym_table import has_table, read_model
 from qrl.environments.live import (
     DEFAULT_EPISODE_LIMIT,
@@ -60,6 +62,8 @@ class Gymnasium(Environment):
     folder: InputFolder = Path()
     """Where the module of an id such as module:Name-v0 lies, unless it is installed."""
     reads: Reads = None
+    names: Names = Names()
+    """Of the variables and the actions. Gymnasium's own tasks come with theirs."""
     bins: list[Count] | Count | None = None
     """Cells along each dimension of a continuous observation."""
     bounds: list[tuple[float, float]] | None = None
@@ -99,7 +103,7 @@ class Gymnasium(Environment):
     def unused(self) -> dict[str, str]:
         unused = dict.fromkeys(["bounds", "samples"], "bins") if self.bins is None else {}
         if self.is_live:
-            unused |= dict.fromkeys(["samples", "subgoals", "solver", "horizon"], "live: false")
+            unused |= dict.fromkeys(["samples", "subgoals", "solver", "horizon", "criterion"], "live: false")
         else:
             unused |= dict.fromkeys(["target", "episodes"], "live: true")
         return unused | ({} if ":" in self.id else dict.fromkeys(["folder", "reads"], "an id such as module:Name-v0"))
@@ -136,9 +140,11 @@ class Gymnasium(Environment):
             bins = None if self.bins is None else self._cells(simulator)
             limit = self._episode_limit(simulator)
             target, no_target = self._target(simulator, limit)
+            names = self.names.of_variables(simulator), self.names.of_actions(simulator)
         refuse_oversize(bins.cells if bins else 0, 0)
         discount = DEFAULT_DISCOUNT if self.discount is None else self.discount
-        return LiveTask(states, actions, bins, discount, target, self.episodes, limit, self.target is None, no_target)
+        scoring = target, self.episodes, limit, self.target is None, no_target
+        return LiveTask(states, actions, bins, discount, *scoring, *names)
 
     @contextmanager
     def live_simulators(self, count: int) -> Iterator[list[LiveSimulator]]:
@@ -155,7 +161,7 @@ class Gymnasium(Environment):
             require_gymnasium_interface(simulator := make(), self.id)
             require_no_running_statistics(simulator, self.id)
             with suppress(InputError):
-                return read_model(unwrapped(simulator, self.id), self.id)
+                return read_model(unwrapped(simulator, self.id), self.id, Names())
         return None
 
     def size(self) -> Size:
@@ -172,11 +178,21 @@ class Gymnasium(Environment):
             require_gymnasium_interface(make(), self.id)  # on a simulator of its own, as that steps it
             simulator = unwrapped(make(), self.id)
             if self.bins is None:
-                return read_model(simulator, self.id)
+                return read_model(simulator, self.id, self.names)
             cells = self._cells(simulator)
             require_no_masks(simulator, self.id)
             require_no_hidden_state(simulator, make().unwrapped)
-            return estimate_model(simulator, cells, self.samples, self.layout_seed)
+            return estimate_model(simulator, cells, self.samples, self.layout_seed, self.names)
+
+    def states_as_given(self, mdp: MDP) -> Sequence[Any]:
+        """A bin is shown as the observation at its centre."""
+        if self.bins is None:
+            return [*map(int, mdp.state_names[: mdp.layer_size])]
+        return [*np.column_stack([*mdp.timeless_variables.values()])[: mdp.layer_size]]
+
+    def actions_as_given(self, mdp: MDP) -> Sequence[Any]:
+        with self._factory() as make:
+            return actions_of(make())
 
     @property
     def has_simulator(self) -> bool:

@@ -10,13 +10,14 @@ from qrl.core.mdp import MDP, Layout, Outcomes, refuse_oversize
 from qrl.core.policy import TabularPolicy
 from qrl.core.spaces import Bins
 from qrl.environments.gym_checks import actions_of
+from qrl.environments.gym_names import Names
 
 REAL_EPISODES = 100
 _RESETS = 2000
 _REAL_EPISODE_LIMIT = 10_000  # steps, for a simulator that sets none
 
 
-def estimate_model(simulator: Any, bins: Bins, samples: int, seed: int) -> MDP:
+def estimate_model(simulator: Any, bins: Bins, samples: int, seed: int, names: Names) -> MDP:
     """Steps the simulator from points spread over each cell. One last state stands for every termination."""
     actions, cells = actions_of(simulator), bins.cells
     refuse_oversize(cells, cells * samples * len(actions))
@@ -38,17 +39,16 @@ def estimate_model(simulator: Any, bins: Bins, samples: int, seed: int) -> MDP:
         probability=np.ones(len(reward)),
         reward=reward,
     )
-    layout = None
+    layout, axes = None, names.of_variables(simulator)
     if len(bins.counts) == 2:
-        axes = ("bin of observation 0", "bin of observation 1")
         layout = Layout(np.vstack([corners, [(np.nan, np.nan)]]), int(bins.counts[0]), int(bins.counts[1]), axes=axes)
     return MDP.from_outcomes(
         rows,
         start.astype(float),
-        action_names=[str(action) for action in actions],
+        action_names=names.of_actions(simulator),
         names=[f"({','.join(map(str, corner))})" for corner in corners.tolist()] + ["ended"],
         layout=layout,
-        variables={f"bin_{axis}": np.append(numbers, np.nan) for axis, numbers in enumerate(corners.T)},
+        variables={name: np.append(own, np.nan) for name, own in zip(axes, bins.centres.T, strict=True)},
         estimated="The model is estimated from the simulator",
     )
 

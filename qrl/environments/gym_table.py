@@ -7,19 +7,18 @@ import numpy as np
 from qrl.core.errors import InputError
 from qrl.core.mdp import MDP, SUM_TOLERANCE, Layout, Outcomes, refuse_oversize
 from qrl.environments.gym_checks import actions_of, require_no_masks, require_true_table
+from qrl.environments.gym_names import Names
 
 _RESETS = 10_000
-_GRID_ACTIONS = {
-    "FrozenLakeEnv": {"left": (-1, 0), "down": (0, 1), "right": (1, 0), "up": (0, -1)},
-    "CliffWalkingEnv": {"up": (0, -1), "right": (1, 0), "down": (0, 1), "left": (-1, 0)},
-}
+_ARROWS = {"FrozenLakeEnv": [(-1, 0), (0, 1), (1, 0), (0, -1)], "CliffWalkingEnv": [(0, -1), (1, 0), (0, 1), (-1, 0)]}
+_TAXI_STOPS = ["red", "green", "yellow", "blue"]
 
 
 def has_table(simulator: Any) -> bool:
     return hasattr(simulator, "P") and hasattr(simulator.observation_space, "n")
 
 
-def read_model(simulator: Any, name: str) -> MDP:
+def read_model(simulator: Any, name: str, names: Names) -> MDP:
     if not has_table(simulator):
         raise InputError(f"live: {name} has no transition table. Leave live out, or give bins to estimate one")
     if getattr(simulator, "fickle_passenger", False):
@@ -38,7 +37,8 @@ def read_model(simulator: Any, name: str) -> MDP:
         start = np.bincount([simulator.reset()[0] - states.start for _ in range(_RESETS)], minlength=len(states))
         estimated = f"The start distribution is counted from {_RESETS:,} resets" if np.count_nonzero(start) > 1 else ""
     goal = simulator.desc.ravel() == b"G" if type(simulator).__name__ == "FrozenLakeEnv" else None
-    return MDP.from_outcomes(rows, np.asarray(start, float), goal, estimated=estimated, **_labels(simulator, states))
+    labels = _labels(simulator, states, names)
+    return MDP.from_outcomes(rows, np.asarray(start, float), goal, estimated=estimated, **labels)
 
 
 def _rows(table: Any, states: range, actions: range, name: str) -> Outcomes:
@@ -62,22 +62,23 @@ def _rows(table: Any, states: range, actions: range, name: str) -> Outcomes:
     return Outcomes(state, action, successor, columns[3], columns[4], columns[5] > 0)
 
 
-def _labels(simulator: Any, states: range) -> dict[str, Any]:
-    kind = type(simulator).__name__
-    labels: dict[str, Any] = {"names": [str(state) for state in states]}
-    if kind in _GRID_ACTIONS:
+def _labels(simulator: Any, states: range, names: Names) -> dict[str, Any]:
+    kind, layout, texts = type(simulator).__name__, None, {}
+    variables = {"observation": np.array(states, float)}
+    if kind in _ARROWS:
         height, width = simulator.desc.shape if kind == "FrozenLakeEnv" else simulator.shape
         cells = np.indices((height, width), float).reshape(2, -1).T[:, ::-1]
-        arrows = np.array(list(_GRID_ACTIONS[kind].values()), float)
-        layout = Layout(cells, int(width), int(height), arrows)
-        return labels | {"action_names": list(_GRID_ACTIONS[kind]), "layout": layout, "variables": layout.variables}
-    if kind == "TaxiEnv":
+        layout = Layout(cells, int(width), int(height), np.array(_ARROWS[kind], float))
+        variables = layout.variables
+    elif kind == "TaxiEnv":
         decoded = np.array([[*simulator.decode(state)] for state in states], float).T.copy()
-        return labels | {
-            "action_names": ["south", "north", "east", "west", "pickup", "dropoff"],
-            "variables": dict(zip(["row", "column", "passenger", "destination"], decoded, strict=True)),
-        }
-    return labels | {
-        "action_names": [str(action) for action in actions_of(simulator)],
-        "variables": {"observation": np.array(states, float)},
+        variables = dict(zip(["row", "column", "passenger", "destination"], decoded, strict=True))
+        texts = {"passenger": [*_TAXI_STOPS, "in the taxi"], "destination": _TAXI_STOPS}
+    renamed = dict(zip(variables, names.of_variables(simulator, [*variables]), strict=True))
+    return {
+        "names": [*map(str, states)],
+        "action_names": names.of_actions(simulator),
+        "layout": layout,
+        "variables": {renamed[name]: own for name, own in variables.items()},
+        "texts": {renamed[name]: own for name, own in texts.items()},
     }

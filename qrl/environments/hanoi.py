@@ -1,6 +1,6 @@
 """The Towers of Hanoi: bottlenecks with no geometry. A state lists each disk's peg, largest disk first.
 
-Its variables are those pegs, with 0 for A. `peg_1` is the smallest disk's.
+Its variables are those pegs. `peg_1` is the smallest disk's.
 """
 
 from itertools import permutations, product
@@ -45,4 +45,5 @@ class Hanoi(Environment):
             action_names=[f"{a} to {b}" for a, b in permutations(_PEGS, 2)],
             names=["".join(pegs) for pegs in product(_PEGS, repeat=self.disks)],
             variables={f"peg_{disk + 1}": np.arange(states) // 3**disk % 3.0 for disk in reversed(range(self.disks))},
+            texts={f"peg_{disk + 1}": [*_PEGS] for disk in range(self.disks)},
         )

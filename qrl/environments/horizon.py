@@ -29,7 +29,8 @@ def with_horizon(mdp: MDP, horizon: int) -> MDP:
         starts=np.pad(graph.starts, (0, states * (horizon - 1))),
         **{name: np.tile(getattr(graph, name), horizon) for name in ("action", "intended", "wins", "goal")},
     )
-    steps = {"time": np.arange(horizon, dtype=float).repeat(states)} if mdp.variables else {}
+    clock = "time_in_episode" if "time" in mdp.variables else "time"
+    steps = {clock: np.arange(horizon, dtype=float).repeat(states)} if mdp.variables else {}
     return replace(
         mdp,
         graph=timed,

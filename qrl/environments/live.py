@@ -30,6 +30,8 @@ class LiveTask:
     episode_limit: int
     is_threshold: bool  # whether the target is the environment's own, and not the user's
     no_target: str  # why there is none
+    variable_names: list[str]
+    action_names: list[str]
 
 
 class LiveSimulator:

@@ -23,6 +23,7 @@ from qrl.environments.gym_checks import unwrapped
 ACTIONS = ("left", "right", "forward", "pickup", "drop", "toggle", "done")
 LOCKED, CLOSED, OPEN = range(3)
 _DIRECTIONS = {"east": (1, 0), "south": (0, 1), "west": (-1, 0), "north": (0, -1)}
+_TEXTS = {"direction": [*_DIRECTIONS], "door": ["locked", "closed", "open"]}
 _HELD = (-1, -1)
 _CHECKED_STEPS = 1500
 _SUPPORTED = "qrl reads Empty, FourRooms, DoorKey and LavaCrossing, and others with their rules and objects"
@@ -129,6 +130,7 @@ class MiniGrid(Environment):
             action_names=actions,
             names=[*map(rules.name, states)],
             variables={name: column for name, column in columns.items() if name not in absent},
+            texts={name: own for name, own in _TEXTS.items() if name not in absent},
             discount=1.0,
         )
         cells = np.column_stack([columns["x"], columns["y"]])

@@ -1,7 +1,7 @@
 """A task given as the user's own function, enumerated from its start states."""
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Mapping, Set
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
 from functools import partial
 from typing import Annotated, Any, Literal, Self
 
@@ -9,11 +9,11 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from qrl.core.errors import InputError
-from qrl.core.mdp import MAX_STATES, MDP, SUM_TOLERANCE
+from qrl.core.mdp import MAX_STATES, MDP
 from qrl.core.reads import RunsFile
 from qrl.core.settings import Callee, PythonObject, name_of
 from qrl.core.user_code import load_callee
-from qrl.environments.base import Environment, Size, source_of
+from qrl.environments.base import Environment, Size, in_costs_if_nothing_pays, source_of
 from qrl.environments.enumeration import enumerate_rules
 from qrl.environments.variables import variables_of
 
@@ -25,6 +25,7 @@ class PythonTask(RunsFile, Environment):
     max_states: Annotated[int, Field(ge=1, le=MAX_STATES)] = 200_000
     starts: PythonObject = None  # these two in place of the file's names, beside a function that is an object
     is_goal: PythonObject = None
+    _named: list[dict[str, Any]] = []  # the states and the actions by their names, once it is built
 
     @model_validator(mode="after")
     def _has_starts(self) -> Self:
@@ -49,16 +50,30 @@ class PythonTask(RunsFile, Environment):
         }
         with code.running(self.title):
             weights = self._starts(names.get("STARTS"))
-            states, actions, rows = enumerate_rules(partial(self._choices, function), weights, self._limit)
+            states, actions, rows = enumerate_rules(partial(self._choices, function), weights, self._limit, self.title)
             goal = np.array([bool(names["is_goal"](state)) for state in states]) if "is_goal" in names else None
-            labels = {"names": [*map(str, states)], "action_names": [*map(str, actions)]}
+            self._named = [{str(each): each for each in own} for own in (states, actions)]
             variables = variables_of(states, np.bincount(rows.state, minlength=len(states)) > 0)
-        if any(len(set(texts)) < len(texts) for texts in labels.values()):
+        if [*map(len, self._named)] != [len(states), len(actions)]:
             raise InputError(f"{self.title}: two states or actions print the same, so tables could not name them")
         start = np.array([weights.get(state, 0.0) for state in states])
-        return MDP.from_outcomes(
-            rows if goal is None else rows.terminating_in(goal), start, goal, variables=variables, **labels
-        )
+        labels = {"names": [*self._named[0]], "action_names": [*self._named[1]], **variables._asdict()}
+        rows = rows if goal is None else rows.terminating_in(goal)
+        return in_costs_if_nothing_pays(MDP.from_outcomes(rows, start, goal, **labels))
+
+    def states_as_given(self, mdp: MDP) -> Sequence[Any]:
+        return self._objects(0, mdp.state_names[: mdp.layer_size])
+
+    def actions_as_given(self, mdp: MDP) -> Sequence[Any]:
+        return self._objects(1, mdp.action_names)
+
+    def _objects(self, kind: int, names: Sequence[str]) -> list[Any]:
+        """No file holds them, so a job that was handed the model lists them again."""
+        if not self._named:
+            self.build()
+        if not self._named[kind].keys() >= {*names}:
+            raise InputError(f"{self.title} lists other states or actions than before; seed its random numbers")
+        return [self._named[kind][name] for name in names]
 
     def _starts(self, given: Any) -> dict[Hashable, float]:
         if isinstance(given, str) or not isinstance(given, Iterable):
@@ -69,13 +84,13 @@ class PythonTask(RunsFile, Environment):
             raise InputError(f"{self.title}: STARTS should list each state once, or be a dict of states' weights")
         return weights
 
-    def _choices(self, function: Callable[..., Any], state: Hashable) -> dict[Hashable, list[Any]]:
+    def _choices(self, function: Callable[..., Any], state: Hashable) -> Mapping[Hashable, Any]:
         choices = function(state, **self.options)
         if not isinstance(choices, Mapping):
             raise InputError(
                 f"{self.title}: {name_of(self.function)}({state!r}) should return a dict, {{}} in a terminal state"
             )
-        return {action: self._checked(state, action, list(listed)) for action, listed in choices.items()}
+        return choices
 
     def _limit(self, states: list[Hashable]) -> None:
         if len(states) > self.max_states:
@@ -83,16 +98,3 @@ class PythonTask(RunsFile, Environment):
                 f"max_states: {self.title} leads to more than {self.max_states:,} states, such as "
                 f"{states[-1]!r}. Bound what a state holds, or raise max_states (at most {MAX_STATES:,})"
             )
-
-    def _checked(self, state: Hashable, action: Hashable, outcomes: list[Any]) -> list[Any]:
-        if not all(isinstance(outcome, tuple | list) and len(outcome) in (3, 4) for outcome in outcomes):
-            problem = "expected a list of (probability, next_state, reward)"
-        elif not all(flag in (False, True) for outcome in outcomes for flag in outcome[3:]):
-            problem = "an outcome's fourth item should be True or False"
-        elif not all(outcome[0] >= 0 and math.isfinite(outcome[2]) for outcome in outcomes):
-            problem = "a probability is negative, or a number is not finite"
-        elif abs((total := sum(outcome[0] for outcome in outcomes)) - 1) > SUM_TOLERANCE:
-            problem = f"the probabilities sum to {total:.6g}, not 1"
-        else:
-            return outcomes
-        raise InputError(f"{self.title}, state {state!r}, action {action!r}: {problem}")

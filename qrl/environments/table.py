@@ -1,28 +1,42 @@
 """A task given as data: a table of its outcomes, arrays, or a log of its steps."""
 
+import re
 from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import model_validator
+from pydantic import ValidationInfo, model_validator
 
 from qrl.core.arrays import Bools, mask
 from qrl.core.errors import InputError
 from qrl.core.mdp import MDP, find_states
 from qrl.core.settings import InputFile, PythonObject
-from qrl.environments.base import Environment, Size, require_way_to_goal, source_of
+from qrl.environments.base import Environment, Size, in_costs_if_nothing_pays, require_way_to_goal, source_of
+from qrl.environments.variables import states_from
+from qrl.formats.cells import name_of, value_of
 from qrl.formats.listing import Columns, Listing, ReadOptions
 from qrl.formats.registry import FORMATS, format_of, sheet_of
 
 MAX_BYTES = 2_000_000_000
 
-Names = str | int | list[str | int] | None
+Names = str | int | list[str | int | float | list[str | int | float]] | None
+
+
+class Numbered(int):
+    """A name that is a whole number. It equals its text too, so that a function may compare it with either."""
+
+    def __eq__(self, other: object) -> bool:
+        return str(self) == other if isinstance(other, str) else int(self) == other
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    __hash__ = int.__hash__
 
 
 class Listed(Environment):
-    has_variables: ClassVar[bool] = False
-
     path: InputFile | None = None
     data: PythonObject = None  # in place of the path: a data frame, or a dict of arrays
     start: Names = None
@@ -31,10 +45,20 @@ class Listed(Environment):
     """A state's name, or a list. Entering one ends the episode. By default the best-paying terminal states."""
     columns: Columns = {}
     """qrl's name for a column to the file's, or a list of qrl's names for a file with no header."""
+    variables: InputFile | None = None
+    """A file with a column state, and a column for each variable."""
+    variable_data: PythonObject = None  # in place of that file
     sheet: str | None = None
     """Of a workbook that has several."""
     ignore: list[str] = []
     """Columns or arrays that are no part of the task. Any other that qrl does not know is refused."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _variables_as_an_object(cls, given: Any, info: ValidationInfo) -> Any:
+        variables = given.get("variables") if isinstance(given, dict) and info.context is None else None
+        is_object = isinstance(variables, dict) or hasattr(variables, "to_csv")
+        return given | {"variables": None, "variable_data": variables} if is_object else given
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
@@ -52,7 +76,24 @@ class Listed(Environment):
         return self.data if self.path is None else self.path
 
     def files(self) -> list[Path]:
-        return [] if self.path is None else [self.path]
+        return [path for path in (self.path, self.variables) if path is not None]
+
+    @property
+    def has_variables(self) -> bool:
+        return bool(self._state_columns or self.variables) or self.variable_data is not None
+
+    @property
+    def _state_columns(self) -> list[str]:
+        state = self.columns.get("state") if isinstance(self.columns, dict) else None
+        return state if isinstance(state, list) else []
+
+    def states_as_given(self, mdp: MDP) -> Sequence[Any]:
+        if not self._state_columns:
+            return _as_given(mdp.state_names[: mdp.layer_size])
+        return states_from(mdp, self._state_columns)
+
+    def actions_as_given(self, mdp: MDP) -> Sequence[Any]:
+        return _as_given(mdp.action_names)
 
     def unused(self) -> dict[str, str]:
         unused = {key for form in FORMATS.values() for key in form.keys} - set(format_of(self.source).keys)
@@ -72,10 +113,10 @@ class Listed(Environment):
         return Size(rows // 10 + 1, rows)
 
     def build(self) -> MDP:
-        goals, starts = [*map(str, _listed(self.goal))], [*map(str, _listed(self.start))]
+        goals, starts = self._listed(self.goal), self._listed(self.start)
         listing = self.listing(ReadOptions(self.ignore, goals, starts, self.columns, self.sheet))
         if self.goal is not None:
-            goal = _named(listing, self.goal, "goal")
+            goal = _named(listing, goals, "goal")
             listing = replace(
                 listing,
                 rows=listing.rows._replace(wins=None),
@@ -84,11 +125,25 @@ class Listed(Environment):
                 terminal=goal if listing.terminal is None else goal | listing.terminal,
             )
         if self.start is not None:
-            chosen = _named(listing, self.start, "start")
+            chosen = _named(listing, starts, "start")
             if (stuck := chosen & ~listing.acting).any():
                 raise InputError(f"start: {listing.names[int(stuck.argmax())]!r} is terminal")
             listing = replace(listing, start=chosen.astype(float), episodes=0)
-        return listing.model() if self.goal is None else require_way_to_goal(listing.model())
+        if (variables := self.variables or self.variable_data) is not None:
+            from qrl.formats.by_state import with_variables
+
+            listing = with_variables(listing, variables)
+        mdp = listing.model() if listing.exported else in_costs_if_nothing_pays(listing.model())
+        return mdp if self.goal is None else require_way_to_goal(mdp)
+
+    def _listed(self, names: Names) -> list[str]:
+        """A state in several columns may be given as the list of its values."""
+        listed: list[Any] = names if isinstance(names, list) else [] if names is None else [names]
+        is_one = len(self._state_columns) == len(listed) > 1 and not str(listed[0]).startswith(("(", "["))
+        return [
+            name_of(value_of(str(part)) for part in name) if isinstance(name, list) else str(name)
+            for name in ([listed] if is_one else listed)
+        ]
 
 
 class Table(Listed):
@@ -118,7 +173,7 @@ class Log(Listed):
     kind: Literal["log"] = "log"
 
     def describe(self) -> str:
-        return f"A model counted from the steps logged in {source_of(self.path)}"
+        return f"A model counted from the log in {source_of(self.path)}"
 
     def listing(self, options: ReadOptions) -> Listing:
         from qrl.formats.step_log import read_log
@@ -128,11 +183,11 @@ class Log(Listed):
         return read_log(sheet_of(self.source, options), options)
 
 
-def _listed(names: Names) -> list[str | int]:
-    return names if isinstance(names, list) else [] if names is None else [names]
+def _as_given(names: Sequence[str]) -> list[Any]:
+    return [Numbered(name) if re.fullmatch(r"0|-?[1-9][0-9]*", name) else name for name in names]
 
 
-def _named(listing: Listing, names: Names, key: str) -> Bools:
-    if names == []:
+def _named(listing: Listing, names: list[str], key: str) -> Bools:
+    if not names:
         raise InputError(f"{key}: the list is empty")
-    return mask(find_states(listing.names, listing.layout, _listed(names), key), len(listing.names))
+    return mask(find_states(listing.names, listing.layout, names, key), len(listing.names))

@@ -77,7 +77,7 @@ def without_resets(steps: Steps, remarks: list[str]) -> Steps:
         )
     if leave_start:
         return steps
-    remarks.append(f"Read as a vector environment's resets, and not as steps: the {after.sum():,} rows after an end.")
+    remarks.append(f"Read as a vector environment's resets: the {after.sum():,} rows after an end.")
     return steps.where(~after)
 
 
@@ -107,9 +107,9 @@ def with_time_limits(steps: Steps, marks_truncation: bool, remarks: list[str]) -
     is_real |= np.isin(steps.successor, terminal) & names_successors
     if not (cut := last & ~is_real).any():
         return steps
-    where = "where truncated is set too" if marks_truncation else f"after exactly {length.max():,} steps"
+    where = "where truncated is set too" if marks_truncation else f"after exactly {length.max():,} rows"
     remarks.append(
-        f"Read as a time limit, and not as terminations: the {cut.sum():,} marks {where}, as such steps otherwise "
+        f"Read as a time limit, and not as terminations: the {cut.sum():,} marks {where}, as such rows otherwise "
         "go on. If the task itself ends then, set horizon."
     )
     successor = np.where(cut & ~names_successors, UNKNOWN, steps.successor)
@@ -124,7 +124,7 @@ def without_reset_states(steps: Steps, remarks: list[str]) -> Steps:
     starts = steps.state[steps.first & ~_below(cut)]
     doubtful = cut & (np.isin(steps.pair, steps.pair[~cut & ~steps.ends]) | np.isin(steps.successor, starts))
     if doubtful.any():
-        remarks.append(f"Not used, as it may be a reset's: the next_state of {doubtful.sum():,} truncated steps.")
+        remarks.append(f"Not used, as it may be a reset's: the next_state of {doubtful.sum():,} truncated rows.")
     return replace(steps, successor=np.where(doubtful, UNKNOWN, steps.successor))
 
 

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -10,10 +10,11 @@ from typing import Any
 from qrl.core.errors import InputError
 from qrl.core.mdp import DEFAULT_DISCOUNT
 from qrl.core.settings import suggestion
-from qrl.formats.listing import READABLE, Columns
+from qrl.formats.listing import READABLE, Columns, Mapped
 from qrl.formats.sheets import Sheet
 
 SUCCESSOR = "to "  # begins our name for a column that holds one successor's probability
+PART = ": "  # parts `state` or `next_state` from a variable, in our name for a column that holds one
 
 _SPELLINGS = {
     "state": "s from fromstate currentstate obs observation idstatefrom",
@@ -54,6 +55,7 @@ class Vocabulary:
 
     def lacking(self, names: list[str | None]) -> list[str]:
         found = {"reward" if name == "cost" else name for name in names}
+        found |= {name.partition(PART)[0] for name in filter(None, names)}
         if any(name.startswith(SUCCESSOR) for name in filter(None, names)):
             found |= {"next_state", "probability"}
         return [name for name in self.required if name not in found]
@@ -66,14 +68,14 @@ class Header:
     columns: list[str]  # our name for each, or its position
     unknown: dict[str, str]  # the columns that must be empty, each with the message if it is not
     discount: float
+    variables: Sequence[str] = ()  # if the state is given in several columns
 
 
 def find_header(sheet: Sheet, vocabulary: Vocabulary, given: Columns, ignore: list[str]) -> Header:
-    with sheet.open() as file:
-        lines = list(islice(file, _MOST_TITLE_LINES)) or [""]
-    splits = [(number, mark, _cells(line, mark)) for number, line in enumerate(lines, 1) for mark in ",;\t|"]
+    splits = _splits(lines := _first_lines(sheet))
     if isinstance(given, list):
         return _listed(sheet, vocabulary, given, ignore, splits, lines)
+    given = _with_next_columns(given, {_plain(cell) for split in splits for cell in split[2]})
     spellings, ignored = _spellings(vocabulary, given), {*map(_plain, ignore)}
 
     def meanings(cells: list[str]) -> list[str | None]:
@@ -110,7 +112,17 @@ def find_header(sheet: Sheet, vocabulary: Vocabulary, given: Columns, ignore: li
         if not vocabulary.lacking([*row]) and _NUMBER.fullmatch(row.get("probability") or row.get("reward", "")):
             raise InputError(f"{sheet.name}, line {line}: this row stands above the header; move it below")
     columns = [name or f"#{at}" for at, name in enumerate(names)]
-    return Header(number, separator, columns, unknown, _discount(sheet, lines[: number - 1]))
+    variables = parts if isinstance(parts := given.get("state"), list) else []
+    return Header(number, separator, columns, unknown, _discount(sheet, lines[: number - 1]), variables)
+
+
+def find_titles(sheet: Sheet, wanted: str) -> tuple[int, str, list[str]]:
+    """Returns the line, separator and cells of a header whose other columns may be called anything."""
+    splits = [split for split in _splits(_first_lines(sheet)) if wanted in map(_plain, split[2])]
+    if not splits:
+        raise InputError(f"{sheet.name} has no column {wanted!r}; it begins {_shown(first_row(sheet))}")
+    number, separator, cells = min(splits, key=lambda split: (split[0], -len(split[2])))
+    return number, separator, [wanted if _plain(cell) == wanted else cell.strip() for cell in cells]
 
 
 def first_row(sheet: Sheet) -> list[str]:
@@ -125,6 +137,30 @@ def first_row(sheet: Sheet) -> list[str]:
 
 def is_number(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell.strip()))
+
+
+def _first_lines(sheet: Sheet) -> list[str]:
+    with sheet.open() as file:
+        return list(islice(file, _MOST_TITLE_LINES)) or [""]
+
+
+def _splits(lines: list[str]) -> list[tuple[int, str, list[str]]]:
+    """Returns each line's number and cells, with each separator."""
+    return [(number, mark, _cells(line, mark)) for number, line in enumerate(lines, 1) for mark in ",;\t|"]
+
+
+def _with_next_columns(given: Mapped, present: set[str]) -> Mapped:
+    """A state in the columns x and y is followed by one in next_x and next_y, unless others are given."""
+    state, after = given.get("state"), given.get("next_state")
+    if isinstance(state, list) and after is None and all(_plain(f"next_{name}") in present for name in state):
+        after = [f"next_{name}" for name in state]
+    if isinstance(state, list) or isinstance(after, list):
+        if not (isinstance(state, list) and isinstance(after, list) and 0 < len(state) == len(after)):
+            raise InputError(
+                "columns: state and next_state should list equally many, as in [x, y] and [next_x, next_y]"
+            )
+        return given | {"next_state": after}
+    return given
 
 
 def _listed(
@@ -151,18 +187,23 @@ def _listed(
     return Header(number - 1, separator, columns, spare, _discount(sheet, lines[: number - 1]))
 
 
-def _spellings(vocabulary: Vocabulary, given: dict[str, str | dict[str, str]]) -> dict[str, str]:
+def _spellings(vocabulary: Vocabulary, given: Mapped) -> dict[str, str]:
     """Our name for each plain spelling. The user's own replace the usual ones."""
     wide = given.get("successors", {}) if "probability" in vocabulary.required else {}
     named = {ours: theirs for ours, theirs in given.items() if not (wide and ours == "successors")}
     _refuse_unknown(vocabulary, [*named])
-    if not isinstance(wide, dict) or not all(isinstance(theirs, str) for theirs in named.values()):
+    parts = {ours: named[ours] for ours in ("state", "next_state") if isinstance(named.get(ours), list)}
+    single = {ours: theirs for ours, theirs in named.items() if ours not in parts}
+    if not isinstance(wide, dict) or not all(isinstance(theirs, str) for theirs in single.values()):
         raise InputError(
-            "columns: successors takes a column for each state, as in {good: p_good}, and the others one name"
+            "columns: successors takes a column for each state, as in {good: p_good}, state and next_state may take "
+            "lists, and the others one name"
         )
-    own = {_plain(str(theirs)): ours for ours, theirs in named.items()}
+    own = {_plain(str(theirs)): ours for ours, theirs in single.items()}
     own |= {_plain(theirs): SUCCESSOR + state for state, theirs in wide.items()}
-    if len(own) < len(named) + len(wide):
+    for ours, listed in parts.items():
+        own |= {_plain(theirs): ours + PART + name for name, theirs in zip(parts["state"], listed, strict=True)}
+    if len(own) < len(_theirs(given)):
         raise InputError("columns: one column is given for two names")
     replaced = {*named, "next_state", "probability"} if wide else {*named}
     usual = [name for name in vocabulary.names if name not in replaced]
@@ -175,8 +216,11 @@ def _refuse_unknown(vocabulary: Vocabulary, names: list[str]) -> None:
         raise InputError(f"columns: {unknown[0]!r} is not one of qrl's names{hint}")
 
 
-def _theirs(given: dict[str, str | dict[str, str]]) -> list[str]:
-    return [name for value in given.values() for name in (value.values() if isinstance(value, dict) else [value])]
+def _theirs(given: Mapped) -> list[str]:
+    listed = (
+        [*own.values()] if isinstance(own, dict) else [own] if isinstance(own, str) else own for own in given.values()
+    )
+    return [name for own in listed for name in own]
 
 
 def _what_to_write(vocabulary: Vocabulary, cells: list[str], names: list[str | None], given: Mapping[str, Any]) -> str:

@@ -2,17 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from qrl.core.arrays import Bools, Floats, mask
-from qrl.core.mdp import DEFAULT_DISCOUNT, MDP, Layout, Logged, Outcomes
+from qrl.core.mdp import DEFAULT_DISCOUNT, MDP, Criterion, Layout, Logged, Outcomes
 from qrl.core.termination import absorbing
+from qrl.core.variables import coded
+from qrl.formats.cells import require_plain_numbers
 
 READABLE = "qrl reads a table as CSV in UTF-8 or as an .xlsx workbook, and arrays from an .npz or .mat file"
 
-Columns = dict[str, str | dict[str, str]] | list[str]
+Mapped = dict[str, str | list[str] | dict[str, str]]
+Columns = Mapped | list[str]
 
 
 @dataclass(frozen=True)
@@ -50,28 +55,37 @@ class Listing:
     remarks: Sequence[str] = ()  # on how it was read
     unlogged: Bools | None = None  # in a log: the states whose rows are assumed. Every other row is one step
     episodes: int = 0  # from which `start` is counted
+    variables: dict[str, list[Any]] = field(default_factory=dict)  # each state's number, text or None
+    in_costs: bool = False
+    criterion: Criterion = "discounted"
+    texts: dict[str, list[str]] = field(default_factory=dict)  # if the variables that hold text are numbered already
 
     @property
     def acting(self) -> Bools:
         listed = mask(self.rows.state, len(self.names))
         return listed if self.terminal is None else listed & ~self.terminal
 
+    @property
+    def moving(self) -> Bools:
+        """The states that have an action, and are neither absorbing nor assumed."""
+        rows = self.rows.where(self.rows.probability > 0)
+        moving = self.acting & ~absorbing(len(self.names), rows.state, rows.successor, rows.reward)
+        return moving if self.unlogged is None else moving & ~self.unlogged
+
     def model(self) -> MDP:
-        states, acting = len(self.names), self.acting
+        acting, moving = self.acting, self.moving
         rows = self.rows.where((self.rows.probability > 0) & acting[self.rows.state])
-        moving = acting & ~absorbing(states, rows.state, rows.successor, rows.reward)
         start = (moving if moving.any() else acting).astype(float) if self.start is None else self.start
         if self.last_reward is not None and (paying := np.flatnonzero(~acting & (self.last_reward != 0))).size:
             rows = _with_last_steps(rows, paying, self.last_reward[paying])
-        labels = {
-            "action_names": self.action_names,
-            "names": self.names,
-            "layout": self.layout,
-            "remarks": self.remarks,
-        }
+        for name, values in self.variables.items():
+            require_plain_numbers(name, compress(values, moving))
+        kept = ("action_names", "names", "layout", "remarks", "discount", "in_costs", "criterion")
+        labels = {name: getattr(self, name) for name in kept} | coded(self.variables, moving)._asdict()
+        labels["texts"] |= self.texts
         if self.exported and self.goal is not None:
-            return MDP.as_listed(rows, start, self.goal, discount=self.discount, **labels)
-        mdp = MDP.from_outcomes(rows, start, self.goal, discount=self.discount, **labels)
+            return MDP.as_listed(rows, start, self.goal, **labels)
+        mdp = MDP.from_outcomes(rows, start, self.goal, **labels)
         return mdp if self.unlogged is None else _with_counts(mdp, rows, self.unlogged, self.episodes)
 
 
@@ -79,7 +93,7 @@ def _with_counts(mdp: MDP, rows: Outcomes, unlogged: Bools, episodes: int) -> MD
     steps = rows.where(~unlogged[rows.state])
     graph, pair = mdp.graph, mdp.graph.pair_of(steps.state, steps.action)
     counts = np.rint(mdp.probability * np.bincount(pair[pair >= 0], minlength=graph.pairs)[graph.pair_of_outcome])
-    estimated = f"The model is counted from {len(pair):,} logged steps"
+    estimated = f"The model is counted from {len(pair):,} logged rows"
     return replace(mdp, logged=Logged(counts, unlogged, episodes), estimated=estimated)
 
 

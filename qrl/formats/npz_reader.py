@@ -6,18 +6,19 @@ import zipfile
 import zlib
 from dataclasses import replace
 from pathlib import Path
-from typing import IO
+from typing import IO, get_args
 
 import numpy as np
 
 from qrl.core.errors import InputError
 from qrl.core.graph import REDRAW
-from qrl.core.mdp import SUM_TOLERANCE, Layout, Outcomes
+from qrl.core.mdp import SUM_TOLERANCE, Criterion, Layout, Outcomes
 from qrl.formats.arrays import MAX_BYTES, Arrays, read_arrays, read_discount, refuse_unknown
 from qrl.formats.listing import READABLE, Listing, ReadOptions
 
 FORMAT_VERSION = 1
-_OWN_ARRAYS = {*Outcomes._fields, "qrl_format", "labels", "start", "goal", "discount", "cells", "arrows"}
+_OWN_ARRAYS = {*Outcomes._fields, "qrl_format", "labels", "start", "goal", "discount", "cells", "arrows", "variables"}
+_STATED = ("texts", "criterion", "in_costs")
 
 
 def read_npz(path: Path, options: ReadOptions) -> Listing:
@@ -62,6 +63,7 @@ def _own_format(arrays: Arrays) -> Listing:
     labels = json.loads(arrays["labels"].tobytes())
     rows = Outcomes._make([*(arrays[name] for name in Outcomes._fields[:-1]), arrays.get("wins")])
     start, names, actions = arrays["start"], labels["states"], labels["actions"]
+    variables = dict(zip(labels.get("variables", []), arrays.get("variables", np.zeros(0)).tolist(), strict=True))
     limits = (rows.state, 0, len(start)), (rows.action, 0, len(actions)), (rows.successor, REDRAW, len(start))
     pair = np.unique(rows.state.astype(np.int64) * len(actions) + rows.action, return_inverse=True)[1]
     if not (
@@ -71,8 +73,12 @@ def _own_format(arrays: Arrays) -> Listing:
         and (rows.probability > 0).all()
         and (np.abs(np.bincount(pair, rows.probability) - 1) <= SUM_TOLERANCE).all()
         and (start >= 0).all()
+        and all(len(own) == len(start) for own in variables.values())
+        and all(np.nanmax(variables[name]) < len(own) for name, own in labels.get("texts", {}).items())
+        and labels.get("criterion", "discounted") in get_args(Criterion)
     ):
         raise InputError("its arrays do not describe a model")
     layout = Layout(arrays["cells"], arrows=arrays.get("arrows"), **labels["layout"]) if "layout" in labels else None
     goal = arrays["goal"].astype(bool)
-    return Listing(rows, names, actions, start, goal, discount=read_discount(arrays), layout=layout, exported=True)
+    listing = Listing(rows, names, actions, start, goal, discount=read_discount(arrays), layout=layout, exported=True)
+    return replace(listing, variables=variables, **{key: labels[key] for key in _STATED if key in labels})

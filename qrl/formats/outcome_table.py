@@ -1,5 +1,7 @@
 """A task as a table of its outcomes, with its rewards there or in a second table."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -66,7 +68,7 @@ def _fill_rewards(rows: Rows, sheet: Sheet, options: ReadOptions) -> Floats | No
     found = pd.MultiIndex.from_arrays([*theirs.values()]).get_indexer(pd.MultiIndex.from_frame(rows.table[keys]))
     rows.refuse(found < 0, f"{sheet.name} gives it no reward")
     reward = paid.table["reward"].to_numpy()
-    rows.table["reward"] = reward[found]
+    rows.table["reward"], rows.in_costs = reward[found], paid.in_costs
     if "action" in keys:
         paid.refuse(~mask(found, len(reward)) & (reward != 0), f"{rows.sheet.name} has no rows for it")
         return None
@@ -88,4 +90,7 @@ def _listing(rows: Rows, state_reward: Floats | None) -> Listing:
         goal = mask(successor[columns["goal"]], len(names))
         outcomes = outcomes._replace(ends=rows.flag("goal", "terminal"), wins=columns["goal"])
     last_reward = None if state_reward is None else state_reward[np.argsort(state_rank)]
-    return Listing(outcomes, names, action_names, start, goal, last_reward=last_reward, discount=rows.header.discount)
+    listing = Listing(
+        outcomes, names, action_names, start, goal, last_reward=last_reward, discount=rows.header.discount
+    )
+    return replace(listing, variables=rows.variables(names), in_costs=rows.in_costs)

@@ -10,11 +10,12 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
-from qrl.core.arrays import Bools, Floats, Ints, mask
-from qrl.core.errors import InputError
+from qrl.core.arrays import Bools, Floats, Ints, mask, renumber
+from qrl.core.errors import InputError, blaming
 from qrl.core.mdp import refuse_oversize
 from qrl.core.spreadsheet import unprotect
-from qrl.formats.header import SUCCESSOR, Header
+from qrl.formats.cells import ERROR_CELLS, Value, name_of, value_of
+from qrl.formats.header import PART, SUCCESSOR, Header
 from qrl.formats.listing import READABLE
 from qrl.formats.near_misses import near_miss
 from qrl.formats.sheets import Sheet
@@ -24,7 +25,6 @@ _FLAGS = ("terminal", "intended", "goal", "redraw", "truncated")
 _SIGNED = ("reward", "cost", "step")
 _TRUTH = {"": 0, "false": 0, "no": 0, "true": 1, "yes": 1}
 _PRINTED_FLOAT = re.compile(r"-?\d+\.\d{6,}(e[-+]\d\d)?")  # as numpy.savetxt writes every number
-_ERROR_CELLS = ("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!")
 _GROUPED = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"  # 1,000 or 1.000: one, or a thousand?
 _CHUNK = 500_000  # rows held as text at a time
 
@@ -56,7 +56,8 @@ class Numbering(dict[str, int]):
 @contextmanager
 def parsing(sheet: Sheet) -> Iterator[None]:
     try:
-        yield
+        with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
+            yield
     except UnicodeDecodeError:
         raise not_utf8(sheet.name, READABLE) from None
     except (pd.errors.ParserError, pd.errors.ParserWarning, csv.Error) as error:
@@ -74,6 +75,8 @@ class Rows:
         self.sheet, self.header, self.unnamed = sheet, header, unnamed
         self.states, self.actions = states, actions = Numbering(), Numbering()
         self._numberings = {"state": states, "next_state": states, "action": actions, "episode": Numbering()}
+        self.in_costs, self._variables = "cost" in header.columns, header.variables
+        self._values: dict[str, list[Value | None]] = {}  # by a state's name, if it is given in several columns
         self._decimal_marks: set[str] = set()
         self._doubtful: dict[str, InputError] = {}  # by mark: the first number that it may group
 
@@ -89,6 +92,11 @@ class Rows:
             if not usual and self._decimal_marks != {mark}:
                 raise error
         self.table = pd.concat(chunks)
+
+    def variables(self, names: list[str]) -> dict[str, list[Value | None]]:
+        """Returns the values of these states, if they are given in several columns."""
+        rows = [self._values.get(name, [None] * len(self._variables)) for name in names if self._variables]
+        return {name: [own[place] for own in rows] for place, name in enumerate(self._variables)}
 
     def flag(self, *names: str) -> Bools:
         """Returns the rows that have any of these, in so far as the table has them."""
@@ -124,8 +132,7 @@ class Rows:
         if ("idoutcome" in header.columns) != (idoutcome is not None):
             found = "has no such column" if idoutcome else "holds several models; choose one with this key"
             raise InputError(f"idoutcome: {self.sheet.name} {found}")
-        with self.sheet.open() as file, warnings.catch_warnings():
-            warnings.simplefilter("error", pd.errors.ParserWarning)
+        with self.sheet.open() as file:
             for text in pd.read_csv(
                 file,
                 sep=header.separator,
@@ -143,10 +150,30 @@ class Rows:
                 for column, problem in header.unknown.items():
                     if (text[column].str.strip() != "").any():
                         raise InputError(f"{self.sheet.name}, line {max(header.line, 1)}: {problem}")
+                for column in ("state", "next_state") if self._variables else ():
+                    text[column] = self._joined(text, column)
                 unnamed = text[text["state"] == ""]
                 meant = [name for name in text if name[0] != "#" and name not in _FLAGS]
                 text = text.drop(unnamed.index[(unnamed[meant] == "").all(axis=1)])
                 yield text if idoutcome is None else text[text["idoutcome"].str.strip() == idoutcome]
+
+    def _joined(self, text: pd.DataFrame, column: str) -> np.ndarray:
+        """Takes a state's columns out of the rows, and returns its names. Each spelling is read once."""
+        parts = [text.pop(column + PART + name) for name in self._variables]
+        kind: Ints = np.zeros(len(text), np.int32)
+        for part in parts:
+            kind = renumber(kind * np.int64(len(text)) + pd.factorize(part)[0])
+        first = np.unique(kind, return_index=True)[1]
+        names = np.full(len(first), "", object)
+        for number, row in enumerate(zip(text.index[first], *(part.to_numpy()[first] for part in parts), strict=True)):
+            with blaming(f"{self.sheet.name}, line {row[0]}"):
+                values = [*map(value_of, row[1:])]
+                if 0 < values.count(None) < len(values):
+                    raise InputError(f"the {self._variables[values.index(None)]} of {column} is empty")
+            if None not in values:
+                names[number] = name_of(values)
+                self._values[names[number]] = values
+        return names[kind]
 
     def _convert(self, text: pd.DataFrame) -> pd.DataFrame:
         table = pd.DataFrame(index=text.index)
@@ -161,7 +188,7 @@ class Rows:
                 table[column] = numbering.of(text[column])
                 excused = table.filter(self.unnamed).any(axis=1) if column == "next_state" else False
                 self._require(text, (table[column] >= 0) | excused, f"{column} is empty")
-                errors = [numbering.names[cell] for cell in _ERROR_CELLS if cell in numbering.names]
+                errors = [numbering.names[cell] for cell in ERROR_CELLS if cell in numbering.names]
                 self._require(text, ~table[column].isin(errors), f"{column} holds a spreadsheet's error")
         for column in text.columns.intersection(["probability", "start", *_SIGNED]):
             table[column] = self._numbers(text, column)

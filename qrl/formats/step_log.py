@@ -52,9 +52,10 @@ def read_log(sheet: Sheet, options: ReadOptions) -> Listing:
     if unlogged.any():
         outcomes, assumption = _with_assumed_steps(outcomes, unlogged, len(action_names))
         action_names = [*action_names, _NOT_LOGGED] if unlogged[outcomes.state].any() else action_names
-        remarks.append(f"{unlogged[successor].sum():,} steps lead to states from which nothing is logged. {assumption}")
+        remarks.append(f"{unlogged[successor].sum():,} rows lead to states from which nothing is logged. {assumption}")
     start = np.bincount(state[steps.first], minlength=len(names)).astype(float)
     listing = Listing(outcomes, names, action_names, start, discount=header.discount, remarks=remarks)
+    listing = replace(listing, variables=rows.variables(names), in_costs=rows.in_costs)
     return replace(listing, unlogged=unlogged, episodes=int(steps.first.sum()))
 
 
@@ -71,7 +72,7 @@ def _steps(rows: Rows, remarks: list[str]) -> Steps:
         raise InputError(f"{rows.sheet.name}, {error}") from None
     if steps.episode is None and (breaks := (steps.first & ~steps.after_end)[1:].sum()) and "terminal" in table:
         remarks.append(
-            f"Counted as starts: {breaks:,} steps that do not go on from the row above, though nothing ended."
+            f"Counted as starts: {breaks:,} rows that do not go on from the row above, though nothing ended."
         )
     return episodes.without_reset_states(steps, remarks)
 
@@ -88,7 +89,7 @@ def _with_assumed_steps(steps: Outcomes, unlogged: Bools, action: int) -> tuple[
     joined = Outcomes._make(
         None if own is None else np.append(own, np.asarray(more)) for own, more in zip(steps, assumed, strict=True)
     )
-    return joined, f"Their rewards count, and each later step is assumed to pay the log's mean of {reward:.3g}."
+    return joined, f"Their rewards count, and each later period is assumed to pay the log's mean of {reward:.3g}."
 
 
 def _followed_up(steps: Outcomes, states: int) -> Bools:

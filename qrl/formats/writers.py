@@ -22,6 +22,10 @@ def write_npz(mdp: MDP, path: Path) -> None:
     graph, layout = mdp.graph, mdp.layout
     labels: dict[str, object] = {"states": list(mdp.state_names), "actions": list(mdp.action_names)}
     arrays: dict[str, Any] = mdp.outcomes()._asdict() | {"start": mdp.start, "goal": graph.goal}
+    labels |= {"criterion": mdp.criterion, "in_costs": mdp.in_costs}
+    if mdp.variables:
+        arrays["variables"] = np.array([*mdp.variables.values()], float)
+        labels |= {"variables": [*mdp.variables], "texts": mdp.texts}
     if layout is not None:
         arrays["cells"] = layout.cells
         labels["layout"] = {name: getattr(layout, name) for name in ("width", "height", "corner", "axes")}

@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse import csgraph
 from scipy.sparse.linalg import spilu
 
-from qrl.core.arrays import Floats, Ints, offsets
+from qrl.core.arrays import Bools, Floats, Ints, mask, offsets, owners
 from qrl.core.compiled import kernel, unsigned
 from qrl.core.errors import InputError
 
@@ -38,6 +39,26 @@ class Chain(NamedTuple):
         matrix.sum_duplicates()
         matrix.eliminate_zeros()
         return matrix
+
+    def stopped(self, states: Bools) -> "Chain":
+        """Returns the chain in which these states lead nowhere, and pay nothing."""
+        weight = self.weight * ~states[owners(self.first)]
+        return self._replace(
+            weight=weight, reward=np.where(states, 0.0, self.reward), leak=np.where(states, 1.0, self.leak)
+        )
+
+    def visits_from(self, start: Floats) -> "Chain":
+        """Returns the equations of the expected visits to each state, d = start + Wᵀ d."""
+        backward = sparse.csr_array(self.matrix().T)
+        rows = backward.indptr.astype(np.int32), backward.indices.astype(np.int32), backward.data
+        return Chain(*rows, np.pad(start, (0, len(self.reward) - len(start))), 1 - backward.sum(axis=1))
+
+    def classes(self) -> tuple[Ints, Bools]:
+        """Returns each state's communicating class, and whether that is closed: the chain never leaves it."""
+        matrix = self.matrix()
+        count, own = csgraph.connected_components(matrix, connection="strong")
+        row = own[owners(matrix.indptr)]
+        return own, ~(mask(row[row != own[matrix.indices]], count) | mask(own[self.leak > 0], count))[own]
 
 
 class Fill(NamedTuple):

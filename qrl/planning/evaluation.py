@@ -15,11 +15,12 @@ from scipy import sparse
 from scipy.sparse import csgraph
 from scipy.sparse.linalg import bicgstab, gcrotmk
 
-from qrl.core.arrays import Bools, Floats, Ints, mask, owners
+from qrl.core.arrays import Bools, Floats, Ints, mask
 from qrl.core.compiled import kernel
 from qrl.core.mdp import MDP
 from qrl.planning.backups import Backups, arrange
 from qrl.planning.elimination import Chain, Fill, TooDense, eliminate, plan_elimination
+from qrl.planning.optimum import Optimum
 
 _SMALL = 1000  # states, up to which elimination is cheap however it fills in
 _DENSE = 200  # links a state, from which it is not
@@ -29,7 +30,7 @@ _MAP_LIKE_WIDTH = 6  # times the square root of the states
 class PolicyEvaluation:
     """Evaluates many policies of one task. A policy gives each pair's probability in its state.
 
-    A state whose pairs all have probability 0 stops, and is worth 0.
+    Where a state's probabilities fall short of 1 the episode stops, which is worth 0.
     """
 
     def __init__(self, mdp: MDP) -> None:
@@ -43,17 +44,19 @@ class PolicyEvaluation:
     def start_value(self, policy: Floats) -> float:
         return self.mdp.start_value(self.values(policy))
 
+    def losses(self, policy: Floats, optimum: Optimum) -> Floats:
+        """Splits what a policy loses among its pairs: V* - V = Σ d(s) π(a | s) [V*(s) - Q*(s, a)]."""
+        taken = self.occupancy(policy)[self.mdp.graph.state_of_pair] * policy
+        return taken * np.where(taken > 0, optimum.gaps, 0)
+
     def occupancy(self, policy: Floats) -> Floats:
         """Returns the expected discounted visits to each state from the start: d = start + Wᵀ d.
 
         At discount 1, a loop that the policy never leaves counts only on entering it.
         """
         chain = self._chain(self._backups, policy, self.mdp.discount)
-        chain = _stop(chain, ~_leads_to(chain.matrix(), chain.leak > 0))
-        backward = sparse.csr_array(chain.matrix().T)
-        start = np.pad(self.mdp.start, (0, len(chain.reward) - self.mdp.states))
-        rows = backward.indptr.astype(np.int32), backward.indices.astype(np.int32), backward.data
-        return np.maximum(self._solve(Chain(*rows, start, 1 - backward.sum(axis=1)))[: self.mdp.states], 0)
+        chain = chain.stopped(~_leads_to(chain.matrix(), chain.leak > 0))
+        return np.maximum(self._solve(chain.visits_from(self.mdp.start))[: self.mdp.states], 0)
 
     def episode_lengths(self, policy: Floats) -> Floats:
         """Returns the expected number of steps from each state, undiscounted. NaN where no method can tell."""
@@ -80,20 +83,16 @@ class PolicyEvaluation:
         return (self._solve(chain) if discount < 1 else self._solve_undiscounted(chain))[: self.mdp.states]
 
     def _solve_undiscounted(self, chain: Chain) -> Floats:
-        matrix = chain.matrix()
-        count, loop = csgraph.connected_components(matrix, connection="strong")
-        row = owners(matrix.indptr)
-        escapes = mask(loop[row[loop[row] != loop[matrix.indices]]], count) | mask(loop[chain.leak > 0], count)
-        trapped = ~escapes[loop]
+        matrix, (loop, trapped), count = chain.matrix(), chain.classes(), len(chain.reward)
         pays = trapped & mask(loop[chain.reward > 0], count)[loop]
         costs = trapped & mask(loop[chain.reward < 0], count)[loop]
         gains = pays & ~costs
         if (pays & costs).any():
             roots = np.unique(loop, return_index=True)[1]
-            laps = chain.reward + matrix @ self._solve(_stop(chain, ~trapped | mask(roots, len(loop))))
+            laps = chain.reward + matrix @ self._solve(chain.stopped(~trapped | mask(roots, count)))
             gains |= pays & (laps[roots] > 1e-9 * np.abs(chain.reward).max())[loop]
         winning, losing = _leads_to(matrix, gains), _leads_to(matrix, costs & ~gains)
-        values = self._solve(_stop(chain, trapped | winning | losing))
+        values = self._solve(chain.stopped(trapped | winning | losing))
         values[losing], values[winning] = -np.inf, np.inf
         return values
 
@@ -141,14 +140,6 @@ def _iterate(chain: Chain) -> Floats | None:
     return None
 
 
-def _stop(chain: Chain, stopped: Bools) -> Chain:
-    return chain._replace(
-        weight=chain.weight * ~stopped[owners(chain.first)],
-        reward=np.where(stopped, 0.0, chain.reward),
-        leak=np.where(stopped, 1.0, chain.leak),
-    )
-
-
 def _leads_to(matrix: sparse.csr_array, targets: Bools) -> Bools:
     if not targets.any():
         return targets
@@ -163,16 +154,16 @@ def _follow(backups: Backups, pair_leak: Floats, policy: Floats) -> Chain:
     reward, leak = np.zeros(states), np.zeros(states)
     size = 0
     for state in range(states):
-        acts = False
+        rest = 1.0
         for pair in range(backups.first_pair[state], backups.first_pair[state + 1]):
             if policy[pair] > 0:
-                acts = True
+                rest -= policy[pair]
                 reward[state] += policy[pair] * backups.reward[pair]
                 leak[state] += policy[pair] * pair_leak[pair]
                 for entry in range(backups.first_entry[pair], backups.first_entry[pair + 1]):
                     target[size], weight[size] = backups.target[entry], policy[pair] * backups.weight[entry]
                     size += 1
-        if not acts:
-            leak[state] = 1.0
+        if rest > 1e-9:
+            leak[state] += rest
         first[state + 1] = size
     return Chain(first, target[:size], weight[:size], reward, leak)

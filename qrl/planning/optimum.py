@@ -97,6 +97,12 @@ class Optimum:
         named.mdp = self.mdp
         return named
 
+    @property
+    def probabilities(self) -> Floats:
+        """Each pair's under `policy`."""
+        graph = self.mdp.graph
+        return (np.asarray(self.policy)[graph.state_of_pair] == graph.action).astype(float)
+
     @cached_property
     def _resting(self) -> Bools:
         """The free loops that are as good as it gets."""
@@ -111,3 +117,36 @@ class Optimum:
         return (
             f"Optimum(start_value={self.start_value:.8g}, error_bound={self.error_bound:.1g}, method={self.method!r})"
         )
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class AverageOptimum(Optimum):
+    """Its `values` are the bias, and its error bound is that of each state's `gain`."""
+
+    gain: Floats
+
+    @property
+    def start_value(self) -> float:
+        return self.mdp.start_value(self.gain)
+
+    @cached_property
+    def gain_lost(self) -> Floats:
+        """g(s) - Σ p(s' | s, a) g(s'), for each pair. However seldom a pair leads to a lower gain, that counts."""
+        mdp, graph = self.mdp, self.mdp.graph
+        noise = 1e-10 * np.abs(mdp.reward_bounds).max()
+        if np.ptp(self.gain) <= noise and not graph.ends.any():
+            return np.zeros(graph.pairs)
+        fall = self.gain[graph.origin] - np.where(graph.ends, 0, mdp.with_redraw(self.gain)[graph.successor])
+        fall[np.abs(fall) <= noise] = 0
+        lost = mdp.expected(fall)
+        return np.where(np.abs(lost) > noise * mdp.expected(fall != 0), lost, 0)
+
+    @cached_property
+    def q(self) -> Floats:
+        """r - g + P h, and -inf for a pair that lowers the gain."""
+        q = action_values(self.mdp.with_discount(1.0), self.values) - self.gain[self.mdp.graph.state_of_pair]
+        return np.where(self.gain_lost > 0, -np.inf, q)
+
+    @cached_property
+    def best(self) -> Bools:
+        return self.tied

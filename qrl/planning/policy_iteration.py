@@ -24,6 +24,8 @@ from qrl.planning.end_components import first_best, progress, staying, surely_fi
 from qrl.planning.evaluation import PolicyEvaluation
 from qrl.planning.optimum import ROUNDING, Optimum
 
+TRY_AVERAGE = "For a task that goes on for ever, set criterion: average, or lower the discount"
+
 
 def policy_iteration(mdp: MDP, guess: Floats | None = None) -> Optimum:
     """`guess`, an estimate of the optimal values, saves rounds below discount 1."""
@@ -50,9 +52,10 @@ def _checked(
     """Over a long enough episode, losses too small to see in one step add up. Then only `chosen` counts as optimal."""
     optimum = Optimum(evaluator.mdp, values, gain * horizon, horizon, "policy_iteration", rounds)
     graph = evaluator.mdp.graph
-    single = optimum.policy[graph.state_of_pair] == graph.action
     slack = 1e-9 * np.abs(values[np.isfinite(values)]).max(initial=0)
-    if all((evaluator.values(graph.evenly(pairs)) >= values - slack).all() for pairs in (optimum.best, single)):
+    if all(
+        (evaluator.values(own) >= values - slack).all() for own in (graph.evenly(optimum.best), optimum.probabilities)
+    ):
         return optimum
     return replace(optimum, attaining=chosen)
 
@@ -68,7 +71,9 @@ def _improve(
         if np.isposinf(values).any():
             looping = np.isposinf(values) & graph.any_pair(chosen & (mdp.expected(mdp.reward) > 0))
             name = mdp.first_name(looping)
-            raise InputError(f"discount: at 1 the value is unbounded, as state {name!r} can earn for ever")
+            raise InputError(
+                f"discount: at 1 the value is unbounded, as state {name!r} can earn for ever. {TRY_AVERAGE}"
+            )
         q = np.where(allowed, action_values(mdp, values), -np.inf)
         best = graph.best_value(q)
         gain = np.subtract(best, values, out=np.zeros_like(values), where=best > values)

@@ -2,6 +2,7 @@
 
 from qrl.core.mdp import MDP
 from qrl.core.settings import Solver
+from qrl.planning.average_reward import average_reward
 from qrl.planning.backward_induction import backward_induction
 from qrl.planning.modified_policy_iteration import modified_policy_iteration
 from qrl.planning.optimum import Optimum
@@ -11,6 +12,8 @@ from qrl.planning.value_iteration import value_iteration
 
 def solve(mdp: MDP, solver: Solver | None = None, tolerance: float = 0.0) -> Optimum:
     """By default it takes the fastest."""
+    if mdp.criterion == "average":
+        return average_reward(mdp, solver, tolerance)
     if solver == "value_iteration":
         return value_iteration(mdp, tolerance)
     if solver == "policy_iteration":

@@ -1,6 +1,7 @@
 """Scores, intervals and states as a reader expects them."""
 
 import math
+import re
 from collections.abc import Callable
 
 import numpy as np
@@ -34,25 +35,32 @@ def span(estimate: Estimate, form: Callable[[Number], str]) -> str:
     return f"{form(estimate.low)} " + ("or more" if np.isposinf(estimate.high) else f"to {form(estimate.high)}")
 
 
+def value_name(mdp: MDP, variable: str, value: float) -> str:
+    shown = mdp.shown(variable, value)
+    return f"{shown:.4g}" if isinstance(shown, float) else str(shown)
+
+
 def state_name(mdp: MDP, state: int) -> str:
-    if not _is_named_by_variables(mdp, state):
-        return mdp.state_names[state]
-    return ", ".join(f"{name} {column[state]:g}" for name, column in mdp.variables.items())
+    time, own = divmod(int(state), mdp.layer_size)
+    parts = (f"{name} {value_name(mdp, name, column[own])}" for name, column in mdp.timeless_variables.items())
+    name = ", ".join(parts) if _is_named_by_variables(mdp, own) else mdp.state_names[own]
+    return f"{name}, at time {time}" if time else name
 
 
 def state_list(mdp: MDP, states: Ints, most: int = 6) -> str:
-    first, more = states[:most].tolist(), len(states) - most
+    first, more, variables = states[:most].tolist(), len(states) - most, mdp.timeless_variables
     if not all(_is_named_by_variables(mdp, state) for state in first):
         return listed([f"“{mdp.state_names[state]}”" for state in first], more)
-    form = "({})" if len(mdp.variables) > 1 else "{}"
+    form = "({})" if len(variables) > 1 else "{}"
     points = [
-        form.format(",\N{NO-BREAK SPACE}".join(f"{column[state]:g}" for column in mdp.variables.values()))
+        form.format(",\N{NO-BREAK SPACE}".join(value_name(mdp, name, own[state]) for name, own in variables.items()))
         for state in first
     ]
-    return f"{form.format(', '.join(mdp.variables))} = {listed(points, more)}"
+    return f"{form.format(', '.join(variables))} = {listed(points, more)}"
 
 
 def _is_named_by_variables(mdp: MDP, state: int) -> bool:
-    """A state is named by its variables where its own name is only numbers."""
-    known = [bool(np.isfinite(column[state])) for column in mdp.variables.values()]
-    return 0 < len(known) <= _MOST_VARIABLES and all(known) and not any(map(str.isalpha, mdp.state_names[state]))
+    """A state is named by its variables where its own name is only numbers, or only lists their values."""
+    known, name = [bool(np.isfinite(own[state])) for own in mdp.timeless_variables.values()], mdp.state_names[state]
+    says_no_more = bool(re.fullmatch(r"\w*\(.*\)", name)) or not any(map(str.isalpha, name))
+    return 0 < len(known) <= _MOST_VARIABLES and all(known) and says_no_more

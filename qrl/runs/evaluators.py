@@ -8,7 +8,7 @@ from qrl.core.arrays import Floats
 from qrl.core.mdp import MDP
 from qrl.core.policy import Policy
 from qrl.environments.live import LiveSimulator, keeping_global_generators
-from qrl.planning.evaluation import PolicyEvaluation
+from qrl.planning.long_run import evaluation_of
 from qrl.simulation.rng import Stream, generator
 
 _SCORING_SEEDS = 2**30, 2**31  # far beyond those of any run
@@ -26,7 +26,7 @@ class Evaluator(Protocol):
 
 class ExactEvaluator:
     def __init__(self, mdp: MDP) -> None:
-        self.mdp, self.equations = mdp, PolicyEvaluation(mdp)
+        self.mdp, self.equations = mdp, evaluation_of(mdp)
 
     def evaluate(self, policy: Policy, with_steps: bool = False) -> Evaluation:
         probabilities = policy.probabilities(self.mdp)
@@ -54,6 +54,7 @@ class RolloutEvaluator(NamedTuple):
             for seed in generator(self.seed, Stream.SCORING).integers(*_SCORING_SEEDS, simulator.task.episodes):
                 (observation, legal), over = simulator.reset(int(seed)), False
                 earned = length = 0.0
+                policy.begin_episode()
                 while not over:
                     observation, legal, reward, terminated, truncated = simulator.step(
                         policy.choose(observation, legal)

@@ -56,7 +56,8 @@ class LiveRunner:
         )
 
     def _agent(self, learner: Learner, seed: int) -> OnlineAgent:
-        return OnlineAgent(learner, self.task.states, self.task.actions, self.task.discount, seed, self.task.bins)
+        task = self.task
+        return OnlineAgent(learner, task.states, task.actions, task.discount, seed, task.bins, task.variable_names)
 
     def _warm_up(self, learner: Learner) -> None:
         """Compiles the learner on made-up steps, so that no run's CPU time includes that."""

@@ -1,6 +1,7 @@
 """What a study publishes. The workflow's rules and jobs, and `qrl.report`, all follow from here."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -46,6 +47,14 @@ OUTPUTS = (
     ),
 )
 BUNDLED = (*(output.stage for output in OUTPUTS), "draw_study", "write_report")  # the stages that write a folder
+
+
+def with_references(submit: Submit, task: TaskResults) -> TaskResults:
+    """A chapter is about a decision if it has fixed policies, or no learners."""
+    if not isinstance(problem := task.problem, TableProblem) or (task.experiments and not task.policies):
+        return task
+    solved = {"model": problem.model, "discount": problem.discount, "solution": problem.solution}
+    return replace(task, references=submit("assess_references", task.name, **solved))
 
 
 def submit_outputs(submit: Submit, request: Request) -> list[Any]:

@@ -7,9 +7,11 @@ from typing import Any
 from qrl.agents.learner import Learner
 from qrl.config.study import FROM_SCRATCH, Config
 from qrl.environments.base import Environment
+from qrl.policies.assessment import AssessedPolicy
+from qrl.policies.fixed import Fixed
 from qrl.runs.table import default_budget
 from qrl.scheduling.jobs import FileDigests, Job
-from qrl.scheduling.outputs import Request, submit_outputs, submit_report
+from qrl.scheduling.outputs import Request, submit_outputs, submit_report, with_references
 from qrl.scheduling.provenance import Provenance
 from qrl.study.experiment import Experiment, Experimenter, TaskSequence
 from qrl.study.problem import LIVE_LIBRARIES, TableProblem
@@ -81,7 +83,9 @@ class _Planner:
             real_returns = self.submit("run_simulator", name, simulator=environment.bare(), problem=problem, runs=None)
         about = name, environment.describe(), environment.plain()
         experiments, swept = self._experiments(problem), config.swept.get(name)
-        self.results = TaskResults(problem, environment.subgoals, *about, experiments, swept, real_returns)
+        policies = [self._assessed(policy, own, problem) for policy, own in config.policies_on(name).items()]
+        results = TaskResults(problem, environment.subgoals, *about, experiments, policies, [], swept, real_returns)
+        self.results = with_references(self.submit, results)
 
     def submit(self, stage: str, label: str, libraries: tuple[str, ...] = (), /, **arguments: Any) -> Any:
         return Job(stage, label, arguments, self.digests, libraries, self.memory_mb(stage))
@@ -102,6 +106,16 @@ class _Planner:
         solving = {"discount": environment.discount, "solver": environment.solver}
         solution = self.submit("solve_environment", name, model=model, **solving)
         return TableProblem(model, environment.discount, solution, structure)
+
+    def _assessed(self, name: str, candidates: list[Fixed], problem: Any) -> AssessedPolicy:
+        environment, label = self.environment, f"{name} on {self.name}"
+        if isinstance(problem, TableProblem):
+            task = {"environment": environment.bare(), "model": problem.model, "discount": problem.discount}
+        else:
+            task = {"environment": environment.model_copy(update={"steps": None}), "model": None, "discount": None}
+        bare = [candidate.model_copy(update={"only": None, "label": None}) for candidate in candidates]
+        assessment = self.submit("assess_policy", label, ("pandas", *LIVE_LIBRARIES), candidates=bare, **task)
+        return AssessedPolicy(name, candidates[0].describe(), assessment)
 
     def _experiments(self, problem: Any) -> list[Experiment]:
         experimenter = Experimenter(self.submit, self.name, self.environment, problem, self.config.study)

@@ -13,6 +13,7 @@ from typing import Any
 
 from tqdm import tqdm
 
+from qrl.environments.enumeration import LISTING
 from qrl.scheduling.workers import guard, signal_text
 
 _PROGRESS = re.compile(r"(\d+) of (\d+) steps \(.*\) done")
@@ -56,6 +57,9 @@ def _follow(lines: Iterable[str]) -> tuple[str, bool]:
     """Returns the log, and whether any job was due."""
     log, bar = [], None
     for line in lines:
+        if line.startswith(LISTING):  # a job's own bar
+            print(line.rstrip(), end="\r" if sys.stderr.isatty() else "\n", file=sys.stderr, flush=True)
+            continue
         log.append(line)
         if bar is None and (total := _TOTAL.fullmatch(line.strip())):
             form = "{l_bar}{bar}| {n_fmt} of {total_fmt} jobs, {elapsed}"

@@ -36,9 +36,10 @@ def rebuild_models(config: Config, workers: Workers, cores: int, keep: bool) -> 
 
 def reruns_notice(config: Config) -> str:
     """Returns one line on the code whose results cannot be reused, or nothing."""
-    names = [name for name, (learner, *_) in config.learners.items() if learner.may_read_anything]
+    names = [name for name, own in (config.learners | config.policies).items() if own[0].may_read_anything]
     for name, environment in config.environments.items():
-        if environment.may_read_anything and (environment.live_task is not None or environment.has_simulator):
+        runs_again = environment.live_task is not None or environment.has_simulator or config.policies_on(name)
+        if environment.may_read_anything and runs_again:
             names.append(config.swept[name].name if name in config.swept else name)
     if not names:
         return ""

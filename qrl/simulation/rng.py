@@ -17,6 +17,8 @@ class Stream(IntEnum):
     LATER_AGENT = 3
     SUBGOALS = 4
     SCORING = 5
+    RETURNS = 6
+    TREE = 7
 
 
 def generator(seed: int, stream: Stream) -> np.random.Generator:

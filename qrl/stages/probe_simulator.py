@@ -1,26 +1,16 @@
 """Checks a live simulator, estimates the random policy's return, and tests whether the target means anything."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from qrl.core.policy import Policy
-from qrl.core.spaces import ActionSpace
+from qrl.core.policy import RandomPolicy
 from qrl.environments.gym import Gymnasium
 from qrl.planning.backward_induction import best_return
 from qrl.runs.evaluators import RolloutEvaluator
 from qrl.study.problem import LiveProblem
 
 _MOST_BACKUPS = 10**9  # a few seconds
-
-
-class RandomPolicy(Policy):
-    def __init__(self, space: ActionSpace) -> None:
-        self.space, self.rng = space, np.random.default_rng(0)
-
-    def choose(self, observation: Any, legal: Any = None) -> Any:
-        return self.space.actions[self.rng.choice(self.space.count if legal is None else np.flatnonzero(legal))]
 
 
 def probe_simulator(simulator: Gymnasium) -> LiveProblem:

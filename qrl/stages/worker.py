@@ -11,6 +11,7 @@ from pathlib import Path
 def main() -> None:
     requests, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.environ["QRL_PROGRESS"] = str(os.dup(2))
     gc.disable()  # while libraries load, it would only walk their objects again and again
     from qrl.stages.script import run, stage_named
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from qrl.analysis.scoring import ScoreScale
 from qrl.analysis.statistics import Estimate, mean_interval, median_interval
-from qrl.config.sweeps import flatten
+from qrl.config.sweeps import differences
 from qrl.core.arrays import Bools, Floats, Ints
 from qrl.runs.run import MergeRecord, Run
 from qrl.structure.shield import Shield
@@ -72,9 +72,7 @@ class LearnerResults:
     @cached_property
     def tuned(self) -> dict[str, list[Any]]:
         """Each setting that the candidates differ in, with every candidate's value."""
-        flat = [flatten(candidate) for candidate in self.candidates]
-        columns = {key: [settings.get(key) for settings in flat] for keys in flat for key in keys}
-        return {key: values for key, values in columns.items() if values.count(values[0]) < len(values)}
+        return differences(self.candidates)
 
     @property
     def steps(self) -> Ints:

@@ -11,7 +11,7 @@ from qrl.core.arrays import Bools, Floats
 from qrl.core.mdp import MDP
 from qrl.environments.gym import Gymnasium
 from qrl.environments.live import LiveTask
-from qrl.planning.optimum import Optimum
+from qrl.planning.optimum import AverageOptimum, Optimum
 from qrl.runs.run import Limits, Run
 from qrl.runs.table import TableRunner
 from qrl.structure.modify import Structure
@@ -31,16 +31,19 @@ class Solution:
     method: str
     iterations: int
     attaining: Bools | None
+    gain: Floats | None  # under the average criterion
     scale: ScoreScale
     advice: Advice | None  # if the model is counted from a log
 
     @classmethod
     def of(cls, found: Optimum) -> "Solution":
         parts = found.values, found.remainder, found.horizon, found.method, found.iterations, found.attaining
-        return cls(*parts, ScoreScale.of(found), advise(found.mdp) if found.mdp.logged else None)
+        gain = found.gain if isinstance(found, AverageOptimum) else None
+        return cls(*parts, gain, ScoreScale.of(found), advise(found.mdp) if found.mdp.logged else None)
 
     def optimum(self, mdp: MDP) -> Optimum:
-        return Optimum(mdp, self.values, self.remainder, self.horizon, self.method, self.iterations, self.attaining)
+        parts = mdp, self.values, self.remainder, self.horizon, self.method, self.iterations, self.attaining
+        return Optimum(*parts) if self.gain is None else AverageOptimum(*parts, gain=self.gain)
 
 
 @dataclass(frozen=True)

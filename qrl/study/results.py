@@ -4,12 +4,17 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from qrl.analysis.scoring import ScoreScale
 from qrl.config.sweeps import Swept
+from qrl.core.arrays import Floats
 from qrl.core.mdp import MDP
 from qrl.core.settings import Subgoals
 from qrl.environments.live import LiveTask
+from qrl.planning.long_run import evaluation_of
 from qrl.planning.optimum import Optimum
+from qrl.policies.assessment import AssessedPolicy
 from qrl.simulation.rng import Stream, generator
 from qrl.structure.modify import Structure, with_subgoals
 from qrl.structure.shield import Shield
@@ -26,6 +31,8 @@ class TaskResults:
     description: str = ""
     settings: dict[str, Any] = field(default_factory=dict)
     experiments: list[Experiment] = field(default_factory=list)
+    policies: list[AssessedPolicy] = field(default_factory=list)  # those that do not learn
+    references: list[AssessedPolicy] = field(default_factory=list)  # that they are set beside
     swept: Swept | None = None
     real_returns: list[float] = field(default_factory=list)  # the optimal policy's, if the model stands for a simulator
 
@@ -36,6 +43,19 @@ class TaskResults:
     @cached_property
     def learners(self) -> list[LearnerResults]:
         return [LearnerResults.of(experiment, self.problem) for experiment in self.experiments]
+
+    @property
+    def compared(self) -> list[AssessedPolicy]:
+        return [*self.references, *self.policies]
+
+    @cached_property
+    def losses(self) -> dict[str, Floats]:
+        """What each fixed policy loses by each pair. A log's optimum is no yardstick for that."""
+        if self.live or self.mdp.logged or not self.policies:
+            return {}
+        evaluation, policies = evaluation_of(self.mdp), {each.name: each.assessment.policy for each in self.policies}
+        losses = {name: evaluation.losses(np.asarray(own), self.optimum) for name, own in policies.items()}
+        return {name: own for name, own in losses.items() if own.sum() > self.scale.resolution}
 
     @property
     def live(self) -> LiveTask | None:

@@ -7,6 +7,8 @@ from qrl.core.errors import InputError
 from qrl.core.mdp import MDP
 from qrl.environments.base import Environment
 from qrl.environments.gym import Gymnasium
+from qrl.planning.optimum import Optimum
+from qrl.planning.solve import solve
 from qrl.structure.modify import Structure, structure_of
 
 
@@ -49,6 +51,10 @@ class Task(MDP):
             )
             raise InputError(f"task: should come from qrl.environment, but is of type {type(model).__name__}{hint}")
         return cls(**{part.name: getattr(model, part.name) for part in fields(MDP)}, settings=settings or _Given())
+
+    @cached_property
+    def optimum(self) -> Optimum:
+        return solve(self, self.settings.solver)
 
     @cached_property
     def structure(self) -> Structure:

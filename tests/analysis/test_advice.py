@@ -92,5 +92,5 @@ def test_the_report_publishes_that_very_advice(tmp_path):
     assert published.query("probability > 0")["action"].tolist() == ["0", "0"]
     facts = pd.read_csv(tmp_path / "environments.csv").iloc[0]
     assert [facts.held_out_value, facts.held_out_value_low] == pytest.approx([advice.value, advice.low])
-    assert all(words in page for words in (f"worth {advice.value:.4g}", "hidden cause", "Logged steps with it"))
+    assert all(words in page for words in (f"worth {advice.value:.4g}", "hidden cause", "Times it was logged"))
     assert task.start_value(qrl.evaluate(task, advice.policy)) == pytest.approx(2, abs=0.3)

@@ -87,7 +87,7 @@ def test_a_table_can_be_stepped_live_with_its_masks():
     [
         ({"options": {"space": "Box(0, 255, (84, 84, 3), np.uint8)"}}, {}, "limit of 16 variables, not an image"),
         ({"options": {"space": "Box(0, 1, (17,))"}}, {}, "17 variables; the limit is 16"),
-        ({"options": {"space": "Dict(a=Discrete(2))"}}, {}, "should be Discrete, MultiDiscrete"),
+        ({"options": {"space": "Text(3)"}}, {}, "should be Discrete, MultiDiscrete"),
         ({"options": {"space": "MultiDiscrete([2])"}}, {}, "step .*is not in its space"),
         ({"options": {"space": "Box(0, 4, (1,))"}}, {"method": "sarsa"}, "needs bins"),
         ({}, {"knows": "graph"}, "needs a table"),

@@ -18,7 +18,7 @@ def test_the_model_is_the_counts_and_an_action_never_taken_is_not_offered(write)
     task = log(write, HEADER + "a,try,-1,a,0\n" * 3 + "a,try,-1,b,0\nb,pay,-2,z,1\n")
     assert qrl.solve(task).start_value == pytest.approx(-6)
     assert (task.tries.tolist(), task.graph.pairs) == ([4, 1], 2)
-    assert "5 logged steps" in task.estimated
+    assert "5 logged rows" in task.estimated
 
 
 def test_where_a_log_merely_stops_nothing_has_ended(write):

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 import qrl
 from qrl.core.graph import REDRAW
 from qrl.planning.evaluation import PolicyEvaluation
+from qrl.planning.solve import solve
 from tests.models import random_model, table
 
 SEEDS = st.integers(0, 10**6)
@@ -55,7 +56,7 @@ def test_value_iteration_keeps_its_error_bound(seed, discount, endings, redraws,
 def test_the_solvers_agree_at_discount_one(seed, successors):
     task = random_model(seed, states=10, actions=2, successors=successors, discount=1, endings=1)
     task = replace(task, reward=-0.1 - np.abs(task.reward))
-    assert qrl.solve(task).values == pytest.approx(qrl.solve(task, "policy_iteration").values)
+    assert solve(task).values == pytest.approx(solve(task, "policy_iteration").values)
 
 
 @pytest.mark.parametrize(("lap", "value"), [((0, 0), -3), ((-1, 0), -np.inf), ((1, -2), -np.inf), ((2, -1), np.inf)])

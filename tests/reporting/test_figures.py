@@ -64,7 +64,9 @@ def test_taxi_is_shown_in_its_own_variables(tmp_path):
     task = qrl.environment(kind="gymnasium", id="Taxi-v4")
     page = page_of(tmp_path, qrl.learn(task, method="q_learning", steps=100, seeds=1))
     assert "Subgoals: (row, column, passenger, destination) = (" in page
-    assert re.search(r"q_learning\d+ of 400 statesrow \d, column \d, passenger \d, destination \d", page)
+    assert re.search(
+        r"q_learning\d+ of 400 statesrow \d, column \d, passenger [a-z ]+, destination (red|green|yellow|blue)", page
+    )
     canvas = canvas_of(task)
     assert len(canvas.mosaic.titles) == 20
     assert dict(zip(task.action_names, canvas._moves.tolist(), strict=True))["east"] == [1, 0]
@@ -86,7 +88,7 @@ def test_where_there_is_nothing_to_show_there_is_no_figure(tmp_path):
         [figure["name"] for figure in json.loads((tmp_path / name / "figures.json").read_text())]
         for name in ("classic", "pursuit")
     ]
-    assert drawn == [[], ["values"]]
+    assert drawn == [["risk"], ["values", "risk"]]
     assert not can_be_drawn(garnet)
     assert "The optimal policy, in the 15" in page
 

@@ -1,5 +1,7 @@
 """Runs the real workflow on a tiny study."""
 
+import html
+import os
 import re
 import subprocess
 import sys
@@ -54,3 +56,19 @@ class Study:
 def stages(output):
     """Those that a run finished."""
     return set(re.findall(r"Finished jobid: \d+ \(Rule: (\w+)\)", output)) - {"all"}
+
+
+def shell(commands, folder):
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    done = subprocess.run(["bash", "-ec", commands], cwd=folder, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+def follow_tutorial(name, folder, then=""):
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs" / name).read_text("utf-8"), re.DOTALL)
+    return shell("".join(blocks) + then, folder)
+
+
+def visible_text(page):
+    return html.unescape(re.sub(r"<style>.*?</style>|<[^>]*>", " ", page.read_text("utf-8"), flags=re.DOTALL))

@@ -83,7 +83,42 @@ rule probe_simulator:
         carry_out(rule, log, threads)
 
 
+rule assess_policy:
+    input:
+        model=made_by("build_environment"),
+    output:
+        "results/assess_policy/{key}.npz",
+    log:
+        "results/assess_policy/{key}.log",
+    params:
+        about=about,
+    resources:
+        mem_mb=memory,
+    message:
+        "Assessing {params.about}"
+    run:
+        carry_out(rule, log, threads)
+
+
+rule assess_references:
+    input:
+        model=made_by("build_environment"),
+        solution=made_by("solve_environment"),
+    output:
+        "results/assess_references/{key}.npz",
+    log:
+        "results/assess_references/{key}.log",
+    params:
+        about=about,
+    resources:
+        mem_mb=memory,
+    message:
+        "Sampling the best policy's returns on {params.about}"
+    run:
+        carry_out(rule, log, threads)
+
+
 rule analysis:
     """A target: stop before any learning."""
     input:
-        results_of("solve_environment", "modify_environment", "shield_environment", "probe_simulator"),
+        results_of("solve_environment", "modify_environment", "shield_environment", "probe_simulator", "assess_policy"),

@@ -8,7 +8,7 @@ import numpy as np
 
 from qrl.environments.live import LiveTask
 from qrl.environments.pursuit import pursuit_of
-from qrl.reporting.figures import hunt, learning, live_tasks, merging, pursuit, tasks
+from qrl.reporting.figures import hunt, learning, live_tasks, merging, policies, pursuit, tasks
 from qrl.reporting.figures.canvas.choice import can_be_drawn, canvas_of, is_one_map, mosaic_of
 from qrl.reporting.figures.figure import ReportFigure, save_figures
 from qrl.reporting.figures.style import Palette
@@ -31,7 +31,11 @@ def task_plotters(task: TaskResults) -> Plotters:
     plotters: Plotters = {
         "task": lambda: tasks.as_parsed(task, canvas(every_state=task.mdp.layout is None)),
         "modify": lambda: tasks.findings(task, canvas(every_state=True)),
-        "values": lambda: tasks.values(task, canvas(every_state=True)),
+        "values": lambda: (
+            tasks.values_along(task)
+            if tasks.is_along_one_variable(task.mdp)
+            else tasks.values(task, canvas(every_state=True))
+        ),
     }
     if rules is not None and rules.predators == 2:
         plotters["values_around_prey"] = partial(pursuit.values_around_prey, task, rules)
@@ -47,6 +51,9 @@ def run_plotters(task: TaskResults, palette: Palette) -> Plotters:
         "merged_graph": lambda: merging.merged_graphs(task, canvas(), palette),
         "value_lost": partial(merging.value_lost, task, palette),
     }
+    if task.compared:
+        plotters["risk"] = partial(policies.risk, task, palette)
+        plotters["losses"] = lambda: policies.losses(task, canvas(), palette)
     if not task.learners:
         return plotters
     plotters["policies"] = lambda: tasks.policies(task, canvas(), palette)
@@ -66,13 +73,14 @@ def _live_plotters(task: TaskResults, live: LiveTask, palette: Palette) -> Plott
     learned = cache(partial(live_tasks.first_learned, task, live, palette))
     plotters: Plotters = {
         "returns": partial(live_tasks.returns, task, live, palette),
-        "groups": lambda: live_tasks.groups(*found, live.actions.names) if (found := learned()) else None,
+        "groups": lambda: live_tasks.groups(*found, live.action_names) if (found := learned()) else None,
         "value_and_policy": lambda: (
-            live_tasks.value_and_policy(*found, live.actions.names) if (found := learned()) else None
+            live_tasks.value_and_policy(*found, live.action_names) if (found := learned()) else None
         ),
         "sensitivity": partial(learning.sensitivity, task, palette),
     }
-    return plotters if task.learners else {}
+    risk: Plotters = {"risk": partial(policies.risk, task, palette)} if task.policies else {}
+    return risk | (plotters if task.learners else {})
 
 
 def _uninformative(task: TaskResults) -> set[str]:
@@ -85,9 +93,17 @@ def _uninformative(task: TaskResults) -> set[str]:
     worthwhile = {
         "task": is_walk or has_picture or (drawn and mosaic_of(mdp) is None),
         "modify": drawn and (structure.subgoal | structure.bad).any(),
-        "values": drawn,
+        "values": drawn or (tasks.is_along_one_variable(mdp) and _is_orderly(task)),
+        "losses": drawn,
         "policies": one_map,
         "groups": one_map and any((np.bincount(own) > 1).sum() > 1 for own in merging.learned_groups(task).values()),
         "merged_graph": one_map,
     }
     return {name for name, is_worthwhile in worthwhile.items() if not is_worthwhile}
+
+
+def _is_orderly(task: TaskResults) -> bool:
+    """Returns whether the one variable means anything: whether neighbours along it have close values."""
+    mdp, (variable,) = task.mdp, task.mdp.timeless_variables.values()
+    values = task.optimum.values[variable[: mdp.layer_size].argsort()]
+    return bool(np.abs(np.diff(values := values[np.isfinite(values)])).sum() <= len(values) * values.std() / 2)

@@ -14,8 +14,8 @@ from qrl.agents.common.ridge import deviations
 from qrl.agents.online import OnlineAgent
 from qrl.agents.qualitative.observing import LoggingAgent
 from qrl.core.arrays import Floats, Ints
-from qrl.core.spaces import Space
 from qrl.environments.live import LiveTask
+from qrl.reporting.figures.actions import ActionColours, action_label
 from qrl.reporting.figures.figure import ReportFigure
 from qrl.reporting.figures.marks import curves
 from qrl.reporting.figures.style import Palette, distinct_colours, legend, panels, step_axis, wrapped
@@ -35,20 +35,20 @@ class Plane(NamedTuple):
     observations: Floats
 
     @classmethod
-    def of(cls, agent: LoggingAgent, space: Space) -> "Plane":
+    def of(cls, agent: LoggingAgent, live: LiveTask) -> "Plane":
         """The two variables are those that say most about the value."""
         from sklearn.ensemble import ExtraTreesRegressor
 
-        seen = np.unique(agent.log.transitions().before, axis=0)
+        space, seen = live.states, np.unique(agent.log.transitions().before, axis=0)
         seen, unit = seen[:: len(seen) // 20_000 + 1], deviations(seen)
         values = np.nan_to_num(agent.action_values(seen).max(axis=1), neginf=0)
         weight = ExtraTreesRegressor(10, max_depth=8, random_state=0).fit(seen, values).feature_importances_
         shown, side = sorted(np.argsort(-weight, kind="stable")[:2].tolist()), _COARSE if space.sizes[2:] else _FINE
         marks = [_marks(seen[:, variable], side, whole=space.sizes[variable] > 0) for variable in shown]
         if space.sizes[2:] or not space.continuous:
-            return cls(space.names, shown, marks, seen)
+            return cls(live.variable_names, shown, marks, seen)
         grid = np.column_stack([part.ravel() for part in np.meshgrid(*marks)])
-        return cls(space.names, shown, marks, grid[KDTree(seen / unit).query(grid / unit)[0] < _NEAR])
+        return cls(live.variable_names, shown, marks, grid[KDTree(seen / unit).query(grid / unit)[0] < _NEAR])
 
     def draw(self, ax: Axes, numbers: Floats | Ints, **look: Any) -> Any:
         """Draws each cell's mean, or of whole numbers its commonest."""
@@ -57,7 +57,8 @@ class Plane(NamedTuple):
         edges = [*map(_edges, self.marks), _edges(np.zeros(1))][:2]
         places = [*self.observations[:, self.shown].T, np.zeros(len(numbers))][:2]
         summary = "mean" if numbers.dtype.kind == "f" else _commonest
-        ax.set(xlabel=self.names[self.shown[0]], ylabel=self.names[self.shown[1]] if self.shown[1:] else "")
+        across, up = [*(wrapped(self.names[variable], 40) for variable in self.shown), ""][:2]
+        ax.set(xlabel=across, ylabel=up)
         if not self.shown[1:]:
             ax.set_yticks([])
         return ax.pcolormesh(*edges, binned_statistic_dd(places, numbers, summary, edges)[0].T, rasterized=True, **look)
@@ -77,7 +78,7 @@ def first_learned(task: TaskResults, live: LiveTask, palette: Palette) -> tuple[
         if (saved := learner.runs[0].agent) is not None and learner.knows == "observations":
             agent = OnlineAgent.load(io.BytesIO(saved.tobytes()), learner.name).agent
             assert isinstance(agent, LoggingAgent)
-            return agent, Plane.of(agent, live.states), palette.label(learner.name)
+            return agent, Plane.of(agent, live), palette.label(learner.name)
     return None
 
 
@@ -119,7 +120,7 @@ def groups(agent: LoggingAgent, plane: Plane, learner: str, actions: list[str]) 
     means = [effects[group == number].mean(axis=(0, 1))[plane.shown] for number in range(count)]
     labels = [f"{number + 1}: change {', '.join(f'{part:+.2g}' for part in mean)}" for number, mean in enumerate(means)]
     legend(figure, [Patch(color=colour) for colour in colours], labels)
-    columns = [f"action {action} changes {name} by" for action in actions for name in plane.names]
+    columns = [f"{action_label(action)} changes {name} by" for action in actions for name in plane.names]
     caption = (
         f"The states, cut by k-means into at most {_MOST_GROUPS} groups in which the learner expects each action to "
         f"change the variables alike. The key gives a group's mean change along the axes. {plane.note}"
@@ -135,10 +136,10 @@ def value_and_policy(agent: LoggingAgent, plane: Plane, learner: str, actions: l
     figure.suptitle(wrapped(learner, 60))
     low, high = np.percentile(np.nan_to_num(value), [1, 99])  # a fit strays at the rim of its data
     figure.colorbar(plane.draw(left, value, cmap="viridis", vmin=low, vmax=high), label="value", extend="both")
-    colours = distinct_colours(q.shape[1])
-    plane.draw(right, action, cmap=ListedColormap(colours), vmin=-0.5, vmax=q.shape[1] - 0.5)
-    used = np.unique(action)
-    legend(figure, [Patch(color=colours[each]) for each in used], [f"action {actions[each]}" for each in used])
+    palette = ActionColours(actions)
+    plane.draw(right, action, cmap=ListedColormap(palette.colours), vmin=-0.5, vmax=q.shape[1] - 0.5)
+    key = palette.key(action)
+    legend(figure, [*key.values()], [*key])
     caption = f"Left: the learner's own estimate of the discounted return. Right: its best action. {plane.note}"
     data = plane.table(value=value, action=np.array(actions)[action])
     return ReportFigure("value_and_policy", "Value and policy", caption, figure, data)

@@ -19,6 +19,7 @@ from matplotlib.ticker import FuncFormatter, NullFormatter
 from qrl.config.appearance import Appearance
 from qrl.config.study import FROM_SCRATCH
 from qrl.core.errors import InputError
+from qrl.policies.assessment import LOGGED, OPTIMAL, RECOMMENDED
 
 _COLOURS = (
     *("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"),  # Okabe and Ito's
@@ -26,6 +27,7 @@ _COLOURS = (
 )
 _DASHES = ("-", "--", "-.", (0, (5, 1, 1, 1, 1, 1)))
 _FROM_SCRATCH = ":"
+_REFERENCES = {OPTIMAL: "#333333", RECOMMENDED: "#333333", LOGGED: "#999999"}
 
 
 class Typeset(str):
@@ -54,10 +56,12 @@ class Palette:
         self.colours = [*map(to_hex, cycle.by_key()["color"])] if own else _COLOURS
 
     def colour(self, learner: str) -> str:
-        return self.colours[self.place[learner] % len(self.colours)]
+        return _REFERENCES.get(learner) or self.colours[self.place[learner] % len(self.colours)]
 
     def line(self, learner: str) -> dict[str, Any]:
-        dash = _FROM_SCRATCH if learner in self.from_scratch else _DASHES[self.place[learner] // 5 % len(_DASHES)]
+        dash = (
+            _FROM_SCRATCH if learner in self.from_scratch else _DASHES[self.place.get(learner, 0) // 5 % len(_DASHES)]
+        )
         return {"color": self.colour(learner), "linestyle": dash}
 
     def label(self, learner: str, more: str = "") -> str:

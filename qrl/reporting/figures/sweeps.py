@@ -1,4 +1,4 @@
-"""Steps to solve and regret against each swept key."""
+"""The policies' values, and the learners' steps to solve and regret, against each swept key."""
 
 from collections.abc import Iterator
 from itertools import groupby
@@ -9,6 +9,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from qrl.analysis.statistics import median_interval
+from qrl.policies.assessment import OPTIMAL
+from qrl.reporting.decision import units_of
 from qrl.reporting.figures.figure import ReportFigure, unused_name
 from qrl.reporting.figures.marks import draw
 from qrl.reporting.figures.style import Palette, columns_that_fit, counting, panels, wrapped
@@ -20,21 +22,60 @@ _MEASURES = {"steps_to_solve": "steps to solve", "regret": "regret at the budget
 
 
 def sweep_figures(tasks: list[TaskResults], palette: Palette) -> Iterator[ReportFigure]:
-    swept = [(task.swept, task) for task in tasks if task.swept is not None and task.learners]
+    swept = [(task.swept, task) for task in tasks if task.swept is not None]
     taken: set[str] = set()
     for sweep, members in groupby(swept, lambda member: member[0].name):
         points = [(place.values, task) for place, task in members]
         for key in points[0][0]:
-            yield _against(unused_name(f"sweep_{sweep}_{key}", taken), sweep, key, _medians(points, key), palette)
+            if len(data := _values(points, key)):
+                yield _values_against(unused_name(f"sweep_value_{sweep}_{key}", taken), sweep, key, data, palette)
+            if len(data := _medians(points, key)):
+                yield _against(unused_name(f"sweep_{sweep}_{key}", taken), sweep, key, data, palette)
+
+
+def _place(values: dict[str, Any], key: str) -> dict[str, Any]:
+    others = ", ".join(f"{other}: {value}" for other, value in values.items() if other != key)
+    return {"key": key, "value": _as_number(values[key]), "other_keys": others}
+
+
+def _values(points: list[tuple[dict[str, Any], TaskResults]], key: str) -> pd.DataFrame:
+    rows = []
+    for values, task in points:
+        found = {
+            each.name: (each.assessment.value, each.assessment.low, each.assessment.high) for each in task.compared
+        }
+        if not (task.live or task.references):
+            found = {OPTIMAL: (task.scale.optimal,) * 3}
+        units = units_of(task)
+        for name, estimate in found.items():
+            mean = interval_columns("mean", units.estimate(*estimate))
+            rows.append({"policy": name, **_place(values, key), "unit": units.label, **mean})
+    return pd.DataFrame(rows)
+
+
+def _values_against(name: str, sweep: str, key: str, data: pd.DataFrame, palette: Palette) -> ReportFigure:
+    rows = list(data.groupby("other_keys", sort=False))
+    figure, axes = panels(len(rows[:_MOST_ROWS]), 0.75 if rows[1:] else 0.4, sharey=True)
+    for ax, (others, part) in zip(axes, rows, strict=False):
+        _draw(ax, part.assign(learner=part["policy"], budget=np.nan), "mean", palette)
+        ax.set(title=wrapped(others, 30) if others else "", xlabel=wrapped(key, 40))
+        ax.set_ylabel(" or ".join(data["unit"].unique()))
+    palette.legend(figure, list(data["policy"].unique()))
+    caption = f"What each policy comes to as {key} changes."
+    caption += " The best policy is worked out anew for each value." * (data["policy"] == OPTIMAL).any().item()
+    caption += " Bars are 95% intervals." * (data["mean_low"] < data["mean_high"]).any().item()
+    return ReportFigure(name, f"{sweep}, as {key} changes", caption + _on_rows(len(rows)), figure, data)
+
+
+def _on_rows(count: int) -> str:
+    return f" Only the first {_MOST_ROWS} combinations of the other keys are drawn." * (count > _MOST_ROWS)
 
 
 def _medians(points: list[tuple[dict[str, Any], TaskResults]], key: str) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "learner": learner.name,
-            "key": key,
-            "value": _as_number(values[key]),
-            "other_keys": ", ".join(f"{other}: {value}" for other, value in values.items() if other != key),
+            **_place(values, key),
             "budget": learner.budget,
             **interval_columns("steps_to_solve", learner.solving_interval),
             **interval_columns("regret", median_interval(learner.curves["regret"][:, -1])),
@@ -58,9 +99,7 @@ def _against(name: str, sweep: str, key: str, data: pd.DataFrame, palette: Palet
     caption += " Regret is at each learner's own budget." if "regret" in measures else ""
     if np.isinf(data["steps_to_solve"]).any():
         caption += " A triangle stands at the budget of a learner that did not solve the task on most seeds."
-    if len(rows) > _MOST_ROWS:
-        caption += f" Only the first {_MOST_ROWS} combinations of the other keys are drawn."
-    return ReportFigure(name, f"{sweep}, against {key}", caption, figure, data)
+    return ReportFigure(name, f"{sweep}, against {key}", caption + _on_rows(len(rows)), figure, data)
 
 
 def _draw(ax: Axes, data: pd.DataFrame, measure: str, palette: Palette) -> None:

@@ -3,17 +3,20 @@
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
+from matplotlib.figure import Figure
 
 from qrl.core.arrays import Bools, Floats, Ints, renumber, totals
 from qrl.core.graph import REDRAW
 from qrl.core.mdp import MDP
 from qrl.core.words import counted, listed, number, that_hold
-from qrl.planning.end_components import first_best
+from qrl.reporting.figures.actions import ActionColours, action_label
 from qrl.reporting.figures.canvas.base import Canvas, Key
+from qrl.reporting.figures.canvas.choice import can_be_drawn
 from qrl.reporting.figures.figure import ReportFigure
-from qrl.reporting.figures.style import Palette, legend, letters, wrapped
+from qrl.reporting.figures.style import Palette, legend, letters, panels, wrapped
 from qrl.reporting.mistakes import Mistakes
-from qrl.reporting.tables.states import action_lists, by_state
+from qrl.reporting.tables.states import action_lists, by_state, costs
+from qrl.reporting.units import Units
 from qrl.study.results import TaskResults
 
 _MOST_KEYS = 30
@@ -36,8 +39,11 @@ def draw_task(ax: Axes, task: TaskResults, canvas: Canvas) -> str:
     low, high = (ordinary.min(), ordinary.max()) if len(ordinary) else (0, 0)
     scale = canvas.shade(ax, reward, "YlOrBr_r", Normalize(low - (high - low or 1) / 3, high))
     if low < high:
-        bar = ax.figure.colorbar(scale, ax=ax, label="mean reward on arriving", shrink=0.7)
+        bar = ax.figure.colorbar(
+            scale, ax=ax, label=f"mean {'cost' if mdp.in_costs else 'reward'} on arriving", shrink=0.7
+        )
         bar.ax.set_ylim(low, high)
+        bar.ax.yaxis.set_major_formatter(lambda at, _: Units.of(mdp).number(round(at, 12), 3))
     spread, other = graph.starts.sum() > max(1, mdp.states / 2), graph.terminal & ~graph.goal
     marked = {"start": graph.starts & (not spread), "goal": graph.goal, "other terminal state": other}
     _key_above(ax, canvas.marks(ax, marked))
@@ -45,7 +51,7 @@ def draw_task(ax: Axes, task: TaskResults, canvas: Canvas) -> str:
     remarks = {
         f" Episodes start in any of {graph.starts.sum():,} states.": spread,
         " Terminal states pay beyond the colour scale.": beyond,
-        " No step leads to a grey state.": np.isnan(reward[canvas.placed & ~graph.starts]).any(),
+        " Nothing leads to a grey state.": np.isnan(reward[canvas.placed & ~graph.starts]).any(),
     }
     return f"The task as qrl read it.{''.join(that_hold(remarks))}{canvas.transitions(ax)}{canvas.note}"
 
@@ -84,30 +90,67 @@ def draw_findings(ax: Axes, task: TaskResults, canvas: Canvas) -> str:
 
 
 def values(task: TaskResults, canvas: Canvas) -> ReportFigure:
-    optimum, (figure, axes) = task.optimum, canvas.panels([""])
+    figure, axes = canvas.panels([""])
     if not canvas.has_room_for_actions:
-        figure, axes = canvas.panels(["value", "action"])
-        pairs = _optimal_pairs(task)
-        _key_below(axes[1], canvas.shade_actions(axes[1], pairs, pairs))
-    caption = draw_values(axes[0], task, canvas)
-    data = by_state(task.mdp, optimal_value=optimum.values, best_actions=action_lists(task.mdp, optimum.best))
-    return ReportFigure("values", "Optimal values and policy", caption, figure, data)
+        figure, axes = canvas.panels(["what to do", Units.of(task.mdp).noun])
+        _key_below(axes[0], canvas.shade_actions(axes[0], _optimal_pairs(task)))
+    return _of_values(task, draw_values(axes[-1], task, canvas), figure)
+
+
+def is_along_one_variable(mdp: MDP) -> bool:
+    return len(mdp.timeless_variables) == 1 and not mdp.texts and not can_be_drawn(mdp)
+
+
+def values_along(task: TaskResults) -> ReportFigure:
+    mdp, graph, pairs = task.mdp, task.mdp.graph, _optimal_pairs(task)
+    pairs, ((name, variable),) = pairs[graph.state_of_pair[pairs] < mdp.layer_size], mdp.timeless_variables.items()
+    states, actions, palette = graph.state_of_pair[pairs], graph.action[pairs], ActionColours(mdp.action_names)
+    used = np.unique(actions)
+    used = used if palette.levels is None else used[palette.levels[used].argsort()]
+    row = np.zeros(len(mdp.action_names), int)
+    row[used] = ticks = np.arange(len(used))
+    figure, (left, right) = panels(2, 0.7)
+    left.scatter(variable[states], row[actions], 9, palette.colours[actions], edgecolors="0.3", linewidths=0.2)
+    ticks = ticks[:: len(used) // 10 + 1]
+    left.set_yticks(ticks, [wrapped(action_label(mdp.action_names[action]), 16) for action in used[ticks]])
+    left.set(title="what to do", xlabel=wrapped(name, 40), ylim=(-0.5, len(used) - 0.5))
+    right.plot(variable[states], Units.of(mdp).signed(task.optimum.values[states]), ".", color="0.2", markersize=3)
+    right.set(title=Units.of(mdp).noun, xlabel=wrapped(name, 40), ylabel=_value_label(mdp))
+    return _of_values(task, _on_values(task) + " The start of the episode is drawn." * bool(mdp.horizon), figure)
+
+
+def _of_values(task: TaskResults, caption: str, figure: Figure) -> ReportFigure:
+    mdp, optimum = task.mdp, task.optimum
+    data = by_state(mdp, optimal_value=optimum.values, best_actions=action_lists(mdp, optimum.best), **costs(optimum))
+    return ReportFigure("values", "The best policy", caption, figure, data)
+
+
+def _value_label(mdp: MDP) -> str:
+    noun = Units.of(mdp).noun
+    return f"extra {noun} from this state" if mdp.criterion == "average" else f"optimal {noun}"
+
+
+def _on_values(task: TaskResults) -> str:
+    noun, bound = Units.of(task.mdp).noun, 10 ** np.ceil(np.log10(max(task.optimum.error_bound, 1e-300)))
+    if task.mdp.criterion == "average":
+        return f"An optimal action in each state, and the {noun} that starting there adds in all, beyond the average."
+    precision = "in the estimated model" if task.mdp.estimated else f"to within {number(bound)}"
+    return f"An optimal action in each state, and the state's optimal {noun}, {precision}."
 
 
 def draw_values(ax: Axes, task: TaskResults, canvas: Canvas) -> str:
     optimum, graph = task.optimum, task.mdp.graph
     idle = _idle(task.mdp)
     acting = np.where(idle, np.nan, optimum.values)  # a terminal state's 0 would stretch the scale
-    ax.figure.colorbar(canvas.shade(ax, acting, "summer"), ax=ax, label="optimal value", shrink=0.7)
+    scale = canvas.shade(ax, Units.of(task.mdp).signed(acting), "summer_r" if task.mdp.in_costs else "summer")
+    ax.figure.colorbar(scale, ax=ax, label=_value_label(task.mdp), shrink=0.7)
     key = canvas.marks(ax, {"goal": graph.goal})
     if canvas.has_room_for_actions:
         key |= canvas.actions(ax, _optimal_pairs(task))
     if not ax.get_title().strip():
         _key_above(ax, key)
-    bound = 10 ** np.ceil(np.log10(max(optimum.error_bound, 1e-300)))
-    precision = "in the estimated model" if task.mdp.estimated else f"to within {number(bound)}"
     grey = " Grey states are terminal, or are never reached." if (idle & ~graph.goal & canvas.placed).any() else ""
-    return f"Each state's optimal value, {precision}, and an optimal action.{grey}{canvas.note}"
+    return _on_values(task) + grey + canvas.note
 
 
 def _idle(mdp: MDP) -> Bools:
@@ -117,7 +160,7 @@ def _idle(mdp: MDP) -> Bools:
 
 def _optimal_pairs(task: TaskResults) -> Ints:
     graph = task.mdp.graph
-    return np.flatnonzero(first_best(graph, task.optimum.best.astype(float)) & ~_idle(task.mdp)[graph.state_of_pair])
+    return np.flatnonzero((task.optimum.probabilities > 0) & ~_idle(task.mdp)[graph.state_of_pair])
 
 
 def policies(task: TaskResults, canvas: Canvas, palette: Palette) -> ReportFigure | None:
@@ -139,7 +182,7 @@ def policies(task: TaskResults, canvas: Canvas, palette: Palette) -> ReportFigur
     _key_below(axes[0], key)
     caption = "What each learner's final policy does in every state where it is not optimal, for the first seed."
     if canvas.has_room_for_actions:
-        figure.colorbar(scale, ax=axes, label="value lost", shrink=0.6, aspect=30).ax.set_ylim(0, worst)
+        figure.colorbar(scale, ax=axes, label="loss", shrink=0.6, aspect=30).ax.set_ylim(0, worst)
         caption += " The colour is what that choice loses if the optimal policy follows it, up to the scale's end."
     if right := [name for name in mistakes if name not in wrong]:
         caption += f" Optimal everywhere: {listed(right)}."

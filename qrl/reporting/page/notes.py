@@ -1,19 +1,17 @@
 """What a reader must know of a task before trusting its results."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from qrl.analysis.scoring import SOLVED, TOO_SHORT
-from qrl.analysis.statistics import Estimate
 from qrl.core.mdp import MDP
 from qrl.core.words import counted, listed, number, that_hold
 from qrl.environments.live import LiveTask
+from qrl.reporting.decision import decision, units_of
 from qrl.reporting.figures.canvas.choice import is_one_map
 from qrl.reporting.formatting import score, span, state_list
-from qrl.reporting.page.policy_tables import Table, policy_tables
 from qrl.structure.shield import Shield
 from qrl.study.learner_results import LearnerResults
 from qrl.study.results import TaskResults
@@ -25,42 +23,50 @@ class Notes(NamedTuple):
     terminations: str
     cautions: list[str]
     is_estimate: bool = True
-    advice: str = ""
+    decision: str = ""
     structure: str = ""  # Modify's findings, where no map shows them
-    tables: Sequence[Table] = ()
 
 
 def notes(task: TaskResults) -> Notes:
     if task.live:
         return _live_notes(task, task.live)
-    mdp, steps, after = task.mdp, task.scale.optimal_steps, task.settings.get("after")
-    facts = [counted(mdp.states, "state"), f"discount {mdp.discount:g}"]
-    facts += that_hold({f"a horizon of {mdp.horizon} steps": mdp.horizon})
-    sentence = f"{task.description}; it has {listed(facts)}" + (
-        f", and learners warm start from {after}." if after else "."
-    )
-    scale = f"The {'estimated ' if mdp.estimated else ''}optimal value is {number(task.scale.optimal, 6)}"
-    scale += f", with episodes of {number(steps)} steps on average" if np.isfinite(steps) else ""
-    scale += f", and the random policy's is {number(task.scale.random, 6)}."
-    found = Notes(sentence, scale, terminations(mdp), _cautions(task) + _on_seeds(task.learners), bool(mdp.estimated))
-    return found._replace(advice=_recommendation(task), structure=_structure(task), tables=policy_tables(task))
+    mdp, after = task.mdp, task.settings.get("after")
+    facts = [counted(mdp.states, "state")]
+    facts += that_hold({f"discount {mdp.discount:g}": mdp.criterion == "discounted"})
+    facts += that_hold({f"a horizon of {mdp.horizon} {_step(task)}s": mdp.horizon})
+    sentence = f"{task.description}; it has {listed(facts)}"
+    sentence += f", and learners warm start from {after}." if after and task.learners else "."
+    ends, cautions = terminations(mdp, _step(task)), _cautions(task) + _on_seeds(task.learners)
+    return Notes(sentence, _scale(task), ends, cautions, bool(mdp.estimated), decision(task), _structure(task))
+
+
+def _step(task: TaskResults) -> str:
+    """Learners take steps, and a decision is made each period."""
+    return "step" if task.learners else "period"
+
+
+def _scale(task: TaskResults) -> str:
+    scale, units, steps = task.scale, units_of(task), task.scale.optimal_steps
+    text = f"The {'estimated ' if task.mdp.estimated else ''}optimal {units.noun} is "
+    text += units.number(scale.optimal, 6) + units.per
+    text += f", with episodes of {number(steps)} {_step(task)}s on average" if np.isfinite(steps) else ""
+    return f"{text}, and the random policy's is {units.number(scale.random, 6)}."
 
 
 def _structure(task: TaskResults) -> str:
-    if is_one_map(mdp := task.mdp):
+    if is_one_map(mdp := task.mdp) or not task.learners:
         return ""
     found = {"Subgoals": task.structure.ranked_subgoals, "Bad states": np.flatnonzero(task.structure.bad)}
     found = {what: states[(states < mdp.layer_size) & mdp.graph.reachable[states]] for what, states in found.items()}
     return " ".join(f"{what}: {state_list(mdp, states)}." for what, states in found.items() if len(states))
 
 
-def terminations(mdp: MDP) -> str:
+def terminations(mdp: MDP, step: str = "step") -> str:
     """Says where episodes end, so that a misread table shows."""
     if mdp.untimed is not None:
-        variables = {name: own for name, own in mdp.variables.items() if name != "time"}
-        untimed = replace(mdp, graph=mdp.untimed, untimed=None, variables=variables)
+        untimed = replace(mdp, graph=mdp.untimed, untimed=None, horizon=None, variables=mdp.timeless_variables)
         earlier = f" {terminations(untimed)}" if mdp.untimed.ends.any() else ""
-        return f"An episode lasts at most {mdp.horizon:,} steps.{earlier}"
+        return f"An episode lasts at most {mdp.horizon:,} {step}s.{earlier}"
     graph = mdp.graph
     ends = graph.ends & graph.reachable[graph.origin]
     if mdp.logged is not None:  # where a log stops, nothing is known to end
@@ -81,16 +87,17 @@ def _live_notes(task: TaskResults, live: LiveTask) -> Notes:
     cautions = [
         "Learners stepped the live simulator. No optimum is known, and all figures are estimates from "
         f"{live.episodes} episodes for each policy and seed."
+        if task.learners
+        else f"No optimum is known, and all figures are estimates from {live.episodes} episodes in the simulator."
     ]
     if live.target is None:
         cautions.append(f"{live.no_target}. So nothing is called solved; set target to the mean return that counts.")
     else:
         scale = f"Solved means a mean return of {number(live.target, 6)} or more. {scale}"
         cautions += _on_the_target(task, live.target, live.is_threshold)
-    sentence = f"{task.description}, stepped live at discount {live.discount:g}."
-    return Notes(
-        sentence, scale, f"An episode lasts at most {live.episode_limit:,} steps.", cautions + _on_seeds(task.learners)
-    )
+    sentence = task.description + (f", stepped live at discount {live.discount:g}." if task.learners else ", run live.")
+    ends = f"An episode lasts at most {live.episode_limit:,} {_step(task)}s."
+    return Notes(sentence, scale, ends, cautions + _on_seeds(task.learners), decision=decision(task))
 
 
 def _on_the_target(task: TaskResults, target: float, is_threshold: bool) -> list[str]:
@@ -117,35 +124,30 @@ def _cautions(task: TaskResults) -> list[str]:
         cautions.append(f"{task.mdp.estimated}, so the optimum and all scores are estimates.")
     if solution.advice is not None:
         cautions.append("That optimum flatters itself, as it picks the actions that were lucky. It is not the advice.")
-    cautions += task.mdp.remarks
+    cautions += [*task.mdp.remarks, *_on_the_criterion(task)]
     for real in task.real_returns:
         cautions.append(f"In the real simulator the planned policy averages {number(real)} an episode.")
     return cautions
 
 
-def _recommendation(task: TaskResults) -> str:
-    """Says what a log's advice is worth, and what would void it."""
-    if (advice := task.table.solution.advice) is None:
-        return ""
-    graph, interval = task.mdp.graph, span(Estimate(*np.array([advice.value, advice.low, advice.high])), number)
-    worth = number(advice.value) + (f" (95% interval {interval})" if interval else "")
-    if changed := graph.any_pair(~np.isclose(advice.policy, advice.behaviour)).sum():
-        text = (
-            f"The recommended policy leaves the logged behaviour in {counted(changed, 'state')}. It is worth {worth}, "
-            f"and the logged behaviour {number(advice.behaviour_value)}."
-        )
-    else:
-        text = f"The log supports no change, so the advice is to keep the logged behaviour. It is worth {worth}."
-    return f"{text} A hidden cause of the logged choices, which the state leaves out, would void this advice."
+def _on_the_criterion(task: TaskResults) -> list[str]:
+    mdp, ends = task.mdp, (task.mdp.graph.ends & task.mdp.graph.reachable[task.mdp.graph.origin]).any()
+    if mdp.criterion == "average":
+        ended = "Episodes can end, and one that has ended counts as 0 a period for ever. For the sum over an episode, "
+        return that_hold({f"{ended}remove criterion: average.": ends})
+    summed = f"This task never ends, so its figures are discounted sums. For the {units_of(task).noun} a period, set "
+    is_unsaid = task.references and task.settings.get("discount") is None and task.settings.get("criterion") is None
+    return that_hold({f"{summed}criterion: average.": is_unsaid and not ends})
 
 
 def _price(task: TaskResults, shield: Shield) -> str:
     if shield.offered.all():
         return "The shield withholds nothing, since the task has no danger."
-    best = float(task.scale.score(np.array(shield.value)))
+    best, units = float(task.scale.score(np.array(shield.value))), units_of(task)
     text = (
         f"The shield withholds {(~shield.offered).sum():,} of the {len(shield.offered):,} state-action pairs. The best "
-        f"shielded value is {number(shield.value, 6)}, beside an optimum of {number(task.scale.optimal, 6)}"
+        f"shielded {units.noun} is {units.number(shield.value, 6)}, beside an optimum of "
+        f"{units.number(task.scale.optimal, 6)}"
     )
     if not task.scale.has_scores or best == 1:
         return f"{text}."

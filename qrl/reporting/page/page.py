@@ -2,6 +2,8 @@
 
 import json
 import re
+from collections.abc import Container
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +20,12 @@ from qrl.reporting.page.attachments import Attachments
 from qrl.reporting.page.descriptions import describe_learner
 from qrl.reporting.page.latex import latex, latex_label
 from qrl.reporting.page.notes import notes
+from qrl.reporting.page.policy_tables import policy_tables
 from qrl.reporting.page.scoreboard import final_score, scoreboard, steps_to_solve
 from qrl.reporting.page.thesis import verdicts
 from qrl.reporting.tables import study
 from qrl.reporting.tables.files import write_table
+from qrl.reporting.tables.policies import compared
 from qrl.scheduling.provenance import Provenance
 from qrl.study.learner_results import LearnerResults
 from qrl.study.problem import FIRST_TUNING_SEED
@@ -39,12 +43,12 @@ _TERMS = {
     "manual-reward": "manual reward",
     "merging": "merging",
     "modify": "Modify",
-    "option": "options?",
+    "option": r"options?(?!\.\w)",
     "shield": "shield",
     "subgoal": "subgoals?",
     "td-bonus": "TD bonus",
     "tuning": "tuned",
-    "value": "optimal value",
+    "value": "optimal (?:value|cost|reward)",
     "whole-method": "whole method",
 }
 _TERM = re.compile(r"\b(?:{})\b".format("|".join(f"({words})" for words in _TERMS.values())), re.IGNORECASE)
@@ -61,9 +65,11 @@ def write_page(
     """`across` holds the figures across tasks, and `bundles` each task's figures and exports."""
     learners, attachments = study.by_task(tasks), Attachments()
     write_table(study.environments(tasks), folder / "environments.csv")
-    write_table(study.with_swept(study.summary(learners), tasks), folder / "summary.csv")
+    write_table(study.with_swept(study.whole_summary(tasks), tasks), folder / "summary.csv")
+    if any(task.compared for task in tasks):
+        write_table(study.with_swept(compared(tasks), tasks), folder / "policies.csv")
     write_table(study.timing(learners), folder / "timing.csv")
-    templates = _templates(palette)
+    templates = _templates(palette, bool(learners))
     (folder / "summary.tex").write_text(templates.get_template("summary.tex").render(tasks=tasks), "utf-8")
 
     files = {path.name: attachments.download(path.name, path.read_bytes()) for path in sorted(folder.iterdir())}
@@ -75,6 +81,7 @@ def write_page(
         "levels": [knows for knows in answer.KNEW if any(learner.knows == knows for _, learner in learners)],
         "verdicts": verdicts(tasks),
         "learners": _sentences([learner for _, learner in learners], palette),
+        "policies": {policy.name: policy.description for task in tasks for policy in task.policies},
         "figures": figures,
         "files": files | others,
         "provenance": provenance,
@@ -88,7 +95,12 @@ def _chapter(task: TaskResults, bundles: list[Path], attachments: Attachments, f
     _write_captions(figures, folder / task.name)
     named, levels = {figure["name"]: figure for figure in figures}, answer.standings(task.learners)
     about = notes(task)
-    leading = ("task",) if about.advice else _ON_TASK  # a log's optimum is not its advice
+    leading: tuple[str, ...] = (
+        _ON_TASK[:1] if task.live or task.mdp.logged else _ON_TASK
+    )  # a log's optimum is not its advice
+    if not task.learners:
+        named.pop("modify", None)
+        leading = (*leading[1:], leading[0])
     on_task = [named.pop(name) for name in [name for name in leading if name in named][:1]]
     on_runs = [named.pop(name) for name in (_ON_LIVE_RUNS if task.live else _ON_RUNS) if name in named]
     return {
@@ -97,7 +109,9 @@ def _chapter(task: TaskResults, bundles: list[Path], attachments: Attachments, f
         "leaders": {knows: answer.leader(peers[0], task.learners) for knows, peers in levels.items()},
         "findings": answer.findings(task.learners),
         "scoreboard": scoreboard(task),
+        "tables": policy_tables(task),
         "on_task": on_task,
+        "on_policies": [named.pop(name) for name in ("risk", "losses") if name in named],
         "on_runs": on_runs,
         "folded": sorted(named.values(), key=lambda figure: figure["name"] not in ("policies", "regret")),
         "files": files,
@@ -121,7 +135,8 @@ def _settings(task: TaskResults) -> str:
         return {key: value for key, value in settings.items() if value is not None}
 
     learners = {learner.name: given(learner.settings | {"steps": learner.budget}) for learner in task.learners}
-    return as_yaml({"environments": {task.name: given(task.settings)}, "learners": learners})
+    environment = given(task.settings if learners else task.settings | {"subgoals": None})
+    return as_yaml({"environments": {task.name: environment}} | ({"learners": learners} if learners else {}))
 
 
 def _write_captions(figures: list[dict[str, Any]], folder: Path) -> None:
@@ -130,9 +145,9 @@ def _write_captions(figures: list[dict[str, Any]], folder: Path) -> None:
     (folder / "figures.json").write_text(json.dumps(captions, indent=1))
 
 
-def _linked(text: str) -> Markup:
+def _linked(defined: Container[str], text: str) -> Markup:
     """Links each term's first use to its definition."""
-    unused = dict(enumerate(_TERMS, 1))
+    unused = {place: term for place, term in enumerate(_TERMS, 1) if term in defined}
 
     def link(match: re.Match[str]) -> str:
         term = unused.pop(match.lastindex or 0, None)
@@ -141,7 +156,7 @@ def _linked(text: str) -> Markup:
     return Markup(_TERM.sub(link, str(escape(text))))
 
 
-def _templates(palette: Palette) -> Environment:
+def _templates(palette: Palette, has_learners: bool) -> Environment:
     templates = Environment(
         loader=FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=select_autoescape(["html"]),
@@ -149,7 +164,8 @@ def _templates(palette: Palette) -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"count": count, "counted": counted, "listed": listed, "latex": latex, "linked": _linked}
+    templates.filters |= {"count": count, "counted": counted, "listed": listed, "latex": latex}
+    templates.filters["linked"] = partial(_linked, _TERMS if has_learners else ("value", "discount"))
     templates.filters["label"] = lambda name: (
         latex_label(palette.labels[name]) if name in palette.labels else latex(name)
     )

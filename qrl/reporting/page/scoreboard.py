@@ -9,6 +9,7 @@ from qrl.analysis.statistics import Estimate, median
 from qrl.core.words import Number, count, number
 from qrl.reporting.answer import outcome, standings, verdict
 from qrl.reporting.formatting import score, span
+from qrl.reporting.units import Units
 from qrl.structure.modify import dangers_of
 from qrl.study.learner_results import LearnerResults, shared_step
 from qrl.study.results import TaskResults
@@ -67,9 +68,8 @@ def _columns(task: TaskResults) -> list[Column]:
             Column("Seeds solved", "solved", lambda learner: Cell(f"{learner.solved.sum()} of {len(learner.runs)}"))
         )
         columns.append(Column("Final score", "score", final_score))
-    if mdp is None or not task.scale.has_scores:
-        title = "Final value" if mdp else "Final return"
-        columns.append(Column(title, "value", lambda learner: _estimated(learner.value_intervals.last, number)))
+    if mdp is None or not task.scale.has_scores or task.policies or mdp.criterion == "average":
+        columns.append(_final_value(f"Final {Units.of(mdp).label}" if mdp else "Final return", Units.of(mdp)))
     if mdp and not mdp.estimated:
         columns.append(Column(f"Regret by step {count(step)}", "regret", lambda learner: _regret(learner, step)))
     if mdp and dangers_of(mdp).any():
@@ -88,6 +88,10 @@ def _columns(task: TaskResults) -> list[Column]:
             "CPU seconds", "cpu-seconds", lambda learner: Cell(number(median(learner.at(learner.budget, "seconds")), 2))
         ),
     ]
+
+
+def _final_value(title: str, units: Units) -> Column:
+    return Column(title, "value", lambda learner: _estimated(units.estimate(*learner.value_intervals.last), number))
 
 
 def _estimated(estimate: Estimate, form: Callable[[Number], str]) -> Cell:

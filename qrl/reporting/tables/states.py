@@ -28,15 +28,25 @@ def states(optimum: Optimum, structure: Structure) -> pd.DataFrame:
         betweenness=structure.betweenness,
         region=pd.arrays.IntegerArray(structure.region.astype(int), structure.region < 0),
         **counts,
+        **costs(optimum),
     )
+
+
+def costs(optimum: Optimum) -> dict[str, Floats]:
+    return {"optimal_cost": 0 - optimum.values} if optimum.mdp.in_costs else {}
 
 
 def by_state(mdp: MDP, **columns: Any) -> pd.DataFrame:
     table = pd.DataFrame({"state": mdp.state_names, **columns})
     if mdp.layout is not None:
         table[["x", "y"]] = pd.DataFrame(mdp.layout.cells).astype("Int64")
+    for axis, centres in enumerate(mdp.timeless_variables.values() if mdp.source.get("bins") else []):
+        table[f"bin_{axis}"] = (pd.Series(centres).rank(method="dense") - 1).astype("Int64")
     for name, numbers in mdp.variables.items():
         table[f"{name}_variable" if name in ("state", *columns) else name] = pd.Series(numbers).convert_dtypes()
+    for name, texts in mdp.texts.items():
+        codes = np.nan_to_num(mdp.variables[name], nan=-1).astype(int)
+        table.insert(table.shape[1], f"{name}_text", pd.Categorical.from_codes(codes, texts), allow_duplicates=True)
     return table
 
 

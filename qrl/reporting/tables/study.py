@@ -7,6 +7,8 @@ import pandas as pd
 
 from qrl.analysis.statistics import Estimate, median
 from qrl.config.sweeps import flatten
+from qrl.reporting.decision import units_of
+from qrl.reporting.tables.policies import summary_rows
 from qrl.study.learner_results import LearnerResults
 from qrl.study.results import TaskResults
 
@@ -14,10 +16,10 @@ Learners = list[tuple[str, LearnerResults]]  # each with its environment's name
 
 _SUMMARY = """environment learner knows seeds solved mean_steps steps_to_solve steps_to_solve_low steps_to_solve_high
 final_score final_score_low final_score_high final_value steps bad_entries never_rewarded never_reached_goal real_return
-tuned median_steps regret final_value_low final_value_high"""
+tuned median_steps regret final_value_low final_value_high final_cost"""
 _ENVIRONMENTS = """environment states discount optimal_value random_value error_bound optimal_steps subgoals bad_states
 optimum real_return scale solver iterations target shielded_value held_out_value behaviour_value
-held_out_value_low held_out_value_high"""
+held_out_value_low held_out_value_high criterion optimal_cost"""
 _CURVES = "environment learner seed step value score mean_steps regret value_low value_high"
 _INTERVAL = 1.96  # standard errors
 
@@ -45,7 +47,9 @@ def _facts(task: TaskResults) -> dict[str, Any]:
     return {
         "states": task.mdp.states,
         "discount": task.mdp.discount,
+        "criterion": task.mdp.criterion,
         "optimal_value": task.scale.optimal,
+        "optimal_cost": -task.scale.optimal if task.mdp.in_costs else None,
         "error_bound": task.optimum.error_bound,
         "optimal_steps": task.scale.optimal_steps,
         "subgoals": task.structure.subgoal.sum(),
@@ -88,6 +92,18 @@ def summary(learners: Learners) -> pd.DataFrame:
         for environment, learner in learners
     ]
     return pd.DataFrame(rows, columns=_SUMMARY.split())
+
+
+def whole_summary(tasks: list[TaskResults]) -> pd.DataFrame:
+    """Each task's fixed policies follow its learners."""
+    rows = []
+    for task in tasks:
+        units = units_of(task)
+        for row in summary(by_task([task])).to_dict("records"):
+            rows.append(row | {"final_cost": -row["final_value"] if units.in_costs else np.nan})
+        rows += summary_rows(task.name, task.policies, task.scale, units)
+    whole = dict.fromkeys(["seeds", "solved", "steps", "never_rewarded"], "Int64")
+    return pd.DataFrame(rows, columns=_SUMMARY.split()).astype(whole)
 
 
 def with_swept(summary: pd.DataFrame, tasks: list[TaskResults]) -> pd.DataFrame:

@@ -8,16 +8,18 @@ from matplotlib import colormaps
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import Normalize, to_rgba_array
+from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
+from matplotlib.textpath import TextPath
+from matplotlib.transforms import Affine2D
 from scipy import sparse
 
 from qrl.core.arrays import Bools, Floats, Ints
 from qrl.core.graph import REDRAW
 from qrl.core.mdp import MDP
-from qrl.reporting.figures.style import columns_that_fit, distinct_colours, letters, panels, width, wrapped
+from qrl.reporting.figures.actions import ActionColours
+from qrl.reporting.figures.style import columns_that_fit, letters, panels, width, wrapped
 from qrl.structure.neighbours import adjacency
 
 Key = dict[str, Artist]  # what a legend should show
@@ -31,6 +33,7 @@ _MARKS: dict[str, dict[str, Any]] = {
     "bad state": {"marker": "X", "color": "#D55E00"},
 }
 _GROUP_COLOURS = np.array([*colormaps["Set3"](range(8)), *colormaps["Pastel1"]([0, 1, 2, 3, 4])])[[0, *range(2, 13)]]
+_LEAST_FOR_NUMBERS = 7.0  # points to a state
 _BESIDE = 1.4  # inches, for the ticks and a colour bar
 
 
@@ -107,15 +110,14 @@ class Canvas(ABC):
         self.paint(ax, scale.to_rgba(np.ma.masked_invalid(values)))
         return scale
 
-    def shade_actions(self, ax: Axes, pairs: Ints, among: Ints) -> Key:
-        """Gives each action a colour, where arrows would not fit. The same `among` gives the same colours."""
-        graph, colours = self.mdp.graph, np.ones((self.mdp.states, 4))
-        used = np.unique(graph.action[among])
-        palette = to_rgba_array(distinct_colours(len(used)))
-        colours[graph.state_of_pair[pairs]] = palette[np.searchsorted(used, graph.action[pairs])]
+    def shade_actions(self, ax: Axes, pairs: Ints, among: Ints | None = None) -> Key:
+        """Gives each action a colour, where arrows would not fit. The key is that of the pairs `among`."""
+        graph, colours, palette = self.mdp.graph, np.ones((self.mdp.states, 4)), ActionColours(self.mdp.action_names)
+        colours[graph.state_of_pair[pairs]] = palette.colours[graph.action[pairs]]
         self.paint(ax, colours)
-        names = (f"action {name}" if name.isdigit() else name for name in np.array(self.mdp.action_names)[used])
-        return {str(name): Patch(color=colour) for name, colour in zip(names, palette, strict=True)}
+        if palette.levels is not None and self.dot >= _LEAST_FOR_NUMBERS:
+            self._number(ax, pairs[self.placed[graph.state_of_pair[pairs]]], palette)
+        return palette.key(graph.action[pairs if among is None else among])
 
     def group(self, ax: Axes, labels: Ints) -> Key:
         """Neighbouring groups get different colours. A state that is alone, or has the label -1, stays white."""
@@ -143,6 +145,17 @@ class Canvas(ABC):
         (drawn,) = ax.plot(*self.places[states].T, markersize=size, clip_on=False, zorder=4, **look)
         drawn.set(markeredgewidth=0.4 if size > 3 else 0, rasterized=states.sum() > 3000)
         return Line2D([], [], markersize=7, **look)
+
+    def _number(self, ax: Axes, pairs: Ints, palette: ActionColours) -> None:
+        """Writes each pair's quantity into its state. Markers draw much faster than texts."""
+        graph, levels = self.mdp.graph, np.asarray(palette.levels)
+        for action in np.unique(graph.action[pairs][np.isfinite(levels[graph.action[pairs]])]):
+            text = TextPath((0, 0), f"{levels[action]:g}")
+            box, is_dark = text.get_extents(), palette.colours[action, :3] @ [0.3, 0.6, 0.1] < 0.45
+            marker = text.transformed(Affine2D().translate(-(box.x0 + box.x1) / 2, -(box.y0 + box.y1) / 2))
+            size = self.dot * min(0.7, 0.45 * max(box.width / box.height, 1))
+            x, y = self.places[graph.state_of_pair[pairs[graph.action[pairs] == action]]].T
+            ax.scatter(x, y, size**2, "white" if is_dark else "black", marker=marker, linewidths=0, zorder=3)
 
     def _colouring(self, labels: Ints, alone: Bools) -> Ints:
         """Greedy: each group takes the next colour in turn that no neighbour has."""

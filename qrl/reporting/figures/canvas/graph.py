@@ -39,7 +39,7 @@ class GraphCanvas(Canvas):
         places = np.pad(positions(links), ((0, mdp.states - self.graph.states), (0, 0)), constant_values=np.nan)
         super().__init__(mdp, places, np.ptp(places[: self.graph.states], axis=0) + 0.24)
         self.edges = np.column_stack(sparse.triu(links).nonzero()) if links.nnz <= 2 * _MOST_EDGES else None
-        self.note = " The first step is drawn." if mdp.horizon else ""
+        self.note = " The start of the episode is drawn." if mdp.horizon else ""
 
     @property
     def dot(self) -> float:
@@ -76,7 +76,7 @@ class GraphCanvas(Canvas):
     def transitions(self, ax: Axes) -> str:
         mdp, graph = self.mdp, self.graph
         if len(graph.successor) > _MOST_LABELLED:
-            return " A line joins two states if a step can lead from one to the other."
+            return " A line joins two states if one can lead to the other."
         for lines in ax.findobj(lambda artist: artist.get_gid() == "edges"):
             lines.remove()
         labels = defaultdict(list)

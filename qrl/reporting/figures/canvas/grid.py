@@ -21,6 +21,7 @@ from qrl.structure.neighbours import adjacency
 
 WALL = 0.25
 _NO_STATE = -1
+_GAPS = [digit * 10**power for power in range(6) for digit in (1, 2, 5)]  # between ticks
 _SYMBOLS = "osD^vP"  # for actions that are no move
 _ARROWS = {(0, -1): "$↑$", (1, 0): "$→$", (0, 1): "$↓$", (-1, 0): "$←$"}
 _LEAST_FOR_ARROWS, _LEAST_FOR_BORDERS = 5.0, 1.5  # points to a cell
@@ -57,14 +58,16 @@ class GridCanvas(Canvas):
         for axis, marks in zip((ax.xaxis, ax.yaxis), mosaic.marks or (None, None), strict=True):
             axis.set_major_locator(MaxNLocator(4, integer=True, min_n_ticks=1))
             if marks is not None:
+                ticks = np.arange(0, len(marks), next(gap for gap in _GAPS if len(marks) <= 6 * gap))
+                axis.set_ticks(len(marks) - 1 - ticks if axis is ax.yaxis and mosaic.upward else ticks)
                 axis.set_major_formatter(
-                    FuncFormatter(lambda at, _, marks=marks: f"{marks.take(int(at), mode='clip'):g}")
+                    FuncFormatter(lambda at, _, marks=marks: wrapped(marks.take(int(at), mode="clip"), 12))
                 )
         if mosaic.titles:
             ax.set(xticks=[], yticks=[])
             ax.spines[:].set_visible(False)
         for x, y, title in mosaic.titles:
-            ax.text(x, y, title, ha="center", va="bottom", fontsize="small")
+            ax.text(x, y, wrapped(title, 60), ha="center", va="bottom", fontsize="small")
 
     def paint(self, ax: Axes, colours: Floats) -> None:
         empty = WALL if self.has_walls else 1.0 if self.mosaic.titles else GREY

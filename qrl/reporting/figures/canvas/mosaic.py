@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from qrl.core.arrays import Floats, mask
 from qrl.core.mdp import MDP, Layout
+from qrl.reporting.formatting import value_name
 
 _MOST_MAPS = 36
 _FEWEST_VALUES = 4  # of a variable along an axis
@@ -21,10 +23,11 @@ class Mosaic(NamedTuple):
     height: int
     axes: Sequence[str]
     corner: int = 0  # x and y of the top left cell
-    marks: tuple[Floats, Floats] | None = None  # the values along each axis, if they are not the cells' own
+    marks: tuple[np.ndarray, np.ndarray] | None = None  # the values along each axis, if they are not the cells' own
     titles: Sequence[tuple[float, float, str]] = ()  # of the small maps, with their places
     note: str = ""
     shown: int = 0  # the states that a task's own grid tells apart
+    upward: bool = False  # whether y grows upward, as in a chart, and not downward, as on a map
 
     @classmethod
     def of_layout(cls, mdp: MDP, layout: Layout) -> "Mosaic":
@@ -32,12 +35,16 @@ class Mosaic(NamedTuple):
         first = np.unique(layout.cells @ [1, layout.width], return_index=True, equal_nan=False)[1]
         cells = np.where(mask(first, mdp.states)[:, None], layout.cells, np.nan)
         note = " Each cell is drawn as its first state, as at the outset." if len(first) < mdp.states else ""
-        return cls(cells, layout.width, layout.height, layout.axes, layout.corner, note=note, shown=len(first))
+        grid = cls(cells, layout.width, layout.height, layout.axes, layout.corner, note=note, shown=len(first))
+        if not mdp.source.get("bins") or [*layout.axes] != [*mdp.timeless_variables]:
+            return grid
+        across, up = (_named(mdp, name, np.unique(mdp.variables[name][np.isfinite(cells[:, 0])])) for name in grid.axes)
+        return grid._replace(cells=cells * [1, -1] + [0, layout.height - 1], marks=(across, up[::-1]), upward=True)
 
     @classmethod
     def of_variables(cls, mdp: MDP) -> "Mosaic | None":
         """Makes one map for each combination of the other variables. With a horizon, it shows the first step."""
-        columns = {name: own for name, own in mdp.variables.items() if name != "time" or mdp.horizon is None}
+        columns = mdp.timeless_variables
         if len(columns) < 2:
             return None
         drawn = np.isfinite([*columns.values()]).all(axis=0) & (np.arange(mdp.states) < mdp.layer_size)
@@ -46,6 +53,8 @@ class Mosaic(NamedTuple):
         widest = sorted(columns, key=lambda name: -len(values[name][0]))[:2]
         axes = next((pair for pair in _AXES if columns.keys() >= set(pair)), tuple(widest))
         (across, x), (down, y) = (values[name] for name in axes)
+        if upward := axes not in _AXES:
+            down, y = down[::-1], len(down) - 1 - y
         others = [name for name in columns if name not in axes and len(values[name][0]) > 1]
         rest = np.column_stack([np.zeros(drawn.sum()), *(columns[name][drawn] for name in others)])
         maps, place = np.unique(rest, axis=0, return_inverse=True)
@@ -54,10 +63,11 @@ class Mosaic(NamedTuple):
             return None
 
         cells = np.full((mdp.states, 2), np.nan)
-        note = " The first step is drawn." if mdp.horizon else ""
+        note = " The start of the episode is drawn." if mdp.horizon else ""
         if not others:
             cells[drawn] = np.column_stack([x, y])
-            return cls(cells, len(across), len(down), axes, marks=(across, down), note=note)
+            marks = _named(mdp, axes[0], across), _named(mdp, axes[1], down)
+            return cls(cells, len(across), len(down), axes, marks=marks, note=note, upward=upward)
         gap = max(2, len(down) // 4)  # for a title
         pitch = np.array([len(across) + 1, len(down) + gap])
         about = min(len(maps), math.ceil(math.sqrt(1.4 * len(maps) * pitch[1] / pitch[0])))
@@ -65,9 +75,16 @@ class Mosaic(NamedTuple):
         corners = np.column_stack(np.divmod(np.arange(len(maps)), in_row)[::-1]) * pitch + [0, gap]
         cells[drawn] = corners[place.ravel()] + np.column_stack([x, y])
         titles = [
-            (left + (len(across) - 1) / 2, top - 0.6, ", ".join(f"{value:g}" for value in own[1:]))
+            (left + (len(across) - 1) / 2, top - 0.6, ", ".join(map(partial(value_name, mdp), others, own[1:])))
             for (left, top), own in zip(corners.tolist(), maps, strict=True)
         ]
-        note += f" Each small map is headed by its {', '.join(others)}; {axes[0]} runs across it, and {axes[1]} down."
+        note += f" Each small map is headed by its {', '.join(others)}; {axes[0]} runs across it, "
+        note += f"and {axes[1]} {'up' if upward else 'down'}."
         width, height = np.add(corners.max(axis=0), [len(across), len(down)]).tolist()
         return cls(cells, width, height, (f"a map for each {', '.join(others)}", ""), titles=titles, note=note)
+
+
+def _named(mdp: MDP, variable: str, values: Floats) -> np.ndarray:
+    if mdp.source.get("bins"):  # the cells' centres, as finely as tells them apart
+        values = values.round(1 - math.floor(math.log10(np.ptp(values) / 6 or 1)))
+    return np.array([value_name(mdp, variable, value) for value in values.tolist()])

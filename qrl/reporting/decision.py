@@ -1,0 +1,81 @@
+"""What to do on a task and what that is worth, beside the user's own policies, in a few sentences."""
+
+import numpy as np
+
+from qrl.analysis.advice import Advice
+from qrl.core.words import counted, listed, number
+from qrl.policies.assessment import AssessedPolicy, Assessment
+from qrl.reporting.formatting import span
+from qrl.reporting.units import Units
+from qrl.simulation.returns import WINDOW
+from qrl.study.results import TaskResults
+
+_MOST_NAMED = 5
+
+
+def units_of(task: TaskResults) -> Units:
+    return Units.of(None if task.live else task.mdp)
+
+
+def decision(task: TaskResults) -> str:
+    """It is empty where the chapter only compares learners."""
+    units, ranked = units_of(task), sorted(task.policies, key=lambda each: -each.assessment.value)[:_MOST_NAMED]
+    if task.live:
+        return " ".join(_live(each, task.live.target, units) for each in ranked)
+    if (advice := task.table.solution.advice) is not None:
+        void = "A hidden cause of the logged choices, which the state leaves out, would void this advice."
+        return " ".join([_advice(task, advice, units), *(_logged(each, units) for each in ranked), void])
+    return _beside_the_optimum(task, ranked, units) if task.references else ""
+
+
+def worth(found: Assessment | Advice, units: Units) -> str:
+    """Says it as in "costs 4.6 a period", with any interval."""
+    interval = span(units.estimate(found.value, found.low, found.high), number)
+    return f"{units.verb} {units.number(found.value)}{units.per}" + (f" (95% interval {interval})" if interval else "")
+
+
+def spread_over(task: TaskResults) -> str:
+    """Says what a sampled return is."""
+    if task.live or task.mdp.criterion != "average":
+        return "between episodes" + (" in the estimated model" if not task.live and task.mdp.estimated else "")
+    return f"between spans of {WINDOW} periods"
+
+
+def _beside_the_optimum(task: TaskResults, ranked: list[AssessedPolicy], units: Units) -> str:
+    best = task.references[0].assessment
+    text = f"{'By the estimated model, the' if task.mdp.estimated else 'The'} best policy {worth(best, units)}"
+    if not ranked:
+        return f"{text}."
+    others = [f"{units.number(each.assessment.value)} for {each.name}" for each in ranked]
+    text += f", against {listed(others, len(task.policies) - len(ranked))}."
+    name, value = ranked[0].name, ranked[0].assessment.value
+    if (gain := best.value - value) <= task.scale.resolution + task.optimum.error_bound:
+        return f"{text} So {name} cannot be bettered."
+    if np.isinf(gain):
+        return text
+    share = f", or {number(100 * gain / abs(value), 2)}%" if value * best.value > 0 else ""
+    return (
+        f"{text} Changing from {name} would {'save' if units.in_costs else 'gain'} {number(gain, 3)}{units.per}{share}."
+    )
+
+
+def _advice(task: TaskResults, advice: Advice, units: Units) -> str:
+    if changed := task.mdp.graph.any_pair(~np.isclose(advice.policy, advice.behaviour)).sum():
+        return (
+            f"The recommended policy leaves the logged behaviour in {counted(changed, 'state')}. It "
+            f"{worth(advice, units)}, and the logged behaviour {units.number(advice.behaviour_value)}."
+        )
+    return f"The log supports no change, so the advice is to keep the logged behaviour. It {worth(advice, units)}."
+
+
+def _logged(policy: AssessedPolicy, units: Units) -> str:
+    text, untried = f"The policy {policy.name} {worth(policy.assessment, units)}", policy.assessment.untried_states
+    return f"{text}; in {counted(untried, 'state')} it does what the log never tried." if untried else f"{text}."
+
+
+def _live(policy: AssessedPolicy, target: float | None, units: Units) -> str:
+    found, text = policy.assessment, f"The policy {policy.name} {worth(policy.assessment, units)}"
+    if target is None:
+        return f"{text}."
+    verdict = "reaches" if found.low >= target else "misses" if found.high < target else "cannot be told from"
+    return f"{text}, which {verdict} the target of {number(target, 6)}."
