@@ -23,6 +23,7 @@ test-oldest: .venv-oldest/installed
 
 bench: .venv-peers/installed
 	.venv-peers/bin/python -m benchmarks.peers
+	.venv-peers/bin/python -m benchmarks.trees
 	.venv-peers/bin/python -m benchmarks.revision $(BASE)
 
 .venv/installed: requirements.txt pyproject.toml

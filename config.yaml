@@ -30,10 +30,11 @@ learners:
   # each environment is chosen on seeds that no reported run uses.
   q_learning: &control {method: q_learning, alpha: 1.0, alpha_decay: [0.01, 0.05]}
 
-  # The thesis: its shaping, its whole method, and two other uses of what it finds in the graph.
+  # The thesis: its shaping, its whole method, our exact merge, and two other uses of what it finds in the graph.
   # `only` keeps a learner to some of the environments. workflow/studies/published_settings.yaml tuned the merge.
   manual_reward: {<<: *control, shaping: manual_reward, only: [six_rooms]}
   published: {<<: *control, shaping: manual_reward, merge: {episode: 300, clustering: em, clusters: 32}, only: [six_rooms]}
+  exact_merge: {<<: *control, merge: {clustering: exact}, only: [pursuit]}
   options: {method: options, alpha: 1.0, alpha_decay: [0.01, 0.05], only: [six_rooms]}
   shielded: {<<: *control, shield: true, only: [cliff]}
 

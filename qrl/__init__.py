@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from qrl.api.figures import plot, report
     from qrl.api.learning import learn
     from qrl.api.tasks import environment, export, merge, modify, solve, to_gymnasium
+    from qrl.api.trees import load_tree, tree
     from qrl.core.errors import InputError
 
 _CALLS = {
@@ -21,6 +22,7 @@ _CALLS = {
     "qrl.api.figures": ["plot", "report"],
     "qrl.api.learning": ["learn"],
     "qrl.api.tasks": ["environment", "export", "merge", "modify", "solve", "to_gymnasium"],
+    "qrl.api.trees": ["load_tree", "tree"],
     "qrl.core.errors": ["InputError"],
 }
 _MODULES = {name: module for module, names in _CALLS.items() for name in names}

@@ -15,6 +15,7 @@ from qrl.agents.learner import Learner
 from qrl.agents.migrations import AGENT_FORMAT, upgraded
 from qrl.agents.prior import ObservationKnowledge, PriorKnowledge, bounds_so_far
 from qrl.agents.registry import parse_learner
+from qrl.core.arrays import Floats
 from qrl.core.errors import InputError
 from qrl.core.mdp import MAX_OUTCOMES, MAX_REWARD, refuse_oversize
 from qrl.core.policy import Policy
@@ -75,6 +76,10 @@ class OnlineAgent(Policy):
 
     def choose(self, observation: Any, legal: Any = None) -> int:
         return self.act(observation, explore=False, legal=legal)
+
+    def action_values(self, variables: Floats) -> Floats:
+        """Returns its estimate of Q for each row of variables."""
+        return self.agent.action_values(variables if self._cells is None else self._cells.cell_of(variables))
 
     def observe(
         self, observation: Any, action: int, reward: float, next_observation: Any, terminated: bool, truncated: bool

@@ -10,6 +10,7 @@ import pandas as pd
 from qrl.analysis.scoring import ScoreScale
 from qrl.api.advice import Recommendation
 from qrl.api.runs import Runs
+from qrl.api.trees import Tree
 from qrl.config.candidates import fixed_candidates
 from qrl.core.arrays import Floats
 from qrl.core.errors import InputError
@@ -84,8 +85,8 @@ def assess(task: MDP | Live, policy: Any = None, name: str | None = None) -> Ass
     ----------
     policy
         A function from a state to an action, both as the task has them; a dict or a data frame of states and actions;
-        an agent; an object with `predict`; or what `solve`, `learn` or `recommend` returned. A function may return a
-        dict of the actions' probabilities, and may take `legal` and `time`. By default the uniform random policy.
+        an agent; a tree; an object with `predict`; or what `solve`, `learn` or `recommend` returned. A function may
+        return a dict of the actions' probabilities, and may take `legal` and `time`. By default the random policy.
     name
         For tables and figures. By default the function's.
 
@@ -103,7 +104,8 @@ def assess(task: MDP | Live, policy: Any = None, name: str | None = None) -> Ass
     Assessed(today costs 1.4 a period)
     """
     task = as_task(task)
-    name = str(name or (policy.name if isinstance(policy, Runs) else getattr(policy, "__name__", "policy"))).strip("<>")
+    usual = policy.name if isinstance(policy, Runs) else "tree" if isinstance(policy, Tree) else "policy"
+    name = str(name or getattr(policy, "__name__", usual).strip("<>"))
     policy = _unwrapped(policy)
     with Code().running("policy"):
         found = (
@@ -150,4 +152,4 @@ def _unwrapped(policy: Any) -> Any:
     """Runs stand for what their first seed learned."""
     if isinstance(policy, Runs):
         return policy.agent() if isinstance(policy.task, Live) else policy.policy()
-    return policy.policy if isinstance(policy, Recommendation) else policy
+    return policy.policy if isinstance(policy, Recommendation | Tree) else policy

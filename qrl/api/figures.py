@@ -11,10 +11,12 @@ from qrl.api.assessing import Assessed
 from qrl.api.learning import Item, problem_of, tasks_of
 from qrl.api.recipes import recipe_of
 from qrl.api.runs import Runs
+from qrl.api.trees import Tree
 from qrl.config.appearance import Appearance, Figures
 from qrl.config.study import DEFAULT_EXPORT_LIMIT, Seeds
 from qrl.core.errors import InputError
 from qrl.core.settings import validate
+from qrl.core.words import that_hold
 from qrl.policies.assessment import REFERENCES
 from qrl.reporting.figures import learning, live_tasks
 from qrl.reporting.figures import tasks as task_figures
@@ -22,7 +24,7 @@ from qrl.reporting.figures.canvas.choice import canvas_of
 from qrl.reporting.figures.catalogue import chapter_figures
 from qrl.reporting.figures.style import Palette
 from qrl.reporting.figures.theme import themed
-from qrl.scheduling.outputs import Request, submit_outputs, submit_report, with_references
+from qrl.scheduling.outputs import Request, submit_outputs, submit_report, with_references, with_tree
 from qrl.scheduling.provenance import Provenance
 from qrl.scheduling.publishing import PAGE, publish
 from qrl.stages.script import bundle, stage_named
@@ -34,12 +36,12 @@ _OF_RUNS = {"score": learning.draw_scores, "regret": learning.draw_regret}
 
 
 def plot(*items: Item, figure: str | None = None, ax: Axes | None = None, **figures: Any) -> Figure:
-    """Draws a task, or what `learn` and `assess` returned for one task, as a matplotlib figure.
+    """Draws a task, or what `learn`, `assess` and `tree` returned for one task, as a matplotlib figure.
 
     Parameters
     ----------
     figure
-        The name of any figure in the report's chapter, such as "values" or "regret". By default the task itself, the
+        The name of any figure in the report's chapter, such as "values" or "regret". By default the task, the tree, the
         learners' scores against steps, or the spread of the policies' returns.
     ax
         Your own axes to draw on, in your own style.
@@ -50,9 +52,10 @@ def plot(*items: Item, figure: str | None = None, ax: Axes | None = None, **figu
     if tasks[1:]:
         raise InputError("plot: the runs should all be on one task, the same object; qrl.report takes several")
     task, palette = tasks[0], Palette(appearance)
-    if task.live and not task.learners and not task.policies:
+    if task.live and not (task.learners or task.policies or task.tree):
         raise InputError("plot: a live task has no model to draw; plot what qrl.learn returns for it")
-    name = figure or (("returns" if task.live else "score") if task.learners else "risk" if task.policies else "task")
+    usual = {"tree": task.tree, "returns" if task.live else "score": task.learners, "risk": task.policies, "task": True}
+    name = figure or that_hold(usual)[0]
     task = with_references(_call, task) if name in ("risk", "losses") else task
     if ax is not None:
         _draw_on(ax, name, task, palette)
@@ -78,7 +81,8 @@ def report(*items: Item, path: str | Path = "reports", **figures: Any) -> Path:
     tasks, appearance = _gathered(items, figures)
     if (path := Path(path).expanduser()).exists() and not path.is_dir():
         raise InputError(f"path: should be a folder, but {path} is a file")
-    tasks = [with_references(_call, task) for task in tasks]
+    settings = [as_task(given).settings for given in tasks_of(items)]
+    tasks = [with_tree(_call, with_references(_call, task), own) for task, own in zip(tasks, settings, strict=True)]
     counts = next((item.counts for item in items if isinstance(item, Runs)), Seeds())
     provenance = Provenance.of(counts, recipe_of(items, [task.name for task in tasks], figures))
     with tempfile.TemporaryDirectory() as scratch:
@@ -124,6 +128,9 @@ def _gathered(items: tuple[Any, ...], figures: dict[str, Any]) -> tuple[list[Tas
     for given in tasks_of(items):
         task, own = as_task(given), [each for each in runs if each.task is given]
         policies = [each.results for each in assessed if each.task is given]
+        trees = [item.grown for item in items if isinstance(item, Tree) and item.task is given]
+        if trees[1:]:
+            raise InputError("give one tree for each task; to compare several, give what qrl.assess returns for each")
         names = [*(each.name for each in own), *(each.name for each in policies), *REFERENCES]
         if len({*names}) < len(names):
             raise InputError(
@@ -135,7 +142,14 @@ def _gathered(items: tuple[Any, ...], figures: dict[str, Any]) -> tuple[list[Tas
         name = f"{kind}_{earlier + 1}" if earlier else kind
         chapters.append(
             TaskResults(
-                problem, task.settings.subgoals, name, task.settings.describe(), settings, experiments, policies
+                problem,
+                task.settings.subgoals,
+                name,
+                task.settings.describe(),
+                settings,
+                experiments,
+                policies,
+                tree=trees[0] if trees else None,
             )
         )
     labels = {each.name: each.candidates[0].label for each in runs}

@@ -8,6 +8,7 @@ from tqdm.auto import tqdm
 from qrl.agents.python import PythonLearner
 from qrl.api.assessing import Assessed, assess_fixed
 from qrl.api.runs import Runs
+from qrl.api.trees import Tree
 from qrl.config.candidates import candidates, is_fixed
 from qrl.config.study import Seeds
 from qrl.core.errors import InputError
@@ -19,7 +20,7 @@ from qrl.study.experiment import Experimenter
 from qrl.study.problem import Problem, Solution, TableProblem
 from qrl.study.task import Live, Task, as_task
 
-Item = Runs | Assessed | MDP | Live  # of a figure or a report
+Item = Runs | Assessed | Tree | MDP | Live  # of a figure or a report
 _MAY_CHANGE = {"steps", "subgoals", "label"}  # on a warm start
 
 
@@ -100,7 +101,7 @@ def _of_class(settings: dict[str, Any]) -> dict[str, Any]:
 
 def tasks_of(items: Iterable[Item]) -> list[MDP | Live]:
     """Returns each task once, in order. A result stands for its task."""
-    tasks = (item.task if isinstance(item, Runs | Assessed) else item for item in items)
+    tasks = (item.task if isinstance(item, Runs | Assessed | Tree) else item for item in items)
     return list({id(task): task for task in tasks}.values())
 
 

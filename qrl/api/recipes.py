@@ -6,6 +6,7 @@ from typing import Any
 from qrl.api.assessing import Assessed
 from qrl.api.learning import Item, tasks_of
 from qrl.api.runs import Runs
+from qrl.api.trees import Tree
 from qrl.config.recipe import Recipe
 from qrl.config.study import parse_config
 from qrl.core.errors import InputError
@@ -26,11 +27,12 @@ def recipe_of(items: Sequence[Item], names: list[str], figures: dict[str, Any]) 
     only = {learner: [name for name, task in tasks.items() if (learner, id(task)) in ran] for learner in learners}
     if any(_has_objects(as_task(task).settings) for task in tasks.values()):
         return None
+    trees = {id(item.task): {"tree": item.settings.plain()} for item in items if isinstance(item, Tree)}
     try:
         return parse_config(
             (runs[0].counts.plain() if runs else {})
             | ({"figures": figures} if figures else {})
-            | {"environments": {name: _keys_of(task) for name, task in tasks.items()}}
+            | {"environments": {name: _keys_of(task) | trees.get(id(task), {}) for name, task in tasks.items()}}
             | {"learners": {name: own | {"only": only[name]} for name, own in learners.items()}}
         ).recipe
     except (InputError, TypeError):

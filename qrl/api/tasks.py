@@ -6,24 +6,28 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field
 
+from qrl.abstraction import solving
 from qrl.abstraction.categories import categories
 from qrl.abstraction.clusters import cluster
-from qrl.abstraction.merged import Merged
-from qrl.agents.thesis.temporal_difference import Merge
+from qrl.abstraction.merged import ExactMerge, Merged
+from qrl.agents.merge import Merge
 from qrl.analysis.scoring import require_finite
+from qrl.api.trees import Tree
 from qrl.core.arrays import Floats
 from qrl.core.errors import InputError
 from qrl.core.mdp import MDP
 from qrl.core.settings import Settings, Solver, validate
+from qrl.core.words import that_hold
 from qrl.environments.gym import Gymnasium
 from qrl.environments.registry import parse_environment
 from qrl.formats.arrays import NAMES as ARRAY_NAMES
 from qrl.formats.registry import write
-from qrl.planning import solve as solvers
 from qrl.planning.optimum import Optimum
 from qrl.simulation.as_gymnasium import TaskEnv
 from qrl.structure.modify import Structure
 from qrl.study.task import Live, Task
+from qrl.trees.export import write_tree
+from qrl.trees.tree import DecisionTree
 
 
 class _Solving(Settings):
@@ -100,7 +104,7 @@ def solve(task: MDP, method: Solver | None = None, tolerance: float = 0.0) -> Op
     -7.0
     """
     task, chosen = Task.of(task), validate(_Solving, {"method": method, "tolerance": tolerance})
-    optimum = solvers.solve(task, chosen.method or task.settings.solver, chosen.tolerance)
+    optimum = solving.solve(task, chosen.method or task.settings.solver, chosen.tolerance)
     if np.isneginf(optimum.values[~task.graph.terminal]).all():
         require_finite(optimum)
     return optimum
@@ -123,7 +127,7 @@ def modify(task: MDP) -> Structure:
 
 
 def merge(task: MDP, q: Floats | None = None, seed: int = 0, **settings: Any) -> Merged:
-    """Merges neighbouring states that have the same legal actions and similar action values, as the thesis does.
+    """Merges states: as the thesis does, by their legal actions and action values, or exactly.
 
     Parameters
     ----------
@@ -132,7 +136,7 @@ def merge(task: MDP, q: Floats | None = None, seed: int = 0, **settings: Any) ->
     seed
         For the clustering.
     clustering
-        "kmeans", the default, or "em".
+        "kmeans", the default, or "em". "exact" is the coarsest merge that changes no value, and takes no other keyword.
     clusters
         The most clusters into which one group of neighbours is split, by default 4.
 
@@ -146,8 +150,14 @@ def merge(task: MDP, q: Floats | None = None, seed: int = 0, **settings: Any) ->
     >>> task = qrl.environment(kind="rooms")
     >>> qrl.merge(task, clusters=2).mdp.states < task.states
     True
+    >>> qrl.merge(qrl.environment(kind="pursuit"), clustering="exact")
+    Merged(225 states into 36)
     """
     task, chosen = Task.of(task), validate(Merge, settings)
+    if unused := that_hold({"refine": chosen.refine, "q": chosen.is_exact and q is not None}):
+        raise InputError(f"{unused[0]}: has no effect here; remove it")
+    if chosen.clustering == "exact":
+        return ExactMerge.of(task)
     category = categories(task.graph, alone=task.structure.subgoal)
     q = solve(task).q if q is None else np.asarray(q)
     if q.shape != (task.graph.pairs,):
@@ -158,9 +168,16 @@ def merge(task: MDP, q: Floats | None = None, seed: int = 0, **settings: Any) ->
     return Merged(task, cluster(task.graph, category, q, chosen.clustering, chosen.clusters, seed))
 
 
-def export(task: MDP, path: str | Path) -> None:
-    """Writes the model as .npz or .csv, which `kind: table` reads back, or its graph as .graphml."""
-    write(Task.of(task), Path(path).expanduser(), lambda: modify(task).marks())
+def export(task: MDP | Tree | DecisionTree, path: str | Path) -> None:
+    """Writes a task or a tree, in the format of the path's ending.
+
+    A task's model goes to .npz or .csv, which `kind: table` reads back, and its graph to .graphml. A tree goes to .txt,
+    to a program in .py or .c that needs nothing else, or to .json, which `load_tree` reads back.
+    """
+    if isinstance(task, Tree | DecisionTree):
+        write_tree(task.policy if isinstance(task, Tree) else task, Path(path).expanduser())
+    else:
+        write(table := Task.of(task), Path(path).expanduser(), lambda: table.structure.marks())
 
 
 def to_gymnasium(task: MDP) -> TaskEnv:

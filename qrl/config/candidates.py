@@ -27,7 +27,7 @@ def is_fixed(raw: dict[str, Any], where: str = "") -> bool:
 
 def candidates(raw: dict[str, Any], where: str = "", folder: Path | None = None) -> list[Learner]:
     learners = [parse_learner(choice, where, folder) for choice in _combinations(raw, where)]
-    if len({learner.knowledge for learner in learners}) > 1:
+    if len({learner.stated_knowledge for learner in learners}) > 1:
         raise InputError(f"{where or 'learner'}: its candidates must all know the same; make them separate learners")
     if len({learner.merge_episode is None for learner in learners}) > 1:
         raise InputError(f"{where or 'learner'}: its candidates must all merge, or none; make them separate learners")

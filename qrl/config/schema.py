@@ -4,8 +4,8 @@ from typing import Any
 
 from pydantic.json_schema import models_json_schema
 
+from qrl.agents.merge import Merge
 from qrl.agents.registry import DEFAULT_METHOD, METHODS
-from qrl.agents.thesis.temporal_difference import Merge
 from qrl.config.candidates import NEVER_TUNED
 from qrl.config.study import StudySettings
 from qrl.core.settings import Settings

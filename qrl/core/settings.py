@@ -133,6 +133,14 @@ class Settings(BaseModel):
 S = TypeVar("S", bound=Settings)
 
 
+class TreeSettings(Settings):
+    depth: Annotated[int, Field(ge=0, le=8)] | None = None
+    """The most tests on the way to a leaf. By default it seeks the fewest leaves that solve the task, to depth 5."""
+    evaluations: Count | None = None
+    """The trees that the search may try. By default as many as take some seconds."""
+    seed: Natural = 0
+
+
 def validate(model: type[S], raw: Any, where: str = "", folder: Path | None = None) -> S:
     """`where` prefixes the key in a message. Relative paths start from `folder`."""
     try:

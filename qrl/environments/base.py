@@ -12,7 +12,7 @@ from pydantic import Field, model_validator
 from qrl.core.errors import InputError
 from qrl.core.graph import UNREACHABLE
 from qrl.core.mdp import MAX_REWARD, MDP, Criterion
-from qrl.core.settings import Count, Settings, Solver, Subgoals
+from qrl.core.settings import Count, Settings, Solver, Subgoals, TreeSettings
 from qrl.environments.horizon import with_horizon
 from qrl.environments.live import LiveTask
 from qrl.environments.variables import states_from
@@ -41,6 +41,8 @@ class Environment(Settings):
     """By default modified policy iteration, or with a horizon backward induction."""
     horizon: Count | None = None
     """The episode ends after this many steps. The time becomes part of the state."""
+    tree: TreeSettings | bool | None = None
+    """The policy as a decision tree. By default a task with variables gets one, where that takes seconds."""
     after: str | None = None
     """An environment's name. Each learner warm starts from where it ended there, and also runs from scratch."""
     sweep: dict[str, Any] | None = None
@@ -95,6 +97,10 @@ class Environment(Settings):
         kept = ("kind", "horizon", "criterion")
         shared = {key: field.default for key, field in Environment.model_fields.items() if key not in kept}
         return self.model_copy(update=shared)
+
+    def as_simulator(self) -> Self:
+        """Keeps only the settings that decide what a live task does."""
+        return self.model_copy(update={"steps": None, "tree": None})
 
     def model(self) -> MDP:
         self.size()

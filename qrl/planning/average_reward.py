@@ -15,7 +15,7 @@ import numpy as np
 
 from qrl.core.arrays import Floats, Ints
 from qrl.core.compiled import hot_loop, unsigned
-from qrl.core.graph import REDRAW
+from qrl.core.graph import REDRAW, Graph
 from qrl.core.mdp import MDP
 from qrl.core.settings import Solver
 from qrl.planning.backups import Backups, action_values
@@ -36,8 +36,8 @@ class _Swept(NamedTuple):
 
 def average_reward(mdp: MDP, solver: Solver | None = None, tolerance: float = 0.0) -> AverageOptimum:
     """Finds the gain within `tolerance`, or as near as rounding allows."""
-    graph, solver = mdp.graph, solver or "modified_policy_iteration"
-    if solver == "policy_iteration" or graph.ends.any() or graph.terminal.any() or graph.successor.min() == REDRAW:
+    solver = solver or "modified_policy_iteration"
+    if solver == "policy_iteration" or not can_be_swept(mdp.graph):
         return _policy_iteration(mdp, np.zeros(mdp.states))
     sweeper = Sweeper(_as_they_lie(mdp))
     tolerance = max(tolerance, PRECISION * np.abs(sweeper.backups.reward).max())
@@ -46,6 +46,10 @@ def average_reward(mdp: MDP, solver: Solver | None = None, tolerance: float = 0.
         return _policy_iteration(mdp, found.values)
     gain = np.full(mdp.states, found.gain)
     return AverageOptimum(mdp, found.values - level, found.bound, 1.0, solver, found.rounds, gain=gain)
+
+
+def can_be_swept(graph: Graph) -> bool:
+    return not (graph.ends.any() or graph.terminal.any() or graph.successor.min() == REDRAW)
 
 
 def _as_they_lie(mdp: MDP) -> Backups:

@@ -120,6 +120,11 @@ class PolicyEvaluation:
         depth = csgraph.dijkstra(links, unweighted=True, indices=np.argmax(part == np.bincount(part).argmax()))
         return np.bincount(depth[np.isfinite(depth)].astype(int)).max() <= _MAP_LIKE_WIDTH * size**0.5
 
+    @property
+    def cheap_fill(self) -> Fill | None:
+        """The pattern in which any policy's equations can be eliminated, unless it is too dense."""
+        return self._fill if self._is_sparse else None
+
     @cached_property
     def _fill(self) -> Fill:
         return plan_elimination(self._links)

@@ -12,6 +12,7 @@ from qrl.core.errors import InputError
 from qrl.core.reads import RunsFile
 from qrl.core.settings import Callee, name_of
 from qrl.core.user_code import Code, load_callee
+from qrl.trees.export import read_tree
 
 
 class Fixed(RunsFile):
@@ -56,6 +57,8 @@ class Fixed(RunsFile):
         if self.path.suffix.lower() == ".npz":
             with self.path.open("rb") as file:
                 return Code(), OnlineAgent.load(file, self.title)
+        if self.path.suffix.lower() == ".json":
+            return Code(), read_tree(self.path)
         from qrl.policies.lookups import read_lookup
 
         return Code(), read_lookup(self.path, variables)

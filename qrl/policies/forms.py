@@ -15,6 +15,7 @@ from qrl.environments.live import LiveTask
 from qrl.policies.choices import Choices
 from qrl.policies.functions import LiveFunction, asked, is_asked
 from qrl.policies.lookups import live_lookup, looked_up
+from qrl.trees.tree import DecisionTree, LiveTree
 
 
 class OnTable(NamedTuple):
@@ -50,6 +51,8 @@ def on_table(policy: Any, mdp: MDP, environment: Environment, everywhere: bool) 
 def on_live(policy: Any, task: LiveTask) -> Policy:
     if policy is None:
         return RandomPolicy(task.actions)
+    if isinstance(policy, DecisionTree):
+        return LiveTree(policy, task)
     if isinstance(policy, OnlineAgent):
         if policy.spaces != (task.states, task.actions):
             raise InputError("policy: the agent was made for other observations or actions than this task's")
@@ -60,6 +63,8 @@ def on_live(policy: Any, task: LiveTask) -> Policy:
 def _choices(policy: Any, mdp: MDP, environment: Environment, everywhere: bool) -> Choices:
     if policy is None:
         return Choices(np.ones(mdp.graph.pairs), {})
+    if isinstance(policy, DecisionTree):
+        return Choices(policy.probabilities(mdp), {})
     return asked(policy, mdp, environment, everywhere) if is_asked(policy) else looked_up(policy, mdp, environment)
 
 

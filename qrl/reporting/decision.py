@@ -3,12 +3,15 @@
 import numpy as np
 
 from qrl.analysis.advice import Advice
-from qrl.core.words import counted, listed, number
+from qrl.analysis.scoring import SOLVED, ScoreScale
+from qrl.core.mdp import MDP
+from qrl.core.words import count, counted, listed, number
 from qrl.policies.assessment import AssessedPolicy, Assessment
 from qrl.reporting.formatting import span
 from qrl.reporting.units import Units
 from qrl.simulation.returns import WINDOW
 from qrl.study.results import TaskResults
+from qrl.trees.growing import DEFAULT_DEPTH, Grown, Valued
 
 _MOST_NAMED = 5
 
@@ -28,10 +31,30 @@ def decision(task: TaskResults) -> str:
     return _beside_the_optimum(task, ranked, units) if task.references else ""
 
 
-def worth(found: Assessment | Advice, units: Units) -> str:
+def worth(found: Assessment | Advice | Valued, units: Units) -> str:
     """Says it as in "costs 4.6 a period", with any interval."""
     interval = span(units.estimate(found.value, found.low, found.high), number)
     return f"{units.verb} {units.number(found.value)}{units.per}" + (f" (95% interval {interval})" if interval else "")
+
+
+def about_tree(grown: Grown, scale: ScoreScale, mdp: MDP | None) -> str:
+    """Says what the tree is worth, and no more of other trees than is known. A live task has no model."""
+    rule, units = grown.trees[-1], Units.of(mdp)
+    leaves = len(rule.tree.leaves)
+    text = f"This rule, with {leaves} {'leaf' if leaves == 1 else 'leaves'}, {worth(rule, units)}"
+    if mdp is None:
+        verdict = f", which {_against(rule, scale.optimal)}" if scale.has_scores else ""
+        source = f"Fitting it to what {grown.teacher} learned, and scoring it on fresh episodes"
+        return f"{text}{verdict}. {source}, took {count(grown.steps)} steps of the simulator."
+    text += " in the estimated model" if mdp.estimated else ""
+    if grown.is_optimal:
+        return f"{text}. That is the optimum, so no policy does better."
+    text += f", against {units.number(scale.optimal)} for the best policy."
+    if grown.depth is None and scale.solved(np.array(rule.value)):
+        return f"{text} It is the smallest rule found that comes within {1 - SOLVED:.0%} of that."
+    tests = counted(DEFAULT_DEPTH if grown.depth is None else grown.depth, "test")
+    unsolved = " No rule was found that solves the task." * (grown.depth is None)
+    return f"{text}{unsolved} This is the best found with at most {tests} in a row; a better one may exist."
 
 
 def spread_over(task: TaskResults) -> str:
@@ -74,8 +97,10 @@ def _logged(policy: AssessedPolicy, units: Units) -> str:
 
 
 def _live(policy: AssessedPolicy, target: float | None, units: Units) -> str:
-    found, text = policy.assessment, f"The policy {policy.name} {worth(policy.assessment, units)}"
-    if target is None:
-        return f"{text}."
+    text = f"The policy {policy.name} {worth(policy.assessment, units)}"
+    return f"{text}." if target is None else f"{text}, which {_against(policy.assessment, target)}."
+
+
+def _against(found: Assessment | Valued, target: float) -> str:
     verdict = "reaches" if found.low >= target else "misses" if found.high < target else "cannot be told from"
-    return f"{text}, which {verdict} the target of {number(target, 6)}."
+    return f"{verdict} the target of {number(target, 6)}"

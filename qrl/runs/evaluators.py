@@ -11,7 +11,7 @@ from qrl.environments.live import LiveSimulator, keeping_global_generators
 from qrl.planning.long_run import evaluation_of
 from qrl.simulation.rng import Stream, generator
 
-_SCORING_SEEDS = 2**30, 2**31  # far beyond those of any run
+SCORING_SEEDS = 2**30, 2**31  # far beyond those of any run
 
 
 class Evaluation(NamedTuple):
@@ -49,16 +49,16 @@ class RolloutEvaluator(NamedTuple):
 
     def roll_out(self, policy: Policy) -> Floats:
         """Returns each episode's undiscounted return, and each one's length."""
-        simulator, episodes = self.simulator, []
+        seeds = generator(self.seed, Stream.SCORING).integers(*SCORING_SEEDS, self.simulator.task.episodes)
         with keeping_global_generators():
-            for seed in generator(self.seed, Stream.SCORING).integers(*_SCORING_SEEDS, simulator.task.episodes):
-                (observation, legal), over = simulator.reset(int(seed)), False
-                earned = length = 0.0
-                policy.begin_episode()
-                while not over:
-                    observation, legal, reward, terminated, truncated = simulator.step(
-                        policy.choose(observation, legal)
-                    )
-                    earned, length, over = earned + reward, length + 1, terminated or truncated
-                episodes.append((earned, length))
-        return np.array(episodes).T.copy()
+            return np.array([play(self.simulator, policy, seed) for seed in seeds.tolist()]).T.copy()
+
+
+def play(simulator: LiveSimulator, policy: Policy, seed: int) -> tuple[float, int]:
+    """Returns one episode's undiscounted return and its length."""
+    (observation, legal), earned, length, over = simulator.reset(seed), 0.0, 0, False
+    policy.begin_episode()
+    while not over:
+        observation, legal, reward, terminated, truncated = simulator.step(policy.choose(observation, legal))
+        earned, length, over = earned + reward, length + 1, terminated or truncated
+    return earned, length

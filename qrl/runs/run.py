@@ -32,7 +32,7 @@ class Limits:
 class MergeRecord:
     step: int
     episode: int
-    best_value: float | None  # that learning in the merged model could reach
+    best_value: float | None  # that learning in the merged model could reach, unless the merge is exact
     fewer_states: int  # in that model than in the task, not counting terminal ones
 
 
@@ -47,6 +47,8 @@ class Run:
     q: Floats | None = None
     groups: Ints | None = None
     merge: MergeRecord | None = None  # if the budget lasted until one
+    clusters: int | None = None  # at the end, if it merged
+    regret: float = np.nan  # at its last step, which before a merge is no checkpoint
     agent: Ints | None = None  # on a live task, the bytes of its saved file
 
 

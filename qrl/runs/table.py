@@ -4,12 +4,13 @@ regret = Σ_t V*(s_t) - Q*(s_t, a_t)
 """
 
 import time
-from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from qrl.abstraction.merged import ExactMerge, Merged
 from qrl.agents.base import Agent
 from qrl.agents.common.matching import Matching
 from qrl.agents.learner import Learner
@@ -20,12 +21,12 @@ from qrl.core.mdp import MDP
 from qrl.core.policy import TabularPolicy
 from qrl.planning.optimum import Optimum
 from qrl.runs.evaluators import ExactEvaluator
-from qrl.runs.run import CURVE, Limits, MergeRecord, Run, Training, blaming_step
+from qrl.runs.run import CURVE, Limits, Run, Training, blaming_step
 from qrl.runs.stepping import Stepper
 from qrl.simulation.monitor import EpisodeStatistics, Monitor
 from qrl.simulation.rng import Stream, generator
 from qrl.simulation.simulator import MOST_VISITS, NEVER, Simulator
-from qrl.structure.modify import Structure, dangers_of, with_subgoals
+from qrl.structure.modify import Structure, dangers_of, structure_of, with_subgoals
 from qrl.structure.shield import Shield
 
 
@@ -47,7 +48,7 @@ class TableTraining(Training):
     monitor: Monitor
     gaps: Floats | None = None  # V* - Q*, if regret is counted
     episodes: int = NEVER  # after which it stops for a merge
-    lift: Callable[[Floats], Floats] = np.asarray  # to the task's pairs, from those of the model that it learns in
+    merged: Merged | None = None  # if it learns in that model
     probabilities: Floats | None = None  # of its policy
 
     def advance(self, until: int) -> bool:
@@ -59,7 +60,8 @@ class TableTraining(Training):
                 visits = monitor.simulator.take_visits()
                 regret += (visits * np.where(visits > 0, self.gaps, 0)).sum()  # a gap may be infinite
         self.steps, self.dangers, self.regret = monitor.steps, monitor.statistics().dangers, self.regret + regret
-        probabilities = self.lift(self.stepper.policy(self.agent))
+        probabilities = self.stepper.policy(self.agent)
+        probabilities = self.merged.lift_policy(probabilities) if self.merged else probabilities
         if np.isnan(probabilities).any():
             raise InputError("the learner's action values are not numbers")
         changed = self.probabilities is None or not np.array_equal(probabilities, self.probabilities)
@@ -80,7 +82,7 @@ class TableRunner:
         self.evaluator = ExactEvaluator(self.mdp)
         dangers = dangers_of(whole)[self._offered[whole.graph.pair_of_outcome]]
         self._simulator = Simulator.of(self.mdp, dangers, self.episode_limit)
-        self._gaps = None if whole.estimated else optimum.gaps[self._offered]
+        self.gaps = None if whole.estimated else optimum.gaps[self._offered]
         self._warm: list[Learner] = []
 
     def prior(self, learner: Learner, seed: int) -> PriorKnowledge:
@@ -105,12 +107,12 @@ class TableRunner:
         if learner not in self._warm:  # compiles it, so that no run's CPU time includes that
             self._warm.append(learner)
             self.train(learner, seed, None, steps=1)
-        monitor, began = self.monitor(seed), time.process_time()
+        monitor, began, until = self.monitor(seed), time.process_time(), learner.merge_episode
         with blaming_step(seed, lambda: monitor.steps):
             agent = self.agent(learner, seed, after)
             run = Run(seed, np.zeros(0, CURVE), monitor.statistics(), first_policy=self.stepper.policy(agent))
-            training = TableTraining(self.stepper, agent, monitor, self._gaps, learner.merge_episode or NEVER)
-            training.regret = np.nan if self._gaps is None else 0.0
+            training = TableTraining(self.stepper, agent, monitor, self.gaps, NEVER if until is None else until)
+            training.regret = np.nan if self.gaps is None else 0.0
             return self._follow(run, training, time.process_time() - began)
 
     def train(self, learner: Learner, seed: int, after: Trained | None, steps: int | None = None) -> Trained:
@@ -121,17 +123,22 @@ class TableRunner:
             self.stepper.interact(agent := self.agent(learner, seed, after), monitor)
         return Trained(agent, self.mdp)
 
-    def learn_on(
-        self, run: Run, record: MergeRecord, agent: Agent, model: MDP, lift: Callable[[Floats], Floats]
-    ) -> Run:
+    def learn_on(self, run: Run, training: TableTraining) -> Run:
         """Spends the rest of the budget in a model that stands in for the task."""
-        simulator = Simulator.of(model, episode_limit=self.episode_limit)
-        monitor = Monitor.of(simulator.seeded(generator(run.seed, Stream.LATER_SIMULATOR)), run.statistics)
-        monitor.allow(monitor.steps)
-        self.stepper.interact(agent, monitor)  # which only compiles
-        run = replace(run, merge=record)
-        with blaming_step(run.seed, lambda: monitor.steps):
-            return self._follow(run, TableTraining(self.stepper, agent, monitor, lift=lift), run.curve["seconds"][-1])
+        training.monitor.allow(training.monitor.steps)
+        self.stepper.interact(training.agent, training.monitor)  # which only compiles
+        with blaming_step(run.seed, lambda: training.monitor.steps):
+            run = self._follow(run, training, run.curve["seconds"][-1])
+        assert training.merged is not None
+        return replace(run, groups=training.merged.cluster, clusters=int(training.merged.cluster.max() + 1))
+
+    @cached_property
+    def exact_merge(self) -> ExactMerge:
+        return ExactMerge.of(self.mdp)
+
+    @cached_property
+    def exact_structure(self) -> Structure:
+        return structure_of(self.exact_merge.mdp)
 
     def unshielded(self, run: Run) -> Run:
         """Spreads the run's arrays over all of the task's pairs. One that a shield withheld has the value -inf."""
@@ -148,4 +155,5 @@ class TableRunner:
         curve, agent = training.follow(self.evaluator, self.limits, run.curve, seconds), training.agent
         run = replace(run, curve=curve, statistics=training.monitor.statistics(), groups=self.stepper.groups(agent))
         q = self.stepper.pair_values(agent)
-        return replace(run, policy=training.probabilities, q=None if q is None else training.lift(q))
+        q = training.merged.lift(q) if training.merged and q is not None else q
+        return replace(run, policy=training.probabilities, q=q, regret=training.regret)

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 from qrl.config.appearance import Appearance
 from qrl.core.fingerprint import PACKAGE, files_digest
+from qrl.core.settings import TreeSettings
+from qrl.environments.base import Environment
 from qrl.scheduling.provenance import DRAWING, Provenance
 from qrl.study.experiment import Submit
 from qrl.study.problem import LIVE_LIBRARIES, TableProblem
@@ -31,7 +33,7 @@ class Output(NamedTuple):
     stage: str
     doing: str  # for Snakemake's log
     arguments: Callable[[Request], dict[str, Any]]
-    needs_table: bool = True
+    is_due: Callable[[TaskResults], bool] = lambda task: isinstance(task.problem, TableProblem)
     libraries: tuple[str, ...] = DRAWING
 
 
@@ -41,9 +43,15 @@ OUTPUTS = (
     Output(
         "draw_environment",
         "Drawing the runs on",
-        lambda it: {"task": it.task, "appearance": it.appearance},
-        needs_table=False,
+        lambda it: {"task": replace(it.task, tree=None), "appearance": it.appearance},
+        is_due=lambda task: True,
         libraries=DRAWING + LIVE_LIBRARIES,
+    ),
+    Output(
+        "draw_tree",
+        "Drawing the tree of",
+        lambda it: {"task": replace(it.without_runs, tree=it.task.tree), "appearance": it.appearance.of_tasks},
+        is_due=lambda task: task.tree is not None,
     ),
 )
 BUNDLED = (*(output.stage for output in OUTPUTS), "draw_study", "write_report")  # the stages that write a folder
@@ -57,12 +65,25 @@ def with_references(submit: Submit, task: TaskResults) -> TaskResults:
     return replace(task, references=submit("assess_references", task.name, **solved))
 
 
+def with_tree(submit: Submit, task: TaskResults, environment: Environment) -> TaskResults:
+    """On a live task it comes from the first seed of the learner that ended best."""
+    given, is_live = environment.tree, environment.live_task is not None
+    is_possible = bool(task.experiments) if is_live else environment.has_variables
+    if task.tree is not None or given is False or not (given or is_possible):
+        return task
+    asked = {"settings": given if isinstance(given, TreeSettings) else TreeSettings(), "is_asked": bool(given)}
+    simulator = environment.as_simulator() if is_live else None
+    runs = {experiment.name: experiment.runs[0] for experiment in task.experiments if is_live}
+    tree = submit("grow_tree", task.name, LIVE_LIBRARIES, **asked, problem=task.problem, simulator=simulator, runs=runs)
+    return replace(task, tree=tree)
+
+
 def submit_outputs(submit: Submit, request: Request) -> list[Any]:
     """Returns one task's bundles."""
     return [
         submit(output.stage, request.task.name, output.libraries, **output.arguments(request))
         for output in OUTPUTS
-        if isinstance(request.task.problem, TableProblem) or not output.needs_table
+        if output.is_due(request.task)
     ]
 
 

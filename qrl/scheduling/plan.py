@@ -11,7 +11,7 @@ from qrl.policies.assessment import AssessedPolicy
 from qrl.policies.fixed import Fixed
 from qrl.runs.table import default_budget
 from qrl.scheduling.jobs import FileDigests, Job
-from qrl.scheduling.outputs import Request, submit_outputs, submit_report, with_references
+from qrl.scheduling.outputs import Request, submit_outputs, submit_report, with_references, with_tree
 from qrl.scheduling.provenance import Provenance
 from qrl.study.experiment import Experiment, Experimenter, TaskSequence
 from qrl.study.problem import LIVE_LIBRARIES, TableProblem
@@ -85,7 +85,7 @@ class _Planner:
         experiments, swept = self._experiments(problem), config.swept.get(name)
         policies = [self._assessed(policy, own, problem) for policy, own in config.policies_on(name).items()]
         results = TaskResults(problem, environment.subgoals, *about, experiments, policies, [], swept, real_returns)
-        self.results = with_references(self.submit, results)
+        self.results = with_tree(self.submit, with_references(self.submit, results), environment)
 
     def submit(self, stage: str, label: str, libraries: tuple[str, ...] = (), /, **arguments: Any) -> Any:
         return Job(stage, label, arguments, self.digests, libraries, self.memory_mb(stage))
@@ -97,7 +97,7 @@ class _Planner:
     def _problem(self, content: str | None) -> Any:
         environment, name = self.environment, self.name
         if environment.live_task is not None:
-            simulator = environment.model_copy(update={"steps": None})
+            simulator = environment.as_simulator()
             return self.submit("probe_simulator", name, LIVE_LIBRARIES, simulator=simulator)
         model: Any = building(name, environment, self.digests, content)
         model.memory_mb = self.memory_mb(model.stage)
@@ -112,7 +112,7 @@ class _Planner:
         if isinstance(problem, TableProblem):
             task = {"environment": environment.bare(), "model": problem.model, "discount": problem.discount}
         else:
-            task = {"environment": environment.model_copy(update={"steps": None}), "model": None, "discount": None}
+            task = {"environment": environment.as_simulator(), "model": None, "discount": None}
         bare = [candidate.model_copy(update={"only": None, "label": None}) for candidate in candidates]
         assessment = self.submit("assess_policy", label, ("pandas", *LIVE_LIBRARIES), candidates=bare, **task)
         return AssessedPolicy(name, candidates[0].describe(), assessment)

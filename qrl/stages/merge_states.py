@@ -1,6 +1,6 @@
 """Categorises and clusters the states, and builds the merged model."""
 
-from qrl.agents.thesis.temporal_difference import TemporalDifference
+from qrl.agents.merge import Mergeable
 from qrl.runs import merging
 from qrl.runs.run import Run
 from qrl.study.problem import Setup
@@ -9,5 +9,5 @@ from qrl.study.tuning import Tuning
 
 def merge_states(setup: Setup, tuning: Tuning, runs: list[Run]) -> list[merging.NewEnvironment]:
     learner = tuning.best(setup.problem.scale)
-    assert isinstance(learner, TemporalDifference)
+    assert isinstance(learner, Mergeable)
     return [merging.merge_states(setup.runner, learner, primary) for primary in runs]

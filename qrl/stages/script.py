@@ -14,12 +14,11 @@ from qrl.agents.learner import Learner
 from qrl.agents.registry import parse_learner
 from qrl.core.errors import InputError, blaming, short_errors
 from qrl.core.fingerprint import STAMP_AT_IMPORT, file_digest, source_stamp
-from qrl.core.settings import validate
+from qrl.core.settings import Settings, validate
 from qrl.core.storage import atomically, load, rebuild, save
 from qrl.core.user_code import UserCode
 from qrl.environments.base import Environment
 from qrl.environments.registry import parse_environment
-from qrl.policies.fixed import Fixed
 from qrl.scheduling.spec import JobSpec
 
 
@@ -67,8 +66,8 @@ def _resolve(kind: Any, given: dict[str, Any]) -> Any:
     """Settings, or another job's result."""
     if isinstance(kind, type) and issubclass(kind, Environment | Learner):
         return parse_learner(given) if kind is Learner else parse_environment(given)
-    if kind is Fixed:
-        return validate(Fixed, given)
+    if isinstance(kind, type) and issubclass(kind, Settings):
+        return validate(kind, given)
     if list(given) == ["result"]:
         kind = get_args(kind)[0] if get_args(kind)[1:] == (NoneType,) else kind
         return Path(given["result"]) if kind is Path else load(given["result"], kind)

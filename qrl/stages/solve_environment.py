@@ -1,8 +1,8 @@
 """Finds the optimum, and the scale of the scores."""
 
+from qrl.abstraction.solving import solve
 from qrl.core.mdp import MDP
 from qrl.core.settings import Solver
-from qrl.planning.solve import solve
 from qrl.study.problem import Solution
 
 

@@ -97,7 +97,7 @@ class Experimenter:
         )
         if isinstance(environment, Gymnasium) and environment.is_live:
             require_live_budget(steps)
-            return Setup(problem, limits, self.keep_all, simulator=environment.model_copy(update={"steps": None}))
+            return Setup(problem, limits, self.keep_all, simulator=environment.as_simulator())
         shield = None
         if learner.shield:
             shield = self.submit("shield_environment", self.name, model=problem.model, discount=problem.discount)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from qrl.analysis.scoring import ScoreScale
-from qrl.analysis.statistics import Estimate, mean_interval, median_interval
+from qrl.analysis.statistics import Estimate, mean_interval, median, median_interval
 from qrl.config.sweeps import differences
 from qrl.core.arrays import Bools, Floats, Ints
 from qrl.runs.run import MergeRecord, Run
@@ -147,6 +147,25 @@ class LearnerResults:
     @property
     def merges(self) -> bool:
         return bool(self.candidates[0].get("merge"))
+
+    @property
+    def merge_kind(self) -> str:
+        """It is "exact", "refined", "listed" for the thesis's own, or empty."""
+        merge = self.settings.get("merge")
+        return (
+            ""
+            if not merge
+            else "exact"
+            if merge["clustering"] == "exact"
+            else "refined"
+            if merge["refine"]
+            else "listed"
+        )
+
+    @property
+    def clusters(self) -> float:
+        """The median number at the end, of the runs that merged."""
+        return float(median(np.array([run.clusters for run, _ in self.merged], float))) if self.merged else np.nan
 
     @property
     def merged(self) -> list[tuple[Run, MergeRecord]]:

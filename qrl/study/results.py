@@ -21,6 +21,7 @@ from qrl.structure.shield import Shield
 from qrl.study.experiment import Experiment
 from qrl.study.learner_results import LearnerResults
 from qrl.study.problem import LiveProblem, Problem, TableProblem
+from qrl.trees.growing import Grown, Valued
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class TaskResults:
     references: list[AssessedPolicy] = field(default_factory=list)  # that they are set beside
     swept: Swept | None = None
     real_returns: list[float] = field(default_factory=list)  # the optimal policy's, if the model stands for a simulator
+    tree: Grown | None = None
 
     @property
     def scale(self) -> ScoreScale:
@@ -43,6 +45,11 @@ class TaskResults:
     @cached_property
     def learners(self) -> list[LearnerResults]:
         return [LearnerResults.of(experiment, self.problem) for experiment in self.experiments]
+
+    @property
+    def rule(self) -> Valued | None:
+        """The tree that the search ended with."""
+        return self.tree.trees[-1] if self.tree and self.tree.trees else None
 
     @property
     def compared(self) -> list[AssessedPolicy]:

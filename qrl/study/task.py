@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 
+from qrl.abstraction.solving import solve
 from qrl.core.errors import InputError
 from qrl.core.mdp import MDP
 from qrl.environments.base import Environment
 from qrl.environments.gym import Gymnasium
 from qrl.planning.optimum import Optimum
-from qrl.planning.solve import solve
 from qrl.structure.modify import Structure, structure_of
 
 

@@ -82,7 +82,10 @@ def test_a_small_table_gets_a_labelled_graph():
 
 
 def test_where_there_is_nothing_to_show_there_is_no_figure(tmp_path):
-    garnet, pursuit = qrl.environment(kind="classic", name="garnet"), qrl.environment(kind="pursuit", size=5)
+    garnet, pursuit = (
+        qrl.environment(kind="classic", name="garnet", tree=False),
+        qrl.environment(kind="pursuit", size=5, tree=False),
+    )
     page = page_of(tmp_path, garnet, pursuit)
     drawn = [
         [figure["name"] for figure in json.loads((tmp_path / name / "figures.json").read_text())]

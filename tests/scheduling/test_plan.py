@@ -20,8 +20,16 @@ learners:
   merging: {method: q_learning, merge: {clustering: kmeans}}
 """
 LEARNING = {"learn_primary", "merge_states", "learn_merged"}
-EVERYTHING = LEARNING | {"build_environment", "solve_environment", "modify_environment"}
-REPORTING = {"export_environment", "draw_task", "draw_environment", "draw_study", "write_report", "publish_report"}
+EVERYTHING = LEARNING | {"build_environment", "solve_environment", "modify_environment", "grow_tree"}
+REPORTING = {
+    "draw_tree",
+    "export_environment",
+    "draw_task",
+    "draw_environment",
+    "draw_study",
+    "write_report",
+    "publish_report",
+}
 
 
 @pytest.fixture
@@ -40,7 +48,8 @@ def new_stages(before, after):
         ("kmeans", "em", {"merge_states", "learn_merged"}),
         ("alpha: 0.5, epsilon: 0.2", "alpha: 0.2, epsilon: 0.5", {"learn_primary"}),
         ("slip: 0.1, rough: 0.2", "slip: 0.2, rough: 0.1", EVERYTHING),
-        ("discount: 0.9", "discount: 0.8", LEARNING | {"solve_environment"}),
+        ("discount: 0.9", "discount: 0.8", LEARNING | {"solve_environment", "grow_tree"}),
+        ("steps: 1000", "steps: 1000, tree: {depth: 2}", {"grow_tree"}),
         ("steps: 1000", "steps: 2000", LEARNING),
         ("steps: 1000", "steps: 1000, subgoals: random", LEARNING),
         ("alpha: 0.5, epsilon: 0.2", "epsilon: 2e-1, alpha: 0.50, shaping: none", set()),
@@ -66,6 +75,7 @@ def test_a_change_of_learners_does_not_redraw_the_task(jobs):
     before, after = jobs(), jobs(STUDY.replace("plain:", "renamed:"))
     assert {job.stage for key, job in after.items() if key not in before} == REPORTING - {
         "draw_task",
+        "draw_tree",
         "export_environment",
     }
 

@@ -11,6 +11,8 @@ def test_the_inventory_tutorial(tmp_path):
     quoted = re.findall(r"^> (.*)", (ROOT / "docs" / "inventory.md").read_text("utf-8"), re.MULTILINE)
     assert quoted and all(sentence in printed for sentence in quoted)
 
+    assert printed.endswith("order 5\n")
+
     reports = tmp_path / "reports"
     policies = pd.read_csv(reports / "policies.csv", index_col="policy")
     assert policies["mean"].to_dict() == pytest.approx({"best policy": 4.3953, "today": 4.639}, abs=5e-4)
@@ -18,6 +20,8 @@ def test_the_inventory_tutorial(tmp_path):
     assert (policies["percentile_95"] < policies["mean_of_worst_5_percent"]).all()
     assert pd.read_csv(reports / "shop/losses_by_choice.csv")["loss"].sum() == pytest.approx(0.2434, abs=1e-4)
     assert pd.read_csv(reports / "summary.csv")["final_cost"].item() == pytest.approx(4.639, abs=5e-4)
+
+    assert pd.read_csv(reports / "environments.csv")["tree_score"].item() >= 0.98
 
     for page in (reports / "index.html", tmp_path / "what_if/reports/index.html"):
         text = visible_text(page)

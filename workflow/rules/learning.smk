@@ -88,6 +88,24 @@ rule run_simulator:
         carry_out(rule, log, threads)
 
 
+rule grow_tree:
+    input:
+        task=made_by("build_environment", "solve_environment", "modify_environment", "probe_simulator"),
+        runs=made_by("learn_primary"),
+    output:
+        "results/grow_tree/{key}.npz",
+    log:
+        "results/grow_tree/{key}.log",
+    params:
+        about=about,
+    resources:
+        mem_mb=memory,
+    message:
+        "Searching for a decision tree for {params.about}"
+    run:
+        carry_out(rule, log, threads)
+
+
 rule learning:
     """A target: stop before the report."""
     input:

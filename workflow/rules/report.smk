@@ -3,7 +3,7 @@
 from qrl.scheduling.outputs import OUTPUTS
 
 
-# A rule for each kind of file in a task's folder: export_environment, draw_task and draw_environment.
+# A rule for each kind of file in a task's folder: export_environment, draw_task, draw_environment and draw_tree.
 for registered in OUTPUTS:
 
     rule:

@@ -58,6 +58,8 @@ class IndependentQ(EpsilonGreedy):
         return "model"
 
     def unmet_need(self, environment: Environment) -> str | None:
+        if self.merge is not None:
+            return "the predators' own states, so it cannot merge"
         suits = isinstance(environment, Pursuit) and environment.horizon is None
         return None if suits else "an environment of kind pursuit, with no horizon"
 

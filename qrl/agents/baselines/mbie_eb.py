@@ -18,7 +18,7 @@ from qrl.agents.common.counts import TransitionCounts, is_full, record
 from qrl.agents.common.heap import Heap
 from qrl.agents.common.q_table import QTable, greedy_table, rank_all
 from qrl.agents.common.small_backups import Sweeping, SweepsValues, onward_value, sweep
-from qrl.agents.learner import Learner
+from qrl.agents.merge import Mergeable
 from qrl.agents.prior import GraphKnowledge, PriorKnowledge
 from qrl.agents.saving import stored
 from qrl.core.arrays import Ints, totals
@@ -28,7 +28,7 @@ _REPLANNING = 0.05  # of the steps so far
 _PLANNING_STEPS = 10
 
 
-class MbieEb(Learner):
+class MbieEb(Mergeable):
     cost = 60
     description = "MBIE-EB{features} plans on counted outcomes, with a bonus for rarely tried actions"
 

@@ -19,7 +19,7 @@ from pydantic import Field
 from qrl.agents.common.counted_model import ModelBasedAgent, plan
 from qrl.agents.common.counts import NONE, TransitionCounts, is_full, record
 from qrl.agents.common.q_table import QTable, greedy_table, rank_all
-from qrl.agents.learner import Learner
+from qrl.agents.merge import Mergeable
 from qrl.agents.prior import GraphKnowledge, PriorKnowledge
 from qrl.agents.saving import stored
 from qrl.core.arrays import Bools, Floats, Ints
@@ -35,7 +35,7 @@ _PAIRS_A_STEP = 1000  # so that the time for draws grows with the steps, and not
 _TOLERANCE = 1e-3  # of a typical reward: below the noise of a draw
 
 
-class Psrl(Learner):
+class Psrl(Mergeable):
     cost = 1500
     description = "Posterior sampling{features} acts optimally in a model that it draws from its posterior"
 

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from qrl.agents.common.matching import Matching
-from qrl.agents.learner import Learner
+from qrl.agents.merge import Mergeable
 from qrl.agents.saving import stored
 from qrl.agents.tabular import CompiledAgent
 from qrl.core.arrays import Bools, Floats, Ints
@@ -16,7 +16,7 @@ from qrl.simulation.rng import below, new_rng_state, uniform
 from qrl.simulation.simulator import NEVER
 
 
-class EpsilonGreedy(Learner):
+class EpsilonGreedy(Mergeable):
     epsilon: Share = 0.1
     """The chance of a random action."""
     greedy_after: Natural | None = None

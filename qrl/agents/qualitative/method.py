@@ -5,14 +5,14 @@ from typing import Literal, Self
 import numpy as np
 
 from qrl.agents.base import Agent
-from qrl.agents.learner import Learner
+from qrl.agents.merge import Mergeable
 from qrl.agents.prior import GraphKnowledge, ObservationKnowledge, PriorKnowledge
 from qrl.agents.qualitative.continuous.agent import ContinuousAgent
 from qrl.agents.qualitative.discrete.agent import DiscreteAgent
 from qrl.agents.qualitative.tabular.agent import GivenGraphAgent, LearnedGraphAgent, Pools
 
 
-class Qualitative(Learner):
+class Qualitative(Mergeable):
     cost = 60
     description = "qrl's own learner{features} plans on an estimated model, and explores where that is uncertain"
 
@@ -34,7 +34,7 @@ class Qualitative(Learner):
 
     def without_table(self) -> Self:
         """Settings that only other kinds of knowledge have keep the default, and so need a table."""
-        chosen = self.model_fields_set & {"knows", "pooling", "modify", "subgoals"}
+        chosen = self.model_fields_set & {"knows", "pooling", "modify", "subgoals", "merge"}
         return self if chosen else self.model_copy(update={"knows": "observations"})
 
     def agent(self, prior: PriorKnowledge | ObservationKnowledge, rng: np.random.Generator) -> Agent:

@@ -6,12 +6,10 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from qrl.abstraction.clusters import Clustering
 from qrl.agents.common.q_table import Incremental, QTable, QTableAgent, StepSizes
 from qrl.agents.prior import GraphKnowledge, Knows, ModelKnowledge, PriorKnowledge
 from qrl.agents.thesis.shaping import ManualReward, Shaping, TdBonus, Unshaped, potential
 from qrl.core.arrays import Floats
-from qrl.core.settings import Count, Settings
 from qrl.structure.modify import manual_reward
 
 _SHAPING_OF = {
@@ -20,15 +18,9 @@ _SHAPING_OF = {
 }
 
 
-class Merge(Settings):
-    episode: Count = 100
-    """The states are merged after this many episodes."""
-    clustering: Clustering = "kmeans"
-    clusters: Annotated[int, Field(ge=1, le=10**6)] = 4
-    """At most this many to a category."""
-
-
 class TemporalDifference(Incremental):
+    carries_values = True
+
     shaping: Literal["none", "td_bonus", "manual_reward", "potential"] = "none"
     beta: Annotated[float, Field(ge=0)] = 0.1
     """The weight of the manual reward. It decays with the step size."""
@@ -38,7 +30,6 @@ class TemporalDifference(Incremental):
     """What it takes away for entering a bad state."""
     potential_scale: Annotated[float, Field(ge=0)] = 1.0
     """Multiplies what the potential charges for each step to the goal."""
-    merge: Merge | None = None
 
     @model_validator(mode="after")
     def _step_is_stable(self) -> Self:
@@ -60,7 +51,7 @@ class TemporalDifference(Incremental):
         shaping: Shaping = TdBonus() if self.shaping == "td_bonus" else Unshaped()
         if manual is not None:
             shaping = ManualReward(self.beta / self.alpha * manual)
-        return QTableAgent(prior, self.core(table, self.step_sizes(prior.pairs), prior.discount, shaping))
+        return QTableAgent(prior, self.core(table, self.step_sizes(len(table.q)), prior.discount, shaping))
 
     def manual(self, prior: PriorKnowledge) -> Floats | None:
         if self.shaping != "manual_reward":
@@ -70,7 +61,7 @@ class TemporalDifference(Incremental):
 
     @property
     def knowledge(self) -> Knows:
-        if self.merge is not None or self.shaping == "manual_reward":
+        if (self.merge is not None and not self.merge.is_exact) or self.shaping == "manual_reward":
             return "model"
         return "graph" if self.shaping == "potential" else "nothing"
 
@@ -80,10 +71,3 @@ class TemporalDifference(Incremental):
 
     def unused(self) -> dict[str, str]:
         return super().unused() | {key: f"shaping: {kind}" for key, kind in _SHAPING_OF.items() if kind != self.shaping}
-
-    @property
-    def merge_episode(self) -> int | None:
-        return None if self.merge is None else self.merge.episode
-
-    def before_merge(self) -> Self:
-        return self if self.merge is None else self.model_copy(update={"merge": Merge(episode=self.merge.episode)})

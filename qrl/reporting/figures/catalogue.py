@@ -8,7 +8,7 @@ import numpy as np
 
 from qrl.environments.live import LiveTask
 from qrl.environments.pursuit import pursuit_of
-from qrl.reporting.figures import hunt, learning, live_tasks, merging, policies, pursuit, tasks
+from qrl.reporting.figures import hunt, learning, live_tasks, merging, policies, pursuit, tasks, trees
 from qrl.reporting.figures.canvas.choice import can_be_drawn, canvas_of, is_one_map, mosaic_of
 from qrl.reporting.figures.figure import ReportFigure, save_figures
 from qrl.reporting.figures.style import Palette
@@ -23,7 +23,18 @@ def draw_all(task: TaskResults, plotters: Plotters, folder: Path) -> None:
 
 
 def chapter_figures(task: TaskResults, palette: Palette) -> Plotters:
-    return ({} if task.live else task_plotters(task)) | run_plotters(task, palette)
+    return ({} if task.live else task_plotters(task)) | run_plotters(task, palette) | tree_plotters(task)
+
+
+def tree_plotters(task: TaskResults) -> Plotters:
+    if task.tree is None or task.rule is None:
+        return {}
+    visited = cache(partial(trees.Visited, task, task.tree))
+    return {
+        "tree": lambda: trees.diagram(visited()),
+        "tree_regions": lambda: trees.regions(task, visited()),
+        "tree_leaves": partial(trees.value_by_leaves, task, task.tree),
+    }
 
 
 def task_plotters(task: TaskResults) -> Plotters:

@@ -172,13 +172,13 @@ def bad_entries(task: TaskResults, palette: Palette) -> ReportFigure | None:
 
 
 def _merge_note(task: TaskResults, note: str) -> str:
-    return note if any(learner.merged for learner in task.learners) else ""
+    return note if any(learner.merged and learner.merge_kind != "exact" for learner in task.learners) else ""
 
 
 def _mark_merges(ax: Axes, task: TaskResults, data: pd.DataFrame, x: str, y: str, palette: Palette) -> None:
     for learner in task.learners:
         moments, own = [getattr(merge, x) for _, merge in learner.merged], data[data["learner"] == learner.name]
-        if moments and len(own):
+        if any(moments) and len(own):
             moment = median(np.array(moments))
             (diamond,) = ax.plot(moment, np.interp(moment, own[x], own[y]), "D", color=palette.colour(learner.name))
             diamond.set(markeredgecolor="white", markersize=6, zorder=5)

@@ -40,11 +40,13 @@ def groups(task: TaskResults, canvas: Canvas, palette: Palette) -> ReportFigure:
     for ax, labels in zip(axes, [category, *learned.values()], strict=True):
         key |= canvas.group(ax, labels)
     legend(figure, [*key.values()], [*key])
-    merging = {learner.merges for learner in task.learners if learner.name in learned}
+    kinds = {learner.merge_kind for learner in task.learners if learner.name in learned}
     sentences = {
         "A category joins neighbouring states with the same legal actions.": True,
-        "Merging splits it into groups by their action values, and each group shares one policy.": True in merging,
-        "The groups of qualitative share only their counts.": False in merging,
+        "Merging splits it into groups by their action values, and each group shares one policy.": "listed" in kinds,
+        "Refined merging is shown as it ended.": "refined" in kinds,
+        "An exact merge joins states that behave alike, however far apart they lie.": "exact" in kinds,
+        "The groups of qualitative share only their counts.": "" in kinds,
         f"The task has {task.mdp.states:,} states, and the groups are those of the first seed.": True,
         f"Colours only tell neighbours apart, and recur.{canvas.note}": True,
     }
@@ -53,7 +55,7 @@ def groups(task: TaskResults, canvas: Canvas, palette: Palette) -> ReportFigure:
 
 
 def merged_graphs(task: TaskResults, canvas: Canvas, palette: Palette) -> ReportFigure | None:
-    merging = [learner.name for learner in task.learners if learner.runs[0].merge]
+    merging = [learner.name for learner in task.learners if learner.runs[0].merge and learner.merge_kind == "listed"]
     clusters = {name: own for name, own in learned_groups(task).items() if name in merging}
     if not clusters or task.mdp.horizon or max(own.max() for own in clusters.values()) >= _MOST_CLUSTERS:
         return None
@@ -82,7 +84,7 @@ def _middles(places: Floats, cluster: Ints) -> Floats:
 
 
 def value_lost(task: TaskResults, palette: Palette) -> ReportFigure | None:
-    learners = [learner for learner in task.learners if learner.shrunk]
+    learners = [learner for learner in task.learners if learner.shrunk and learner.merge_kind != "exact"]
     if not learners:
         return None
     method = learners[0].settings["method"]

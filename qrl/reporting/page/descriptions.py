@@ -24,14 +24,19 @@ _FEATURES: dict[tuple[str, Any], str] = {
     ("modify", False): "no use of Modify",
     ("shield", True): "a shield",
 }
+_MERGES = {
+    "listed": "the thesis's merging of similar states",
+    "refined": "refined merging of similar states",
+    "exact": "an exact merge",
+}
 
 
 def describe_learner(learner: LearnerResults) -> str:
     fixed = {key: value for key, value in flatten(learner.settings).items() if key not in learner.tuned}
     features = [words for (key, value), words in _FEATURES.items() if key in fixed and fixed[key] == value]
     if learner.merges:
-        when = f" after {counted(fixed['merge.episode'], 'episode')}" if "merge.episode" in fixed else ""
-        features.append(f"merging of similar states{when}")
+        when = f" after {counted(fixed['merge.episode'], 'episode')}" if fixed.get("merge.episode") else ""
+        features.append(_MERGES[learner.merge_kind] + when)
     tuned = (
         f"; {listed(list(learner.tuned))} {'were' if len(learner.tuned) > 1 else 'was'} tuned" if learner.tuned else ""
     )

@@ -24,6 +24,7 @@ class Notes(NamedTuple):
     cautions: list[str]
     is_estimate: bool = True
     decision: str = ""
+    merges: str = ""  # the states before and after each
     structure: str = ""  # Modify's findings, where no map shows them
 
 
@@ -37,7 +38,9 @@ def notes(task: TaskResults) -> Notes:
     sentence = f"{task.description}; it has {listed(facts)}"
     sentence += f", and learners warm start from {after}." if after and task.learners else "."
     ends, cautions = terminations(mdp, _step(task)), _cautions(task) + _on_seeds(task.learners)
-    return Notes(sentence, _scale(task), ends, cautions, bool(mdp.estimated), decision(task), _structure(task))
+    return Notes(
+        sentence, _scale(task), ends, cautions, bool(mdp.estimated), decision(task), _merges(task), _structure(task)
+    )
 
 
 def _step(task: TaskResults) -> str:
@@ -51,6 +54,21 @@ def _scale(task: TaskResults) -> str:
     text += units.number(scale.optimal, 6) + units.per
     text += f", with episodes of {number(steps)} {_step(task)}s on average" if np.isfinite(steps) else ""
     return f"{text}, and the random policy's is {units.number(scale.random, 6)}."
+
+
+def _merges(task: TaskResults) -> str:
+    sentences, states = [], f"the {task.mdp.states:,} states"
+    for learner in (each for each in task.learners if each.merged):
+        after = counted(int(learner.clusters), "cluster")
+        if learner.merge_kind == "listed":
+            sentences.append(f"{learner.name}: the thesis's merging took {states} to {after}, as a median.")
+        elif learner.merge_kind == "refined":
+            sentences.append(f"{learner.name}: refined merging of {states} ended with {after}, as a median.")
+        elif learner.shrunk:
+            sentences.append(f"{learner.name}: an exact merge took {states} to {after}, and changed no value.")
+        else:
+            sentences.append(f"{learner.name}: there was nothing to merge, as no two states behave exactly alike.")
+    return " ".join(sentences)
 
 
 def _structure(task: TaskResults) -> str:
@@ -164,6 +182,7 @@ def _on_seeds(learners: list[LearnerResults]) -> list[str]:
             counts["never reached a goal while training, though the policy that is scored may"] = goalless
         if learner.merges:
             counts["ran out of steps before the merge"] = len(runs) - len(learner.merged)
+        if learner.merges and learner.merge_kind != "exact":
             counts["kept every state apart in the merge"] = len(learner.merged) - len(learner.shrunk)
         cautions += [f"{learner.name}: {seeds} of {len(runs)} seeds {what}." for what, seeds in counts.items() if seeds]
     return cautions

@@ -14,6 +14,7 @@ from qrl.analysis.scoring import SOLVED
 from qrl.config.recipe import as_yaml
 from qrl.core.words import count, counted, listed
 from qrl.reporting import answer
+from qrl.reporting.decision import about_tree
 from qrl.reporting.figures.figure import FRAME_SECONDS
 from qrl.reporting.figures.style import Palette
 from qrl.reporting.page.attachments import Attachments
@@ -30,9 +31,11 @@ from qrl.scheduling.provenance import Provenance
 from qrl.study.learner_results import LearnerResults
 from qrl.study.problem import FIRST_TUNING_SEED
 from qrl.study.results import TaskResults
+from qrl.trees.export import as_text
 
 # A chapter shows the first that it has on its task and all on its runs, and folds its other figures away.
 _ON_TASK = ("task", "values", "values_around_prey")
+_ON_TREE = ("tree", "tree_regions", "tree_leaves")
 _ON_RUNS = ("score", "value_lost", "hunt")
 _ON_LIVE_RUNS = ("returns", "value_and_policy")
 _FROM_SCRATCH = "The same learner with nothing carried over from the earlier task, as a control."
@@ -40,6 +43,8 @@ _TERMS = {
     "bad-state": "bad states?",
     "danger": "dangers?",
     "discount": "discount",
+    "exact-merge": "exact merge",
+    "refined-merging": "refined merging",
     "manual-reward": "manual reward",
     "merging": "merging",
     "modify": "Modify",
@@ -112,6 +117,9 @@ def _chapter(task: TaskResults, bundles: list[Path], attachments: Attachments, f
         "tables": policy_tables(task),
         "on_task": on_task,
         "on_policies": [named.pop(name) for name in ("risk", "losses") if name in named],
+        "on_the_tree": task.tree and task.rule and about_tree(task.tree, task.scale, None if task.live else task.mdp),
+        "tree": as_text(task.rule.tree) if task.rule else "",
+        "on_tree": [named.pop(name) for name in _ON_TREE[: 1 if task.learners else None] if name in named],
         "on_runs": on_runs,
         "folded": sorted(named.values(), key=lambda figure: figure["name"] not in ("policies", "regret")),
         "files": files,

@@ -45,9 +45,13 @@ def _safety(learner: LearnerResults, control: LearnerResults, level: float) -> l
     return claims
 
 
-def _is_tabular(learner: LearnerResults, shaping: str, merge: bool = False) -> bool:
+def _is_tabular(learner: LearnerResults, shaping: str, merge: str = "") -> bool:
     own = learner.settings
-    return own.get("shaping") == shaping and bool(own.get("merge")) == merge and not own["shield"]
+    return own.get("shaping") == shaping and learner.merge_kind == merge and not own["shield"]
+
+
+def _is_unmerged(learner: LearnerResults, control: LearnerResults) -> bool:
+    return learner.settings["method"] == control.settings["method"] and not control.merges
 
 
 def _is_plain(learner: LearnerResults, control: LearnerResults) -> bool:
@@ -75,8 +79,10 @@ class _Part(NamedTuple):
 _PARTS = (
     _Part("The TD bonus", lambda learner: _is_tabular(learner, "td_bonus")),
     _Part("The manual reward", lambda learner: _is_tabular(learner, "manual_reward")),
-    _Part("Merging", lambda learner: _is_tabular(learner, "none", merge=True)),
-    _Part("The whole method", lambda learner: _is_tabular(learner, "manual_reward", merge=True)),
+    _Part("Merging", lambda learner: _is_tabular(learner, "none", merge="listed")),
+    _Part("The whole method", lambda learner: _is_tabular(learner, "manual_reward", merge="listed")),
+    _Part("Refined merging, our repair", lambda learner: learner.merge_kind == "refined", (), _is_unmerged),
+    _Part("An exact merge, our repair", lambda learner: learner.merge_kind == "exact", (), _is_unmerged),
     _Part(
         "Subgoals as options",
         lambda learner: learner.settings.get("skills") == "subgoals" and not learner.settings["shield"],
@@ -132,6 +138,8 @@ def _trial(part: _Part, task: TaskResults) -> _Trial | None:
 def _void(part: _Part, learner: LearnerResults, control: LearnerResults) -> tuple[str, str] | None:
     seeds, reached, merged = len(learner.runs), len(learner.merged), len(learner.shrunk)
     if learner.merges and 2 * merged < seeds:
+        if reached > merged and learner.merge_kind == "exact":
+            return _NOTHING_MERGED, "no two states behave exactly alike"
         if reached > merged:
             return _NOTHING_MERGED, f"every state kept a cluster of its own on {reached - merged} of {seeds} seeds"
         return _NOTHING_MERGED, f"{seeds - reached} of {seeds} seeds ran out of steps before the merge"

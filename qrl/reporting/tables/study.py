@@ -16,10 +16,10 @@ Learners = list[tuple[str, LearnerResults]]  # each with its environment's name
 
 _SUMMARY = """environment learner knows seeds solved mean_steps steps_to_solve steps_to_solve_low steps_to_solve_high
 final_score final_score_low final_score_high final_value steps bad_entries never_rewarded never_reached_goal real_return
-tuned median_steps regret final_value_low final_value_high final_cost"""
+tuned median_steps regret final_value_low final_value_high final_cost clusters"""
 _ENVIRONMENTS = """environment states discount optimal_value random_value error_bound optimal_steps subgoals bad_states
 optimum real_return scale solver iterations target shielded_value held_out_value behaviour_value
-held_out_value_low held_out_value_high criterion optimal_cost"""
+held_out_value_low held_out_value_high criterion optimal_cost tree_leaves tree_value tree_score"""
 _CURVES = "environment learner seed step value score mean_steps regret value_low value_high"
 _INTERVAL = 1.96  # standard errors
 
@@ -36,10 +36,18 @@ def environments(tasks: list[TaskResults]) -> pd.DataFrame:
             if task.live
             else _facts(task)
         )
+        | _tree(task)
         for task in tasks
     ]
-    whole = dict.fromkeys(["states", "subgoals", "bad_states", "iterations"], "Int64")
+    whole = dict.fromkeys(["states", "subgoals", "bad_states", "iterations", "tree_leaves"], "Int64")
     return pd.DataFrame(rows, columns=_ENVIRONMENTS.split()).astype(whole)
+
+
+def _tree(task: TaskResults) -> dict[str, Any]:
+    if (rule := task.rule) is None:
+        return {}
+    score = float(task.scale.score(np.array(rule.value)))
+    return {"tree_leaves": len(rule.tree.leaves), "tree_value": rule.value, "tree_score": score}
 
 
 def _facts(task: TaskResults) -> dict[str, Any]:
@@ -87,6 +95,7 @@ def summary(learners: Learners) -> pd.DataFrame:
             "never_rewarded": sum(not run.statistics.rewarded for run in learner.runs),
             "never_reached_goal": sum(not run.statistics.wins for run in learner.runs) if learner.has_goal else np.nan,
             "real_return": np.mean(learner.real_returns) if learner.real_returns else np.nan,
+            "clusters": learner.clusters,
             "tuned": ", ".join(f"{key}: {flatten(learner.settings).get(key)}" for key in learner.tuned),
         }
         for environment, learner in learners
@@ -102,7 +111,7 @@ def whole_summary(tasks: list[TaskResults]) -> pd.DataFrame:
         for row in summary(by_task([task])).to_dict("records"):
             rows.append(row | {"final_cost": -row["final_value"] if units.in_costs else np.nan})
         rows += summary_rows(task.name, task.policies, task.scale, units)
-    whole = dict.fromkeys(["seeds", "solved", "steps", "never_rewarded"], "Int64")
+    whole = dict.fromkeys(["seeds", "solved", "steps", "never_rewarded", "clusters"], "Int64")
     return pd.DataFrame(rows, columns=_SUMMARY.split()).astype(whole)
 
 

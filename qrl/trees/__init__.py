@@ -1,0 +1,1 @@
+"""Policies as small decision trees: finding them, and writing them out."""
