@@ -17,6 +17,7 @@ from qrl.config.study import load_config
 from qrl.core.errors import short_errors
 from qrl.scheduling import slurm
 from qrl.scheduling.cache import unsound_results, write_specs
+from qrl.scheduling.estimate import time_notice
 from qrl.scheduling.plan import plan_study
 from qrl.scheduling.rebuilding import rebuild_models, reruns_notice
 from qrl.scheduling.schedule import Schedule
@@ -42,7 +43,7 @@ else:
 
 onstart:
     WORKERS.stop_on_signals()
-    print(reruns_notice(CONFIG), end="", flush=True)
+    print(reruns_notice(CONFIG) + time_notice(PLAN.jobs.values(), CORES), end="", flush=True)
     with short_errors():
         write_specs(PLAN)
         SCHEDULE.save()

@@ -8,7 +8,7 @@ import numpy as np
 
 Arrays = dict[str, np.ndarray]
 
-AGENT_FORMAT = 4
+AGENT_FORMAT = 5
 
 # Up to format 3, an array was named after the attribute that held it. The first pattern that fits gives its new name.
 _RENAMED_IN_4 = {
@@ -43,7 +43,7 @@ _RENAMED_IN_4 = {
 
 def upgraded(saved: Mapping[str, np.ndarray]) -> Arrays:
     arrays = dict(saved)
-    for step in (_to_2, _to_3, _to_4)[int(arrays["qrl_agent_format"]) - 1 :]:
+    for step in (_to_2, _to_3, _to_4, _to_5)[int(arrays["qrl_agent_format"]) - 1 :]:
         arrays = step(arrays)
     return arrays
 
@@ -74,6 +74,26 @@ def _to_4(arrays: Arrays) -> Arrays:
     leaf = {"roots": [0], "feature": [-1], "threshold": [0], "children": [[0, 0]], "value": np.ones((1, actions))}
     masks = {"offered": np.ones((len(arrays["log"]), actions), bool), "legal": np.ones(actions, bool)}
     return arrays | masks | {f"model.legal.{name}": np.array(array) for name, array in leaf.items()}
+
+
+def _to_5(arrays: Arrays) -> Arrays:
+    """Learners that know observations began to leave variables out, and to fit actions' numbers and smooth rewards."""
+    if "log" not in arrays:
+        return arrays
+    (steps, columns), actions = arrays["log"].shape, arrays["legal"].shape[-1]
+    last_legal = arrays["legal"] if arrays["legal"].ndim == 1 else np.ones(actions, bool)
+    added = {
+        "kept": np.ones(columns // 2 - 2, bool),
+        "offered": np.ones((steps, actions), bool),
+        "last_legal": last_legal,
+    }
+    if "model.weights" in arrays:
+        rewards = {
+            "model.reward_before": np.zeros(arrays["model.weights"].shape[::2]),
+            "model.reward_after": np.zeros(0),
+        }
+        added |= rewards | {"model.codes": np.eye(actions)}
+    return added | arrays
 
 
 def _renamed_in_4(name: str) -> str:

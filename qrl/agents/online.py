@@ -53,7 +53,7 @@ class OnlineAgent(Policy):
             if actions.count > MAX_ACTIONS:
                 raise InputError(f"knows: with observations, the limit is {MAX_ACTIONS} actions, not {actions.count:,}")
             names = variable_names or states.names
-            prior = ObservationKnowledge(names, states.continuous, actions.count, discount, None)
+            prior = ObservationKnowledge(names, states.continuous, actions.count, discount, None, actions.points)
         elif states.continuous and bins is None:
             raise InputError(f"method: {learner.method} needs a discrete observation, or one that knows observations")
         else:
@@ -68,13 +68,13 @@ class OnlineAgent(Policy):
     def spaces(self) -> tuple[Space, ActionSpace]:
         return self._states, self._actions
 
-    def act(self, observation: Any, explore: bool = True, legal: Any = None) -> int:
+    def act(self, observation: Any, explore: bool = True, legal: Any = None) -> Any:
         """With `explore=False` it acts greedily, which changes nothing in it. `legal` has a 0 or 1 for each action."""
         encoded, choose = self._encoded(observation), self.agent.act if explore else self.agent.greedy_action
         self._remember(_Shown(observation, encoded, acted=True))
-        return self._actions.actions[choose(encoded, self._actions.mask(legal))]
+        return self._actions.action(choose(encoded, self._actions.mask(legal)))
 
-    def choose(self, observation: Any, legal: Any = None) -> int:
+    def choose(self, observation: Any, legal: Any = None) -> Any:
         return self.act(observation, explore=False, legal=legal)
 
     def action_values(self, variables: Floats) -> Floats:
@@ -82,7 +82,7 @@ class OnlineAgent(Policy):
         return self.agent.action_values(variables if self._cells is None else self._cells.cell_of(variables))
 
     def observe(
-        self, observation: Any, action: int, reward: float, next_observation: Any, terminated: bool, truncated: bool
+        self, observation: Any, action: Any, reward: float, next_observation: Any, terminated: bool, truncated: bool
     ) -> None:
         before, after = self._as_shown(observation), self._encoded(next_observation, "next_observation")
         self._remember(_Shown(next_observation, after, acted=False))

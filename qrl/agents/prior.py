@@ -91,6 +91,7 @@ class ObservationKnowledge:
     actions: int
     discount: float
     reward_bounds: tuple[float, float] | None  # which a live task does not tell
+    points: Floats | None = None  # on a live task, each action's numbers, indexed [action, number]
 
     @classmethod
     def of(cls, mdp: MDP) -> "ObservationKnowledge":

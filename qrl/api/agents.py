@@ -1,7 +1,9 @@
 """A learner for the user's own loop."""
 
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import Field
 
 from qrl.agents.online import OnlineAgent
 from qrl.agents.registry import parse_learner
@@ -14,19 +16,27 @@ from qrl.core.spaces import ActionSpace, Space
 class _Stepping(Settings):
     discount: Share
     seed: Natural
+    levels: Annotated[int, Field(ge=2, le=1000)] | None
 
 
 def agent(
-    observation_space: Any, action_space: Any, discount: float = DEFAULT_DISCOUNT, seed: int = 0, **settings: Any
+    observation_space: Any,
+    action_space: Any,
+    discount: float = DEFAULT_DISCOUNT,
+    seed: int = 0,
+    levels: int | None = None,
+    **settings: Any,
 ) -> OnlineAgent:
     """Makes a learner for your own loop. It is told nothing but the two Gymnasium spaces.
 
     Parameters
     ----------
     observation_space
-        Discrete, MultiDiscrete, MultiBinary, a flat Box, or a Tuple or Dict of them.
+        Discrete, MultiDiscrete, MultiBinary, a Box, or a Tuple or Dict of them.
     action_space
-        Discrete.
+        Discrete, MultiDiscrete, MultiBinary, or a bounded Box of up to 4 numbers.
+    levels
+        Of each number in a continuous action. By default 7, or 5 for two numbers and 3 for more.
     settings
         `method`, by default "qualitative", and that method's keys, as for `learn`.
 
@@ -43,8 +53,12 @@ def agent(
     >>> agent.act(0, explore=False)
     1
     """
-    actions, states = ActionSpace.of(action_space, "action_space"), Space.of(observation_space, "observation_space")
-    learner, chosen = parse_learner(settings), validate(_Stepping, {"discount": discount, "seed": seed})
+    learner, chosen = (
+        parse_learner(settings),
+        validate(_Stepping, {"discount": discount, "seed": seed, "levels": levels}),
+    )
+    actions = ActionSpace.of(action_space, "action_space", chosen.levels)
+    states = Space.of(observation_space, "observation_space")
     if "knows" not in settings and learner.knowledge == "graph" and "knows" in type(learner).model_fields:
         # One number may be a mere label, and `pooling` is a setting for states that are.
         labels = (len(states.sizes) == 1 and not states.continuous) or "pooling" in settings

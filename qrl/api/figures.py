@@ -120,8 +120,8 @@ def _gathered(items: tuple[Any, ...], figures: dict[str, Any]) -> tuple[list[Tas
     assessed = [item for item in items if isinstance(item, Assessed)]
     if not items:
         raise InputError("give a task, or what qrl.learn returned")
-    if len({len(each.results.runs) for each in runs}) > 1:
-        raise InputError("seeds: runs are compared seed by seed, so all need the same number")
+    if len({(id(each.task), len(each.results.runs)) for each in runs}) > len({id(each.task) for each in runs}):
+        raise InputError("seeds: runs on one task are compared seed by seed, so all need the same number")
     if len({each.counts.checkpoint_ratio for each in runs}) > 1:
         raise InputError("checkpoint_ratio: runs are compared at the same checkpoints, so all need the same one")
     chapters: list[TaskResults] = []

@@ -71,7 +71,8 @@ def learn(
     if not callable(method) and is_fixed(settings):
         return assess_fixed(task, name, settings)
     learners = candidates(_of_class(settings) if callable(method) else settings)
-    counts, given = validate(Seeds, study), task.settings
+    given = task.settings.model_copy(update={"seeds": None})
+    counts = validate(Seeds, ({"seeds": task.settings.seeds} if task.settings.seeds else {}) | study)
     if isinstance(learners[0].steps, dict) or learners[0].only is not None:
         raise InputError("steps, only: there is one task here, so give steps as a number and leave out only")
     if need := learners[0].unmet_need(given):

@@ -20,19 +20,27 @@ def recipe_of(items: Sequence[Item], names: list[str], figures: dict[str, Any]) 
     runs = [item for item in items if isinstance(item, Runs)]
     entries = [item for item in items if isinstance(item, Runs | Assessed)]
     tasks, learners = dict(zip(names, tasks_of(items), strict=True)), {each.name: each.given or {} for each in entries}
+    usual = runs[0].counts.seeds if runs else 0
     differ = any(each.given != learners[each.name] for each in entries)
-    if differ or any(each.counts != runs[0].counts or each.sequence.tasks[1:] for each in runs):
+    if differ or any(
+        each.counts.model_copy(update={"seeds": usual}) != runs[0].counts or each.sequence.tasks[1:] for each in runs
+    ):
         return None
     ran = {(each.name, id(each.task)) for each in entries}
     only = {learner: [name for name, task in tasks.items() if (learner, id(task)) in ran] for learner in learners}
     if any(_has_objects(as_task(task).settings) for task in tasks.values()):
         return None
-    trees = {id(item.task): {"tree": item.settings.plain()} for item in items if isinstance(item, Tree)}
+    more: dict[int, dict[str, Any]] = {id(task): {} for task in tasks.values()}
+    for item in items:
+        if isinstance(item, Tree):
+            more[id(item.task)]["tree"] = item.settings.plain()
+        elif isinstance(item, Runs) and item.counts.seeds != (item.task.settings.seeds or usual):
+            more[id(item.task)]["seeds"] = item.counts.seeds
     try:
         return parse_config(
             (runs[0].counts.plain() if runs else {})
             | ({"figures": figures} if figures else {})
-            | {"environments": {name: _keys_of(task) | trees.get(id(task), {}) for name, task in tasks.items()}}
+            | {"environments": {name: _keys_of(task) | more[id(task)] for name, task in tasks.items()}}
             | {"learners": {name: own | {"only": only[name]} for name, own in learners.items()}}
         ).recipe
     except (InputError, TypeError):

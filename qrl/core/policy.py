@@ -48,7 +48,10 @@ class RandomPolicy(Policy):
         self.space, self.rng = space, np.random.default_rng(0)
 
     def choose(self, observation: Any, legal: Any = None) -> Any:
-        return self.space.actions[self.rng.choice(self.space.count if legal is None else np.flatnonzero(legal))]
+        space, offered = self.space, self.space.mask(legal)
+        if space.bounds is not None and offered is None:
+            return space.checked(self.rng.uniform(space.bounds[0], space.bounds[1]))
+        return space.action(self.rng.choice(space.count if offered is None else np.flatnonzero(offered)))
 
 
 @kernel

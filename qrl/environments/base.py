@@ -33,6 +33,8 @@ class Environment(Settings):
     """With average, the long-run reward a step counts, and the discount only guides the learners."""
     steps: Count | None = None
     """One run's budget. By default 1,000 for each state-action pair, from 100,000 to 100 million; live, 10,000."""
+    seeds: Annotated[int, Field(ge=1, le=10_000)] | None = None
+    """Its own number of runs, in place of the study's."""
     episode_limit: Count | None = None
     """Steps after which a learner's episode is cut short. By default 10 a state, and at least 200."""
     subgoals: Subgoals = "modify"
@@ -100,7 +102,7 @@ class Environment(Settings):
 
     def as_simulator(self) -> Self:
         """Keeps only the settings that decide what a live task does."""
-        return self.model_copy(update={"steps": None, "tree": None})
+        return self.model_copy(update={"steps": None, "tree": None, "seeds": None})
 
     def model(self) -> MDP:
         self.size()

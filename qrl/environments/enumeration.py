@@ -4,26 +4,23 @@ Rules may list tens of millions of outcomes, so no Python code runs for each: bu
 arrays, and the arrays are checked at the end.
 """
 
-import os
-import sys
 from array import array
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from itertools import chain, compress
 from typing import Any, NamedTuple
 
 import numpy as np
-from tqdm import tqdm
 
 from qrl.core.arrays import totals
 from qrl.core.errors import InputError
 from qrl.core.mdp import SUM_TOLERANCE, Outcomes, refuse_oversize
+from qrl.core.progress import progress_bar
 
 # For a state, each action's outcomes as (probability, next state, reward), and optionally whether it ends the episode.
 Rules = Callable[[Any], Mapping[Any, Iterable[tuple[Any, ...]]]]
 
 _UNSOUND = "a probability is negative, or a number is not finite"
-LISTING = "Listing the states"
-_BAR = LISTING + ": {percentage:3.0f}%|{bar:10}| {n_fmt} of {total_fmt} found so far"
+_BAR = "Listing the states: {percentage:3.0f}%|{bar:10}| {n_fmt} of {total_fmt} found so far"
 
 
 class Enumerated(NamedTuple):
@@ -56,7 +53,7 @@ def enumerate_rules(
     def blame(state: Hashable, action: Hashable, problem: str) -> InputError:
         return InputError(f"{title}, state {state!r}, action {action!r}: {problem}")
 
-    with _progress() as bar:
+    with progress_bar(_BAR, 1, delay=2) as bar:
         for number, state in enumerate(states.listed):  # which grows as successors turn up
             for action, outcomes in rules(state).items():
                 listed = list(outcomes)
@@ -106,10 +103,3 @@ def _what_is_wrong(outcomes: list[Any]) -> str:
     if not all(flag in (False, True) for outcome in outcomes for flag in outcome[3:]):
         return "an outcome's fourth item should be True or False"
     return "a probability or a reward is no number; expected (probability, next_state, reward)"
-
-
-def _progress() -> Any:
-    """A worker's own output goes to the job's log, so it names the stream that the user sees."""
-    shown = os.environ.get("QRL_PROGRESS")
-    stream = sys.stderr if shown is None else os.fdopen(int(shown), "w", closefd=False)
-    return tqdm(total=1, file=stream, delay=2, mininterval=0.5, leave=False, bar_format=_BAR)

@@ -3,6 +3,7 @@
 import copy
 import json
 import math
+import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -16,6 +17,7 @@ from pydantic import Field, model_validator
 from qrl.core.arrays import Floats
 from qrl.core.errors import InputError
 from qrl.core.mdp import DEFAULT_DISCOUNT, MDP, refuse_oversize
+from qrl.core.policy import RandomPolicy
 from qrl.core.reads import Reads, imported_files, with_contents
 from qrl.core.settings import Count, InputFolder, Natural, Options, PythonObject
 from qrl.core.spaces import ActionSpace, Bins, Space
@@ -33,6 +35,7 @@ from qrl.environments.live import (
     keeping_global_generators,
     require_live_budget,
     seed_global_generators,
+    with_reset_options,
 )
 from qrl.environments.live_checks import (
     OLD_INTERFACE,
@@ -59,6 +62,10 @@ class Gymnasium(Environment):
     env: PythonObject = None  # in place of making the id: an environment, or a function that makes one
     options: Options = {}
     """Passed to gymnasium.make."""
+    reset_options: Options = {}
+    """Passed to every reset of a live task."""
+    levels: Annotated[int, Field(ge=2, le=1000)] | None = None
+    """Of each number in a continuous action. By default 7, or 5 for two numbers and 3 for more."""
     folder: InputFolder = Path()
     """Where the module of an id such as module:Name-v0 lies, unless it is installed."""
     reads: Reads = None
@@ -91,7 +98,9 @@ class Gymnasium(Environment):
         return given | {"id": name.replace(":", " "), "env": _maker(env)}
 
     def files(self) -> list[Path]:
-        return named_files(self.folder, self.options) + (self.reads or [])
+        return (
+            named_files(self.folder, self.options) + named_files(self.folder, self.reset_options) + (self.reads or [])
+        )
 
     def inputs(self) -> list[Path]:
         module, colon, _ = self.id.partition(":")
@@ -105,7 +114,7 @@ class Gymnasium(Environment):
         if self.is_live:
             unused |= dict.fromkeys(["samples", "subgoals", "solver", "horizon", "criterion"], "live: false")
         else:
-            unused |= dict.fromkeys(["target", "episodes"], "live: true")
+            unused |= dict.fromkeys(["target", "episodes", "reset_options", "levels"], "live: true")
         return unused | ({} if ":" in self.id else dict.fromkeys(["folder", "reads"], "an id such as module:Name-v0"))
 
     def plain(self, local: bool = False) -> dict[str, Any]:
@@ -135,12 +144,12 @@ class Gymnasium(Environment):
         require_live_budget(self.steps)
         with self._factory() as make:
             simulator = make()
-            actions = ActionSpace.of(simulator.action_space, f"id: the action space of {self.id}")
+            actions = ActionSpace.of(simulator.action_space, f"id: the action space of {self.id}", self.levels)
             states = Space.of(simulator.observation_space, f"id: the observation space of {self.id}")
             bins = None if self.bins is None else self._cells(simulator)
             limit = self._episode_limit(simulator)
             target, no_target = self._target(simulator, limit)
-            names = self.names.of_variables(simulator), self.names.of_actions(simulator)
+            names = self.names.of_variables(simulator), self.names.of_actions(simulator, self.levels)
         refuse_oversize(bins.cells if bins else 0, 0)
         discount = DEFAULT_DISCOUNT if self.discount is None else self.discount
         scoring = target, self.episodes, limit, self.target is None, no_target
@@ -154,6 +163,17 @@ class Gymnasium(Environment):
             if len({id(each.unwrapped) for each in made}) < count:
                 raise InputError("env: the function returns the same environment each time; let it make a new one")
             yield [LiveSimulator(each, self.live_task) for each in made]
+
+    def seconds_a_step(self) -> float:
+        """Times a few random steps."""
+        with self.live_simulators(1) as (simulator,):
+            policy, began, steps, over = RandomPolicy(simulator.task.actions), time.perf_counter(), 0, True
+            while steps < 200 and time.perf_counter() < began + 0.5:
+                if over:
+                    seen, legal = simulator.reset(steps)
+                seen, legal, _, *ends = simulator.step(policy.choose(seen, legal))
+                steps, over = steps + 1, any(ends)
+            return (time.perf_counter() - began) / steps
 
     def check_live(self) -> MDP | None:
         """Refuses a simulator that cannot be scored fairly. Returns its table, if it has a true one."""
@@ -241,7 +261,7 @@ class Gymnasium(Environment):
         def make() -> Any:
             if not isinstance(simulator := self._make(), gymnasium.Env):
                 raise InputError(f"env: what it makes, of type {type(simulator).__name__}, is no gymnasium.Env")
-            return made.enter_context(simulator)
+            return made.enter_context(with_reset_options(simulator, self.reset_options))
 
         with (
             keeping_global_generators(),

@@ -9,7 +9,6 @@ import numpy as np
 from scipy.special import bdtr, bdtrc
 
 from qrl.core.errors import InputError
-from qrl.core.spaces import ActionSpace
 from qrl.environments.live import GENERATORS, layers, mask_reader, seed_global_generators
 from qrl.environments.live_checks import is_harmless
 
@@ -42,7 +41,11 @@ def require_no_masks(simulator: Any, name: str) -> None:
 
 
 def actions_of(simulator: Any) -> range:
-    return ActionSpace.of(simulator.action_space, "id: the action space").actions
+    from gymnasium.spaces import Discrete
+
+    if not isinstance(space := simulator.action_space, Discrete):
+        raise InputError(f"id: a table needs Discrete actions, not {space!s:.80}. Set live: true")
+    return range(space.start, space.start + space.n)
 
 
 def require_true_table(simulator: Any, name: str, start: Chances | None) -> None:

@@ -15,6 +15,8 @@ _VARIABLES = {
     "CartPoleEnv": "position velocity angle angular_velocity",
     "LunarLander": "x y x_velocity y_velocity angle angular_velocity first_leg_down second_leg_down",
     "MountainCarEnv": "position velocity",
+    "Continuous_MountainCarEnv": "position velocity",
+    "PendulumEnv": "cos_angle sin_angle angular_velocity",
 }
 _ACTIONS = {
     "AcrobotEnv": "negative torque, no torque, positive torque",
@@ -47,12 +49,14 @@ class Names(Settings):
         own = _VARIABLES.get(_own_task(simulator, "observation_space", ObservationWrapper), "").split()
         return _chosen("variables", self.variables, usual or own or _by_keys(space, ""))
 
-    def of_actions(self, simulator: Any) -> list[str]:
+    def of_actions(self, simulator: Any, levels: int | None = None) -> list[str]:
         from gymnasium import ActionWrapper
 
         own = _ACTIONS.get(_own_task(simulator, "action_space", ActionWrapper))
-        plain = ActionSpace.of(simulator.action_space, "id: the action space").names
-        return _chosen("actions", self.actions, own.split(", ") if own else plain)
+        plain = ActionSpace.of(simulator.action_space, "id: the action space", levels).names
+        return _chosen(
+            "actions", self.actions, own.split(", ") if own and hasattr(simulator.action_space, "n") else plain
+        )
 
 
 def _own_task(simulator: Any, space: str, changing: type) -> str:

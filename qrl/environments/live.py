@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -45,7 +46,7 @@ class LiveSimulator:
         self._left = self.task.episode_limit
         return deepcopy(observation), self._mask(info)
 
-    def step(self, action: int) -> tuple[Any, Any, float, bool, bool]:
+    def step(self, action: Any) -> tuple[Any, Any, float, bool, bool]:
         """Returns what `reset` does, and then the reward, `terminated` and `truncated`."""
         observation, reward, terminated, truncated, info = self.environment.step(action)
         self._left -= 1
@@ -66,12 +67,22 @@ def mask_reader(environment: Any) -> Callable[[dict[str, Any]], Any]:
     method = environment.get_wrapper_attr("action_masks") if environment.has_wrapper_attr("action_masks") else None
 
     def read(info: dict[str, Any]) -> Any:
-        given = info.get("action_mask")
-        if not callable(method):
-            return None if given is None else np.array(given)
-        return np.array(method()) if given is None else np.logical_and(given, method())
+        given = [info.get("action_mask"), method() if callable(method) else None]
+        masks = [np.hstack(own) if isinstance(own, tuple) else np.array(own) for own in given if own is not None]
+        return np.logical_and(*masks) if masks[1:] else next(iter(masks), None)
 
     return read
+
+
+def with_reset_options(environment: Any, options: dict[str, Any]) -> Any:
+    """Makes every reset pass them, of whichever layer."""
+
+    def reset(own: Callable[..., Any], *, seed: int | None = None, **given: Any) -> Any:
+        return own(seed=seed, options=given.get("options") or deepcopy(options))
+
+    for layer in layers(environment) if options else []:
+        layer.reset = partial(reset, layer.reset)
+    return environment
 
 
 def layers(environment: Any) -> list[Any]:

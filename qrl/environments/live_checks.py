@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from qrl.core.errors import InputError
+from qrl.core.spaces import ActionSpace
 from qrl.environments.live import layers, mask_reader, seeded_reset
 
 _REPLAYED_STEPS = 20
@@ -99,8 +100,8 @@ def _any_action(layer: Any, info: dict[str, Any]) -> Any:
     """Returns an action that is legal, and always the same."""
     from gymnasium.spaces import Discrete
 
-    if not isinstance(space := layer.action_space, Discrete):
-        space.seed(0)
-        return space.sample()
     mask = mask_reader(layer)(info)
+    if not isinstance(space := layer.action_space, Discrete):
+        actions = ActionSpace.of(space, "id: the action space")
+        return actions.action(0 if (offered := actions.mask(mask)) is None else int(offered.argmax()))
     return int(space.start + (0 if mask is None else np.argmax(mask)))

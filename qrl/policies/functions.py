@@ -19,6 +19,7 @@ from qrl.core.words import listed
 from qrl.environments.base import Environment
 from qrl.environments.gym import Gymnasium
 from qrl.environments.live import LiveTask
+from qrl.formats.cells import value_of
 from qrl.policies.choices import Choices, Numbers, weighed
 
 _REPEATS = 500  # questions that are asked a second time, to notice a policy that draws random numbers
@@ -39,23 +40,26 @@ class LiveFunction(Policy):
         if _is_estimator(policy):
             self._function = lambda seen: _estimate(policy, task.variable_names, task.states.variables(seen, "")[None])
         self._keywords = _keywords(self._function)
-        self._numbers = Numbers(task.action_names, lambda: task.actions.actions)
+        self._named = {name: task.actions.action(number) for number, name in enumerate(task.action_names)}
         self._time = 0
 
     def begin_episode(self) -> None:
         self._time = 0
 
     def choose(self, observation: Any, legal: Any = None) -> Any:
-        actions = self.task.actions.actions
-        offered = actions if legal is None else [actions[number] for number in np.flatnonzero(legal)]
-        told = {"legal": tuple(offered), "time": self._time}
-        weights = weighed(self._function(observation, **{key: told[key] for key in self._keywords}))
+        space, offered = self.task.actions, self.task.actions.mask(legal)
+        numbers = range(space.count) if offered is None else np.flatnonzero(offered).tolist()
+        told = {"legal": lambda: tuple(map(space.action, numbers)), "time": lambda: self._time}
+        weights = weighed(self._function(observation, **{key: told[key]() for key in self._keywords}))
         choice = [*weights][self._rng.choice(len(weights), p=[*weights.values()]) if len(weights) > 1 else 0]
-        if (number := self._numbers[choice]) < 0 or actions[number] not in offered:
-            names = listed([*map(str, offered)][:12], len(offered) - 12)
-            raise InputError(f"policy: it chose {choice!r} for {observation!r:.80}, where the actions are {names}")
         self._time += 1
-        return actions[number]
+        with suppress(InputError):
+            action = space.checked(self._named.get(choice, value_of(choice)) if isinstance(choice, str) else choice)
+            if offered is None or offered[space.number(action)]:
+                return action
+        names = listed([str(space.action(number)) for number in numbers[:12]], len(numbers) - 12)
+        known = f"are {names}" if space.bounds is None else "lie from {} to {}".format(*space.bounds)
+        raise InputError(f"policy: it chose {choice!r} for {observation!r:.80}, where the actions {known}")
 
 
 def is_asked(policy: Any) -> bool:
@@ -113,13 +117,14 @@ def _questions(policy: Any, mdp: MDP, environment: Environment) -> _Questions:
     function, space = _predictor(policy) if hasattr(policy, "predict") else policy, None
     if isinstance(policy, OnlineAgent):
         function, (space, actions) = partial(_greedy_action, policy), policy.spaces
-        if actions.count != len(mdp.action_names):
-            raise InputError(f"policy: the agent has {actions.count} actions, and the task {len(mdp.action_names)}")
+        if actions.shape is not None or actions.count != len(mdp.action_names):
+            raise InputError(f"policy: the agent was not made for this task's {len(mdp.action_names)} discrete actions")
     elif hasattr(policy, "observation_space"):
         space = Space.flattened(policy.observation_space, "policy: its observation space")
     if space is None or isinstance(environment, Gymnasium):
         return _Questions(function, environment.states_as_given(mdp), environment.actions_as_given(mdp))
-    numbers = policy.spaces[1].actions if isinstance(policy, OnlineAgent) else range(len(mdp.action_names))
+    first = policy.spaces[1].starts[0] if isinstance(policy, OnlineAgent) else 0
+    numbers = range(first, first + len(mdp.action_names))
     if space.sizes == [mdp.layer_size] and space.starts == [0]:
         return _Questions(function, range(mdp.layer_size), numbers)
     if len(space.sizes) != len(mdp.timeless_variables):

@@ -58,7 +58,7 @@ def live_lookup(policy: Any, task: LiveTask) -> Callable[[Any], Any]:
     if task.states.continuous:
         raise InputError("policy: a lookup cannot cover a continuous observation; give a function, an agent or a tree")
     if (table := _as_table(policy)) is None:
-        given, actions = np.asarray(policy), task.actions.actions
+        given, actions = np.asarray(policy), task.action_names
         if task.states.sizes[1:] or given.shape not in ((task.states.count,), (task.states.count, len(actions))):
             raise InputError("policy: an array needs a Discrete observation, and an entry for each")
         answers = [dict(zip(actions, own, strict=True)) if given.ndim == 2 else own for own in given.tolist()]

@@ -12,12 +12,15 @@ from qrl.planning.long_run import evaluation_of
 from qrl.simulation.rng import Stream, generator
 
 SCORING_SEEDS = 2**30, 2**31  # far beyond those of any run
+_FEWEST_BELOW, _FEWEST_ABOVE = 4, 20  # episodes
+_CLEAR = 3.0  # standard errors
 
 
 class Evaluation(NamedTuple):
     value: float
     standard_error: float  # NaN if the value is exact
     mean_steps: float  # of an episode; NaN if it was not asked for, and would have cost time
+    is_full: bool = True  # or cut short
 
 
 class Evaluator(Protocol):
@@ -34,24 +37,44 @@ class ExactEvaluator:
         return Evaluation(self.equations.start_value(probabilities), np.nan, steps)
 
 
-class RolloutEvaluator(NamedTuple):
+class RolloutEvaluator:
     """Each seed has episodes of its own, so that their luck shows in the spread over seeds.
 
     They are the same for every policy of that seed, and no learner observes them.
     """
 
-    simulator: LiveSimulator
-    seed: int
+    def __init__(self, simulator: LiveSimulator, seed: int) -> None:
+        self.simulator = simulator
+        self._seeds = generator(seed, Stream.SCORING).integers(*SCORING_SEEDS, simulator.task.episodes).tolist()
+        self._least, self._greatest = np.inf, -np.inf  # of all returns so far
 
     def evaluate(self, policy: Policy, with_steps: bool = False) -> Evaluation:
-        returns, lengths = self.roll_out(policy)
-        return Evaluation(returns.mean(), returns.std(ddof=1) / np.sqrt(len(returns)), lengths.mean())
+        """Before the last checkpoint, the one with steps, it stops once the target is clearly met or missed."""
+        returns, lengths = self.roll_out(policy, None if with_steps else self.simulator.task.target)
+        error = returns.std(ddof=1) / np.sqrt(len(returns))
+        return Evaluation(returns.mean(), error, lengths.mean(), len(returns) == len(self._seeds))
 
-    def roll_out(self, policy: Policy) -> Floats:
+    def roll_out(self, policy: Policy, target: float | None = None) -> Floats:
         """Returns each episode's undiscounted return, and each one's length."""
-        seeds = generator(self.seed, Stream.SCORING).integers(*SCORING_SEEDS, self.simulator.task.episodes)
+        returns, lengths = list[float](), list[int]()
         with keeping_global_generators():
-            return np.array([play(self.simulator, policy, seed) for seed in seeds.tolist()]).T.copy()
+            for seed in self._seeds:
+                earned, length = play(self.simulator, policy, seed)
+                returns.append(earned)
+                lengths.append(length)
+                self._least, self._greatest = min(self._least, earned), max(self._greatest, earned)
+                if target is not None and self._is_clear(returns, target):
+                    break
+        return np.array([returns, lengths], float)
+
+    def _is_clear(self, returns: list[float], target: float) -> bool:
+        """A few like returns may hide a rare other, so it counts one more: the furthest yet seen on the other side."""
+        is_above = sum(returns) >= target * len(returns)
+        if len(returns) < (_FEWEST_ABOVE if is_above else _FEWEST_BELOW):
+            return False
+        sample = np.array([*returns, min(self._least, target) if is_above else max(self._greatest, target)])
+        margin = (sample.mean() - target) * (1 if is_above else -1)
+        return bool(margin > _CLEAR * sample.std(ddof=1) / np.sqrt(len(sample)))
 
 
 def play(simulator: LiveSimulator, policy: Policy, seed: int) -> tuple[float, int]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from qrl.agents.learner import Learner
 from qrl.agents.online import OnlineAgent
+from qrl.agents.python import PythonLearner
 from qrl.core.user_code import Code
 from qrl.environments.gym import Gymnasium
 from qrl.environments.live import LiveSimulator, LiveTask
@@ -46,6 +47,10 @@ class LiveRunner:
             self._warm.append(learner)
             self._warm_up(learner)
         with self.environment.live_simulators(2) as (simulator, second):
+            if isinstance(learner, PythonLearner) and learner.owns_loop:
+                from qrl.runs.own_loop import train
+
+                return train(learner, [simulator, second], self.limits, seed)
             training = LiveTraining(agent := self._agent(learner, seed), simulator, self.budget)
             with blaming_step(seed, lambda: training.steps), Code().running("the simulator"), agent.agent.running():
                 training.observation, training.legal = simulator.reset(seed)

@@ -5,17 +5,19 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from qrl.core.arrays import Floats, Ints
 from qrl.core.errors import InputError
 from qrl.core.policy import Policy
+from qrl.core.progress import progress_bar
 from qrl.runs.evaluators import Evaluation, Evaluator
 from qrl.simulation.monitor import EpisodeStatistics
 
 # `seconds` are the CPU time spent learning.
-_COLUMNS = ("step", *Evaluation._fields, "dangers", "regret", "seconds")
+_COLUMNS = ("step", "value", "standard_error", "mean_steps", "dangers", "regret", "seconds")
 CURVE = np.dtype([(name, np.int64 if name in ("step", "dangers") else float) for name in _COLUMNS])
 CHECKPOINT_RATIO = 1.3
 
@@ -63,21 +65,48 @@ class Training(ABC):
     def advance(self, until: int) -> bool:
         """Steps up to this one, unless a merge comes first. Returns whether its `policy` may have changed."""
 
-    def follow(self, evaluator: Evaluator, limits: Limits, curve: np.ndarray, seconds: float) -> np.ndarray:
+    def follow(self, evaluator: Evaluator, limits: Limits, points: np.ndarray, seconds: float) -> np.ndarray:
         """Returns the curve, extended over the checkpoints that remain."""
+        with Curve(evaluator, limits, points, seconds) as curve:
+            while curve.due:
+                changed = self.advance(curve.due[0])
+                if self.steps < curve.due[0]:
+                    break
+                curve.add(self.policy, changed, self.dangers, self.regret)
+        return curve.points
+
+
+class Curve:
+    """A run's checkpoints. All CPU time between two of them counts as learning."""
+
+    def __init__(self, evaluator: Evaluator, limits: Limits, points: np.ndarray, seconds: float) -> None:
         assert limits.steps is not None
-        points, found = curve.tolist(), None
-        for checkpoint in checkpoints(limits.steps, limits.checkpoint_ratio)[len(points) :].tolist():
-            began = time.process_time()
-            changed = self.advance(checkpoint)
-            seconds += time.process_time() - began
-            if self.steps < checkpoint:
-                break
-            with_steps = limits.lengths_throughout or checkpoint == limits.steps
-            if changed or found is None or (with_steps and np.isnan(found.mean_steps)):
-                found = evaluator.evaluate(self.policy, with_steps)
-            points.append((checkpoint, *found, self.dangers, self.regret, seconds))
-        return np.array(points, CURVE)
+        self._evaluator, self._limits, self._points, self._seconds = evaluator, limits, points.tolist(), seconds
+        self.due: list[int] = checkpoints(limits.steps, limits.checkpoint_ratio)[len(points) :].tolist()
+        self._bar = progress_bar("a run is at step {n:,} of {total:,}", limits.steps, delay=15)
+        self._found: Evaluation | None = None
+        self._began = time.process_time()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._bar.close()
+
+    @property
+    def points(self) -> np.ndarray:
+        return np.array(self._points, CURVE)
+
+    def add(self, policy: Policy, changed: bool, dangers: int = 0, regret: float = np.nan) -> None:
+        """Evaluates the policy at the checkpoint that is due."""
+        self._seconds += time.process_time() - self._began
+        step, found = self.due.pop(0), self._found
+        with_steps = self._limits.lengths_throughout or not self.due
+        if changed or found is None or (with_steps and (np.isnan(found.mean_steps) or not found.is_full)):
+            found = self._found = self._evaluator.evaluate(policy, with_steps)
+        self._points.append((step, found.value, found.standard_error, found.mean_steps, dangers, regret, self._seconds))
+        self._bar.update(step - self._bar.n)
+        self._began = time.process_time()
 
 
 def checkpoints(budget: int, ratio: float = CHECKPOINT_RATIO) -> Ints:

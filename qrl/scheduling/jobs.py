@@ -47,6 +47,7 @@ class Job:
     digests: FileDigests
     libraries: tuple[str, ...] = ()
     memory_mb: int = 1000
+    outcomes: int = 0  # of its task, roughly
     threads: int = 1
     content: str | None = None  # the digest of its result, if that is known already
     inputs: list["Job"] = field(init=False, default_factory=list)

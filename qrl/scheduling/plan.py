@@ -9,7 +9,7 @@ from qrl.config.study import FROM_SCRATCH, Config
 from qrl.environments.base import Environment
 from qrl.policies.assessment import AssessedPolicy
 from qrl.policies.fixed import Fixed
-from qrl.runs.table import default_budget
+from qrl.scheduling.estimate import table_seconds
 from qrl.scheduling.jobs import FileDigests, Job
 from qrl.scheduling.outputs import Request, submit_outputs, submit_report, with_references, with_tree
 from qrl.scheduling.provenance import Provenance
@@ -88,7 +88,7 @@ class _Planner:
         self.results = with_tree(self.submit, with_references(self.submit, results), environment)
 
     def submit(self, stage: str, label: str, libraries: tuple[str, ...] = (), /, **arguments: Any) -> Any:
-        return Job(stage, label, arguments, self.digests, libraries, self.memory_mb(stage))
+        return Job(stage, label, arguments, self.digests, libraries, self.memory_mb(stage), self.outcomes)
 
     def memory_mb(self, stage: str) -> int:
         each_outcome = 150 if stage in _LEAN_STAGES else 350  # bytes, measured with some room
@@ -134,5 +134,5 @@ class _Planner:
             return 1  # so that a fault in the user's code costs no finished seed
         if learner.knowledge == "observations":
             return _SLOW_BATCH
-        seconds = 30e-9 * (steps or default_budget(self.outcomes // 2)) * learner.cost + 10e-6 * self.outcomes
+        seconds = table_seconds(learner, steps, self.outcomes)
         return next(size for size in _BATCHES if size * seconds <= _BATCH_SECONDS or size == 1)

@@ -13,7 +13,7 @@ from typing import Any
 
 from tqdm import tqdm
 
-from qrl.environments.enumeration import LISTING
+from qrl.core.progress import MARK
 from qrl.scheduling.workers import guard, signal_text
 
 _PROGRESS = re.compile(r"(\d+) of (\d+) steps \(.*\) done")
@@ -57,14 +57,19 @@ def _follow(lines: Iterable[str]) -> tuple[str, bool]:
     """Returns the log, and whether any job was due."""
     log, bar = [], None
     for line in lines:
-        if line.startswith(LISTING):  # a job's own bar
-            print(line.rstrip(), end="\r" if sys.stderr.isatty() else "\n", file=sys.stderr, flush=True)
+        if line.startswith(MARK):  # a job's own bar
+            if bar is None:
+                print(line.rstrip(), end="\r" if sys.stderr.isatty() else "\n", file=sys.stderr, flush=True)
+            else:
+                bar.set_postfix_str(line.rstrip().split("[")[0].removeprefix(MARK), refresh=False)
+                bar.update(0)
             continue
         log.append(line)
         if bar is None and (total := _TOTAL.fullmatch(line.strip())):
-            form = "{l_bar}{bar}| {n_fmt} of {total_fmt} jobs, {elapsed}"
-            bar = tqdm(total=int(total[1]), bar_format=form, mininterval=0.1 if sys.stderr.isatty() else 60)
+            form = "{l_bar}{bar}| {n_fmt} of {total_fmt} jobs, {elapsed}{postfix}"
+            bar = tqdm(total=int(total[1]), bar_format=form, mininterval=0.1 if sys.stderr.isatty() else 20, miniters=0)
         elif bar is not None and (done := _PROGRESS.fullmatch(line.strip())):
+            bar.set_postfix_str("", refresh=False)
             bar.update(int(done[1]) - bar.n)
     if bar is not None:
         bar.close()

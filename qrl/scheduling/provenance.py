@@ -18,7 +18,6 @@ library_version = cache(version)
 
 @dataclass(frozen=True)
 class Provenance:
-    seeds: int
     tuning_seeds: int
     recipe: Recipe | None  # none where Python objects took the place of settings
     versions: dict[str, str]
@@ -26,4 +25,4 @@ class Provenance:
     @classmethod
     def of(cls, counts: Seeds, recipe: Recipe | None) -> Self:
         versions = {"Python": platform.python_version()} | {name: library_version(name) for name in _LIBRARIES}
-        return cls(counts.seeds, counts.tuning_seeds, recipe, versions)
+        return cls(counts.tuning_seeds, recipe, versions)

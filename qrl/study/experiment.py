@@ -77,7 +77,7 @@ class Experimenter:
                 for number, learner in enumerate(learners if learners[1:] else [], 1)
             ]
             tuning = Tuning(learners, trials)
-        runs = batches(label, tuning, 0, seeds.seeds)
+        runs = batches(label, tuning, 0, environment.seeds or seeds.seeds)
         real_returns = [
             self.submit("run_simulator", label, simulator=environment.bare(), problem=self.problem, runs=batch)
             for batch in (runs if environment.has_simulator else [])

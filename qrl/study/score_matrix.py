@@ -46,5 +46,6 @@ class ScoreMatrix:
 
 
 def _stacked(scores: list[list[Floats]]) -> Floats:
-    """Rounded, so that optimal policies tie."""
-    return np.array([np.column_stack(own) for own in zip(*scores, strict=True)]).round(9)
+    """Takes the seeds that all tasks have. Rounded, so that optimal policies tie."""
+    seeds = min((len(each) for own in scores for each in own), default=0)
+    return np.array([np.column_stack([each[:seeds] for each in own]) for own in zip(*scores, strict=True)]).round(9)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from pathlib import Path
 
+import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
 from qrl.core.errors import InputError
@@ -29,7 +30,7 @@ def policy(x, legal=None):
 
 
 def _first(choices, legal):
-    offered = None if legal is None else [str(action) for action in legal]
+    offered = None if legal is None else [str(each.tolist() if hasattr(each, "tolist") else each) for each in legal]
     for action in choices + ACTIONS:
         if offered is None or str(action) in offered:
             return action
@@ -40,7 +41,7 @@ _C = """/* A policy as a decision tree, written by qrl.
  *
  * x has the variables in the order of VARIABLES. For one that holds text, it has the text's place in its list.
  * legal is a null pointer, or has a 0 or 1 for each of the ACTIONS.
- * The result is {result}, or {none} if none is legal.
+ * The result is the action's place in ACTIONS, or -1 if none is legal. For a simulator, VALUES has its numbers.
  */
 
 {tables}
@@ -48,9 +49,9 @@ _C = """/* A policy as a decision tree, written by qrl.
 static int first(const int *choices, int count, const int *legal) {{
     for (int place = 0; place < count + {count}; place++) {{
         int action = place < count ? choices[place] : place - count;
-        if (!legal || legal[action]) return action{offset};
+        if (!legal || legal[action]) return action;
     }}
-    return {none};
+    return -1;
 }}
 
 int policy(const double *x, const int *legal) {{
@@ -76,8 +77,7 @@ def as_text(tree: DecisionTree) -> str:
 
 
 def as_python(tree: DecisionTree) -> str:
-    first = tree.first_action
-    actions = {name: name if first is None else first + place for place, name in enumerate(tree.actions)}
+    actions = dict(zip(tree.actions, tree.values or tree.actions, strict=True))
 
     def test(split: Split) -> str:
         return f"x[{split.variable!r}] " + (f"<= {split.at_most!r}" if split.among is None else f"in {split.among!r}")
@@ -107,15 +107,10 @@ def as_c(tree: DecisionTree) -> str:
         return f"return first((const int[]){{{choices}}}, {len(leaf.choices)}, legal);"
 
     lines = _lines(tree.root, test, answer, ("if ({}) {{", "}} else if ({}) {{", "} else {", "}"))
-    first = tree.first_action or 0
-    return _C.format(
-        result="the action's place in ACTIONS" if tree.first_action is None else "what the simulator's step takes",
-        tables="\n".join(tables),
-        count=len(actions),
-        offset=f" + {first}" * bool(first),
-        none=min(first, 0) - 1,
-        body="\n".join(_INDENT + line for line in lines),
-    )
+    if tree.values is not None:
+        rows = [", ".join(map(repr, np.ravel(value).tolist())) for value in tree.values]
+        tables.append(f"const double VALUES[][{np.size(tree.values[0])}] = {{{{{'}, {'.join(rows)}}}}};")
+    return _C.format(tables="\n".join(tables), count=len(actions), body="\n".join(_INDENT + line for line in lines))
 
 
 def as_json(tree: DecisionTree) -> str:
@@ -140,6 +135,10 @@ def read_tree(path: Path) -> DecisionTree:
         if (version := given.pop("qrl_tree_format")) > TREE_FORMAT:
             raise InputError(f"{path.name} has format {version}, which needs a newer qrl")
         tree = TypeAdapter(DecisionTree).validate_python(given)
+        if tree.values is not None:
+            numbers = np.array(tree.values)
+            if len(numbers) != len(tree.actions) or numbers.dtype.kind not in "if" or not np.isfinite(numbers).all():
+                raise ValueError("its values should be numbers, for each action")
         if unsound := next((node for node, _ in walk(tree.root) if not _is_sound(node, tree)), None):
             raise ValueError(f"at {condition(unsound) if isinstance(unsound, Split) else unsound.choices}")
     except InputError:

@@ -40,7 +40,7 @@ class Recorded(Policy):
 
     def visits(self, task: LiveTask) -> "Visits":
         masks = [
-            np.ones(task.actions.count, bool) if legal is None else np.asarray(legal) > 0 for _, legal in self.shown
+            np.ones(task.actions.count, bool) if legal is None else task.actions.mask(legal) for _, legal in self.shown
         ]
         return Visits(np.array([task.states.variables(seen, "observation") for seen, _ in self.shown]), np.array(masks))
 
@@ -105,7 +105,8 @@ class LiveObjective(Objective):
             yes, no, edges = build(2 * node), build(2 * node + 1), self._edges[variable]
             return yes if yes == no or cut >= len(edges) else Split(names[variable], edges[cut], None, yes, no)
 
-        return DecisionTree(build(1), names, {}, actions, self.task.actions.starts[0])
+        values = [np.asarray(self.task.actions.action(number)).tolist() for number in range(self.actions)]
+        return DecisionTree(build(1), names, {}, actions, values)
 
     def loss(self, nodes: Ints, bar: float) -> float:
         due = self._changed(nodes) if self._visits else [*range(_EPISODES)]

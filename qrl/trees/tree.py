@@ -48,7 +48,7 @@ class DecisionTree:
     variables: list[str]
     texts: dict[str, list[str]]  # of the variables that hold text
     actions: list[str]
-    first_action: int | None = None  # on a live task, what `step` takes for the first; the others follow
+    values: list[Any] | None = None  # on a live task, what `step` takes for each: a number, or a list of them
 
     __pydantic_config__ = _NO_OTHER_KEYS
 
@@ -108,13 +108,13 @@ class LiveTree(Policy):
         self._place = {name: place for place, name in enumerate(task.variable_names)}
         self._preferences = {id(leaf): tree.preferences(leaf, task.action_names) for leaf in tree.leaves}
 
-    def choose(self, observation: Any, legal: Any = None) -> int:
+    def choose(self, observation: Any, legal: Any = None) -> Any:
         variables, offered = self.task.states.variables(observation, "observation"), self.task.actions.mask(legal)
         node = self.root
         while isinstance(node, Split):
             node = node.yes if variables[self._place[node.variable]] <= node.at_most else node.no
         wanted = (action for action in self._preferences[id(node)] if offered is None or offered[action])
-        return self.task.actions.actions[next(wanted)]
+        return self.task.actions.action(next(wanted))
 
 
 def walk(node: Node, depth: int = 0) -> Iterator[tuple[Node, int]]:

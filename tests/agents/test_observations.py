@@ -87,7 +87,7 @@ def test_a_regions_own_steps_overrule_the_pooled_effect():
     rng = np.random.default_rng(0)
     before = rng.random((600, 2))
     after = before + np.where(np.abs(before[:, :1] - 0.5) < 0.03, -0.1, 0.1)
-    model = fit_model(steps_of(before, [0] * 600, after), np.ones((600, 1), bool), rng)
+    model = fit_model(steps_of(before, [0] * 600, after), np.ones((600, 1), bool), np.zeros((1, 1)), rng)
     assert mean_changes(model, np.array([[0.5, 0.5], [0.2, 0.5]]))[:, 0, 0] == pytest.approx([-0.1, 0.1], abs=0.03)
 
 

@@ -111,7 +111,7 @@ def test_tuples_and_offsets():
     ("call", "message"),
     [
         (lambda: qrl.agent(Box(0, 1), Discrete(2), method="sarsa"), "sarsa needs a discrete observation"),
-        (lambda: qrl.agent(Discrete(2), Box(0, 1)), "action_space: should be Discrete"),
+        (lambda: qrl.agent(Discrete(2), Box(0, np.inf)), "action_space: a Box needs bounds"),
         (lambda: qrl.agent(Discrete(10**7), Discrete(2)), "the limit is"),
         (lambda: qrl.agent(Discrete(2), Discrete(2), knows="graph"), "knows nothing"),
         (lambda: qrl.agent(Discrete(2), Discrete(2), method="sarsa", shaping="potential"), "knows nothing"),

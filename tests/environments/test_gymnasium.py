@@ -45,7 +45,7 @@ def test_frozen_lake_within_its_step_limit():
         ("Blackjack-v1", {"live": False}, "no transition table"),
         ("CartPole-v1", {"bins": 3}, "bounds: give a finite"),
         ("MountainCar-v0", {"bins": [3, 3, 3]}, "bins: the observation has 2 dimensions"),
-        ("Pendulum-v1", {"bins": 3}, "should be Discrete"),
+        ("Pendulum-v1", {"bins": 3}, "needs Discrete actions"),
         ("Acrobot-v1", {"bins": 2}, "can be set"),
     ],
 )

@@ -85,8 +85,8 @@ def test_a_table_can_be_stepped_live_with_its_masks():
 @pytest.mark.parametrize(
     ("keys", "learner", "message"),
     [
-        ({"options": {"space": "Box(0, 255, (84, 84, 3), np.uint8)"}}, {}, "limit of 16 variables, not an image"),
-        ({"options": {"space": "Box(0, 1, (17,))"}}, {}, "17 variables; the limit is 16"),
+        ({"options": {"space": "Box(0, 255, (84, 84, 3), np.uint8)"}}, {}, "limit of 128 variables, not an image"),
+        ({"options": {"space": "Box(0, 1, (129,))"}}, {}, "129 variables; the limit is 128"),
         ({"options": {"space": "Text(3)"}}, {}, "should be Discrete, MultiDiscrete"),
         ({"options": {"space": "MultiDiscrete([2])"}}, {}, "step .*is not in its space"),
         ({"options": {"space": "Box(0, 4, (1,))"}}, {"method": "sarsa"}, "needs bins"),
@@ -101,9 +101,7 @@ def test_what_cannot_be_learned_live_is_refused(walk, keys, learner, message):
         qrl.learn(walk(**keys), **{"steps": 200, "seeds": 1} | learner)
 
 
-def test_continuous_actions_and_calls_that_need_a_table_are_refused(walk):
-    with pytest.raises(qrl.InputError, match="cannot choose continuous"):
-        qrl.environment(kind="gymnasium", id="Pendulum-v1")
+def test_calls_that_need_a_table_are_refused(walk):
     with pytest.raises(qrl.InputError, match="target: has no effect without live"):
         qrl.environment(kind="gymnasium", id="Taxi-v4", target=5)
     with pytest.raises(qrl.InputError, match="itself stops after 200 steps"):

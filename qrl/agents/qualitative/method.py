@@ -7,7 +7,7 @@ import numpy as np
 from qrl.agents.base import Agent
 from qrl.agents.merge import Mergeable
 from qrl.agents.prior import GraphKnowledge, ObservationKnowledge, PriorKnowledge
-from qrl.agents.qualitative.continuous.agent import ContinuousAgent
+from qrl.agents.qualitative.adaptive import AdaptiveAgent
 from qrl.agents.qualitative.discrete.agent import DiscreteAgent
 from qrl.agents.qualitative.tabular.agent import GivenGraphAgent, LearnedGraphAgent, Pools
 
@@ -39,7 +39,7 @@ class Qualitative(Mergeable):
 
     def agent(self, prior: PriorKnowledge | ObservationKnowledge, rng: np.random.Generator) -> Agent:
         if isinstance(prior, ObservationKnowledge):
-            return ContinuousAgent(prior, rng) if prior.continuous else DiscreteAgent(prior, rng)
+            return AdaptiveAgent(prior, rng) if prior.reward_bounds is None else DiscreteAgent(prior, rng)
         pools = Pools(*(self.pooling in (True, what) for what in Pools._fields))
         if isinstance(prior, GraphKnowledge):
             return GivenGraphAgent(prior, self.modify, pools, rng)

@@ -1,4 +1,4 @@
-"""What the two agents that know observations have in common."""
+"""What the agents that know observations have in common."""
 
 from abc import abstractmethod
 

@@ -88,7 +88,7 @@ def returns(task: TaskResults, live: LiveTask, palette: Palette) -> ReportFigure
     palette.legend(figure, data["learner"].unique())
     caption = (
         f"Each learner's greedy policy, as a mean over the seeds with its 95% interval. Each seed is scored on "
-        f"{live.episodes} episodes of its own, in a separate copy of the simulator."
+        f"up to {live.episodes} episodes of its own, in a separate copy of the simulator."
     ) + ("" if live.target is None else " The dashed line is the target.")
     return ReportFigure("returns", "Return against steps", caption, figure, data)
 

@@ -98,7 +98,7 @@ def legend(figure: Figure, handles: Sequence[Any], names: Sequence[str]) -> None
         return
     labels = [wrapped(name, 36) for name in names]
     longest = max(len(line) for label in labels for line in label.split("\n"))
-    columns = max(1, min(len(labels), letters() // (longest + 10)))
+    columns = max(1, min(len(labels), int(letters() * figure.get_figwidth() / width()) // (longest + 10)))
     lines = math.ceil(len(labels) / columns) * max(label.count("\n") + 1 for label in labels)
     figure.set_figheight(figure.get_figheight() + 0.021 * mpl.rcParams["font.size"] * lines)
     figure.legend(handles, labels, loc="outside lower center", ncols=columns, frameon=False)

@@ -114,7 +114,11 @@ def regions(task: TaskResults, visited: Visited) -> ReportFigure | None:
         legend(figure, [*key.values()], [*key])
         data = by_state(mdp, leaf=visited.leaf + 1, action=action_lists(mdp, taken))
         return ReportFigure(
-            "tree_regions", title, f"Its action in each state. Lines part the leaves.{canvas.note}", figure, data
+            "tree_regions",
+            title,
+            f"Its action in each state that can occur. Lines part the leaves.{canvas.note}",
+            figure,
+            data,
         )
 
     figure, (ax,) = panels(aspect=0.5 if tree.tested[1:] else 0.12)

@@ -104,7 +104,7 @@ def _live_notes(task: TaskResults, live: LiveTask) -> Notes:
     scale = f"The random policy's mean return is {number(task.scale.random)}."
     cautions = [
         "Learners stepped the live simulator. No optimum is known, and all figures are estimates from "
-        f"{live.episodes} episodes for each policy and seed."
+        f"up to {live.episodes} episodes for each policy and seed."
         if task.learners
         else f"No optimum is known, and all figures are estimates from {live.episodes} episodes in the simulator."
     ]
@@ -122,7 +122,7 @@ def _on_the_target(task: TaskResults, target: float, is_threshold: bool) -> list
     cautions = []
     if task.scale.random >= target:
         cautions.append("Random actions reach the target too, so solving it says nothing.")
-    if is_threshold and task.settings.get("options"):
+    if is_threshold and (task.settings.get("options") or task.settings.get("reset_options")):
         cautions.append("The target is the environment's reward_threshold, which was set for its default options.")
     for learner in task.learners:
         final = learner.value_intervals.last

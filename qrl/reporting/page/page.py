@@ -81,9 +81,11 @@ def write_page(
     figures, others = attachments.unpack([across], "")
     _write_captions(figures, folder)
     chapters = [_chapter(task, own, attachments, folder) for task, own in zip(tasks, bundles, strict=True)]
+    fewest, *_, most = sorted([len(learner.runs) for _, learner in learners] * 2) or (0, 0)
     context = {
         "chapters": chapters,
         "levels": [knows for knows in answer.KNEW if any(learner.knows == knows for _, learner in learners)],
+        "runs": counted(most, "run") if fewest == most else f"{fewest:,} to {most:,} runs",
         "verdicts": verdicts(tasks),
         "learners": _sentences([learner for _, learner in learners], palette),
         "policies": {policy.name: policy.description for task in tasks for policy in task.policies},

@@ -1,7 +1,7 @@
 """The learner for continuous variables. Each round fits the `model` to the steps so far, and plans in it.
 
-An episode either follows the best policy, or explores. All explore until some step has differed from the others in
-its reward, or by ending the episode. After that the k-th one does with chance 1 / √k, so exploring never stops but
+An episode either follows the best policy, or explores. All explore until some step has paid more than its action
+usually does, or has ended the episode. After that the k-th one does with chance 1 / √k, so exploring never stops but
 takes an ever smaller share. While all it has found is rewards below the usual one, k grows slowly.
 """
 
@@ -52,6 +52,7 @@ class ContinuousAgent(LoggingAgent):
     def __init__(self, prior: ObservationKnowledge, rng: np.random.Generator) -> None:
         self.actions, self.discount = prior.actions, min(prior.discount, 1 - 1 / CONSTANTS.longest_trial)
         super().__init__(len(prior.variables), rng)
+        self.points = np.arange(self.actions, dtype=float)[:, None] if prior.points is None else prior.points
         self.offered: list[Bools] = []  # at each step of the log
         self.legal = np.ones(self.actions, bool)  # at the last choice
         self.round: Round | None = None
@@ -87,6 +88,11 @@ class ContinuousAgent(LoggingAgent):
             with one_thread():
                 self.round = self._planned(self.log.transitions())
 
+    def take_over(self, log: StepLog, offered: list[Bools]) -> None:
+        """Goes on from steps that another agent took."""
+        self.log, self.offered = log, [*offered]
+        self.round = self._planned(log.transitions())
+
     def action_values(self, observations: Floats) -> Floats:
         if self.round is None or not self.round.informed:
             return np.zeros((len(observations), self.actions))
@@ -114,9 +120,10 @@ class ContinuousAgent(LoggingAgent):
     def _unplanned(self, fitted: Ints, rng: np.random.Generator) -> Round:
         """Fits a model to these steps of the log."""
         steps, offered = self.log.transitions().at(fitted), np.array([self.offered[step] for step in fitted])
-        good_news = steps.terminated.any() or steps.reward.max() > np.median(steps.reward)
+        rewards = (steps.reward[steps.action == action] for action in np.unique(steps.action))
+        good_news = steps.terminated.any() or any(own.max() > np.median(own) for own in rewards)
         pace = 1.0 if good_news else CONSTANTS.idle_segment * float(np.ptp(steps.reward) > 0)
-        model, blank = fit_model(steps, offered, rng), blank_values(steps, self.discount, rng)
+        model, blank = fit_model(steps, offered, self.points, rng), blank_values(steps, self.discount, rng)
         return Round(len(self.log), model, blank, steps.after, pace)
 
     def _planned(self, steps: Transitions) -> Round:
@@ -128,4 +135,7 @@ class ContinuousAgent(LoggingAgent):
         if not new.informed:
             return new
         last = (self.round or new).values
-        return new._replace(values=improve(new.model, new.values, last, steps.before[fitted], starts, rng))
+        lengths = np.diff(np.flatnonzero(steps.first))  # where no episode ends by itself, these are time limits
+        longest = CONSTANTS.longest_trial if steps.terminated.any() or not len(lengths) else lengths.max()
+        longest = min(longest, CONSTANTS.longest_trial)
+        return new._replace(values=improve(new.model, new.values, last, steps.before[fitted], starts, longest, rng))

@@ -28,11 +28,11 @@ def blank_values(steps: Transitions, discount: float, rng: np.random.Generator) 
 
 
 def improve(
-    model: Model, blank: Values, last: Values, seen: Floats, starts: Floats, rng: np.random.Generator
+    model: Model, blank: Values, last: Values, seen: Floats, starts: Floats, longest: int, rng: np.random.Generator
 ) -> Values:
-    """Returns the values with the best policy, which may still be the `last` round's."""
+    """Returns the values with the best policy, which may still be the `last` round's. `longest` bounds a trial."""
     trial_starts, trial_rng_state = rng.choice(starts, CONSTANTS.trials), new_rng_state(rng)
-    trial_steps = int(min(CONSTANTS.longest_trial, 5 / (1 - blank.discount)))
+    trial_steps = int(min(longest, 5 / (1 - blank.discount)))
     trial_models = model, without_chance(model)
 
     def on_trial(values: Values) -> Rollouts:
@@ -52,14 +52,22 @@ def improve(
             np.concatenate, zip(_sample(trial, 1 / 4, rng), _sample(around, 3 / 4, rng), strict=True)
         )
         features = features_of(blank.basis, observations)
-        gram = CONSTANTS.memory * gram + features.T @ features / len(observations)
-        moments = CONSTANTS.memory * moments + np.clip(returns, blank.worst, blank.best) @ features / len(observations)
+        returns = np.clip(returns, blank.worst, blank.best)
+        weighted = features * (_relevance(returns, trial.returns) / len(returns)).astype(np.float32)[:, None]
+        gram, moments = CONSTANTS.memory * gram + weighted.T @ features, CONSTANTS.memory * moments + returns @ weighted
         weights = np.linalg.solve(gram + CONSTANTS.value_ridge * np.eye(size), moments)
         values = blank._replace(weights=weights.astype(np.float32))
         trial = on_trial(values)
         if trial.earned.mean() >= record:
             best, record = values, trial.earned.mean()
     return best
+
+
+def _relevance(returns: Floats, own: Floats) -> Floats:
+    """Returns that lie far below the policy's `own` count for less, or their errors would swamp its choices."""
+    usual = np.median(own)
+    unit = 2 * np.quantile(np.abs(own - usual), 0.9) + abs(usual) / 20 + 1e-9
+    return 1 / (1 + (np.minimum(returns - usual, 0) / unit) ** 2)
 
 
 def _sample(rollouts: Rollouts, share: float, rng: np.random.Generator) -> tuple[Floats, Floats]:

@@ -13,7 +13,7 @@ import numpy as np
 
 from qrl.agents.common.fourier_features import Basis, dot, fill_features
 from qrl.agents.qualitative.continuous.forest import leaf
-from qrl.agents.qualitative.continuous.model import Model, arrive, is_legal, move
+from qrl.agents.qualitative.continuous.model import Model, arrive, is_legal, move, smooth_reward
 from qrl.agents.saving import stored
 from qrl.core.arrays import Floats, Ints, Singles
 from qrl.core.compiled import inline, kernel
@@ -37,6 +37,7 @@ class Rollouts(NamedTuple):
 
 class Scratch(NamedTuple):
     features: Singles
+    after_features: Singles
     value_features: Singles
     inputs: Floats
     after: Floats
@@ -46,8 +47,9 @@ class Scratch(NamedTuple):
 @kernel
 def new_scratch(model: Model, values: Values) -> Scratch:
     actions, variables, width = model.weights.shape
-    features = np.empty(width, np.float32), np.empty(len(values.weights), np.float32)
-    return Scratch(features[0], features[1], np.empty(2 * variables + actions), np.empty(variables), np.empty(actions))
+    features, inputs = np.empty((2, width), np.float32), np.empty(2 * variables + model.codes.shape[1])
+    value_features = np.empty(len(values.weights), np.float32)
+    return Scratch(features[0], features[1], value_features, inputs, np.empty(variables), np.empty(actions))
 
 
 @kernel
@@ -96,7 +98,14 @@ def noisy_step(
     place = leaf(model.noise.scale, 0, scratch.inputs)
     for variable in range(len(observation)):
         scratch.after[variable] += model.noise.draws[action, draw, variable] * model.noise.scale.value[place, variable]
-    return arrive(model, scratch.inputs, scratch.after)
+    return _arrive(model, action, scratch)
+
+
+@inline
+def _arrive(model: Model, action: int, scratch: Scratch) -> tuple[float, float, bool]:
+    reward, termination, in_support = arrive(model, scratch.inputs, scratch.after)
+    smooth = smooth_reward(model, scratch.features, action, scratch.after, scratch.after_features)
+    return reward + (1 - termination) * smooth, termination, in_support
 
 
 @inline
@@ -106,7 +115,7 @@ def _look_ahead(model: Model, values: Values, observation: Floats, scratch: Scra
     best = -1
     for action in range(len(scratch.q)):
         move(model, scratch.features, observation, action, scratch.inputs, scratch.after)
-        reward, termination, _ = arrive(model, scratch.inputs, scratch.after)
+        reward, termination, _ = _arrive(model, action, scratch)
         fill_features(values.basis, scratch.after, scratch.value_features)
         scratch.q[action] = reward + values.discount * (1 - termination) * dot(values.weights, scratch.value_features)
         if (best < 0 or scratch.q[action] > scratch.q[best]) and is_legal(model, scratch.inputs, action):

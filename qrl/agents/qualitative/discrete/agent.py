@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 
 from qrl.agents.common.counts import NONE, TransitionCounts
 from qrl.agents.common.matching import Matching
-from qrl.agents.common.observations import numbers_in
+from qrl.agents.common.observations import keys_of, numbers_in
 from qrl.agents.common.q_table import greedy_table, restrict
 from qrl.agents.common.ridge import deviations, one_thread
 from qrl.agents.common.transitions import StepLog
@@ -79,6 +79,16 @@ class DiscreteAgent(LoggingAgent):
             self.observations, self.legal, self.core = earlier.observations, earlier.legal, earlier.core
             with one_thread():
                 self._new_round()
+
+    def take_over(self, log: StepLog, offered: list[Bools]) -> None:
+        """Goes on from steps that another agent took."""
+        self.log, before = log, log.transitions().before
+        last = len(before) - 1 - np.unique(keys_of(before[::-1]), return_index=True)[1]
+        self._number(before[0])
+        self._new_round()
+        if not np.all(offered):
+            self.legal[numbers_in(self.observations, before[last])] = np.array(offered)[last]
+            self._new_round()
 
     def load_state(self, arrays: Arrays) -> None:
         super().load_state(arrays)

@@ -87,7 +87,7 @@ class Canvas(ABC):
             self.inches = min(self.inches, width() - _BESIDE, self.inches_wanted)
             figure.set_size_inches(min(width(), self.inches + _BESIDE), aspect * self.inches + 0.9)
         else:
-            figure.set_figheight(figure.get_figheight() + 0.3)  # for the titles
+            figure.set_figheight(figure.get_figheight() + 0.45)  # for the titles
         for ax, title in zip(axes, titles, strict=True):
             ax.set_title(wrapped(title, 9 * letters() // 10 // columns - 4))
             self.frame(ax)
