@@ -1,6 +1,7 @@
 """Running a learner on a task."""
 
 from collections.abc import Iterable
+from contextvars import copy_context
 from typing import Any
 
 from tqdm.auto import tqdm
@@ -13,6 +14,7 @@ from qrl.config.candidates import candidates, is_fixed
 from qrl.config.study import Seeds
 from qrl.core.errors import InputError
 from qrl.core.mdp import MDP
+from qrl.core.progress import IS_WANTED
 from qrl.core.settings import validate
 from qrl.stages.probe_simulator import probe_simulator
 from qrl.stages.script import stage_named
@@ -83,7 +85,8 @@ def learn(
     with tqdm(total=total, unit="run", delay=2, disable=not progress) as bar:
 
         def call(stage: str, label: str, libraries: tuple[str, ...] = (), /, **arguments: Any) -> Any:
-            result = stage_named(stage)(**arguments)
+            (context := copy_context()).run(IS_WANTED.set, progress)
+            result = context.run(stage_named(stage), **arguments)
             bar.update(len(arguments.get("seeds", [])))
             return result
 

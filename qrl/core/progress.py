@@ -2,8 +2,10 @@
 
 import os
 import sys
+from contextvars import ContextVar
 from typing import Any
 
+IS_WANTED = ContextVar("IS_WANTED", default=True)
 MARK = "… "  # begins each such line
 
 
@@ -14,4 +16,5 @@ def progress_bar(form: str, total: int, delay: float) -> Any:
     shown = os.environ.get("QRL_PROGRESS")
     stream = sys.stderr if shown is None else os.fdopen(int(shown), "w", closefd=False, encoding="utf-8")
     pace = 0.5 if stream.isatty() else 2 if shown else 10
-    return tqdm(total=total, file=stream, delay=delay, mininterval=pace, leave=False, bar_format=MARK + form)
+    look: dict[str, Any] = {"bar_format": MARK + form, "leave": False, "disable": not IS_WANTED.get()}
+    return tqdm(total=total, file=stream, delay=delay, mininterval=pace, **look)
