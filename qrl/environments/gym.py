@@ -3,7 +3,6 @@
 import copy
 import json
 import math
-import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -17,7 +16,6 @@ from pydantic import Field, model_validator
 from qrl.core.arrays import Floats
 from qrl.core.errors import InputError
 from qrl.core.mdp import DEFAULT_DISCOUNT, MDP, refuse_oversize
-from qrl.core.policy import RandomPolicy
 from qrl.core.reads import Reads, imported_files, with_contents
 from qrl.core.settings import Count, InputFolder, Natural, Options, PythonObject
 from qrl.core.spaces import ActionSpace, Bins, Space
@@ -163,17 +161,6 @@ class Gymnasium(Environment):
             if len({id(each.unwrapped) for each in made}) < count:
                 raise InputError("env: the function returns the same environment each time; let it make a new one")
             yield [LiveSimulator(each, self.live_task) for each in made]
-
-    def seconds_a_step(self) -> float:
-        """Times a few random steps."""
-        with self.live_simulators(1) as (simulator,):
-            policy, began, steps, over = RandomPolicy(simulator.task.actions), time.perf_counter(), 0, True
-            while steps < 200 and time.perf_counter() < began + 0.5:
-                if over:
-                    seen, legal = simulator.reset(steps)
-                seen, legal, _, *ends = simulator.step(policy.choose(seen, legal))
-                steps, over = steps + 1, any(ends)
-            return (time.perf_counter() - began) / steps
 
     def check_live(self) -> MDP | None:
         """Refuses a simulator that cannot be scored fairly. Returns its table, if it has a true one."""

@@ -55,7 +55,7 @@ def test_a_state_in_several_columns(tmp_path, kind):
 
 def test_gymnasiums_own_tasks_have_their_names(tmp_path):
     assert "in the taxi" in qrl.environment(kind="gymnasium", id="Taxi-v4").texts["passenger"]
-    car = qrl.environment(kind="gymnasium", id="MountainCar-v0", bins=6, samples=3)
+    car = qrl.environment(kind="gymnasium", id="MountainCar-v0", bins=6, samples=3, tree=False)
     assert [*car.variables] == ["position", "velocity"] and car.action_names[0] == "push left"
     qrl.report(car, path=tmp_path)
     states = pd.read_csv(tmp_path / "gymnasium" / "states.csv", index_col="state")

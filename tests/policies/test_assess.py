@@ -138,7 +138,7 @@ def test_a_geometric_wait_has_its_percentiles():
 
 @pytest.mark.parametrize("criterion", ["discounted", "average"])
 def test_the_losses_add_up_to_the_gap(tmp_path, criterion):
-    task = lost_sales(2, 4, 16, criterion=criterion)
+    task = lost_sales(2, 4, 16, criterion=criterion, tree=False)
     today = qrl.assess(task, lambda stock: min(max(14 - sum(stock), 0), 12), name="today")
     text = visible_text(qrl.report(today, path=tmp_path))
     lost = pd.read_csv(tmp_path / "python" / "losses_by_choice.csv")["loss"]

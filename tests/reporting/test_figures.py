@@ -61,7 +61,7 @@ def test_merging_is_shown_beside_its_control_and_gets_a_verdict(rooms, tmp_path)
 
 
 def test_taxi_is_shown_in_its_own_variables(tmp_path):
-    task = qrl.environment(kind="gymnasium", id="Taxi-v4")
+    task = qrl.environment(kind="gymnasium", id="Taxi-v4", tree=False)
     page = page_of(tmp_path, qrl.learn(task, method="q_learning", steps=100, seeds=1))
     assert "Subgoals: (row, column, passenger, destination) = (" in page
     assert re.search(
@@ -97,7 +97,7 @@ def test_where_there_is_nothing_to_show_there_is_no_figure(tmp_path):
 
 
 def test_across_tasks_learners_are_compared_at_equal_steps(tmp_path):
-    tasks = [qrl.environment(kind="hanoi", disks=disks) for disks in (3, 4)]
+    tasks = [qrl.environment(kind="hanoi", disks=disks, tree=False) for disks in (3, 4)]
     budgets = {"short": 300, "long": 30_000}
     runs = [
         qrl.learn(task, method="q_learning", name=name, steps=steps, seeds=4)

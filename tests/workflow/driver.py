@@ -15,7 +15,7 @@ STUDY = rf"""
 seeds: 5
 tuning_seeds: 2
 environments:
-  "{ENVIRONMENT}": {{kind: map, path: ma carte.txt, slip: 0.1, steps: 3000}}
+  "{ENVIRONMENT}": {{kind: map, path: ma carte.txt, slip: 0.1, steps: 3000, tree: false}}
 learners:
   '{LEARNER}': {{method: q_learning, alpha: 0.5}}
   published: {{method: q_learning, shaping: manual_reward, merge: {{episode: 20, clusters: 3}}}}

@@ -43,9 +43,9 @@ def test_pursuit_a_binned_simulator_and_a_horizon_through_the_whole_workflow(tmp
     study.write("""
 seeds: 2
 environments:
-  hunt: {kind: pursuit, size: 5, predators: 2, discount: 0.9, steps: 2000}
-  car: {kind: gymnasium, id: MountainCar-v0, bins: [12, 12], samples: 5, steps: 300}
-  timed: {kind: hanoi, disks: 2, horizon: 4, subgoals: [AB], steps: 300}
+  hunt: {kind: pursuit, size: 5, predators: 2, discount: 0.9, steps: 2000, tree: false}
+  car: {kind: gymnasium, id: MountainCar-v0, bins: [12, 12], samples: 5, steps: 300, tree: false}
+  timed: {kind: hanoi, disks: 2, horizon: 4, subgoals: [AB], steps: 300, tree: {depth: 1}}
 learners:
   report: {method: independent_q, zone: 2, leave_zone_update: report}
   plain: {method: q_learning, only: [car, timed]}
@@ -58,6 +58,7 @@ learners:
     assert -200 <= summary.loc["car", "real_return"] < -80
     environments = pd.read_csv(study.reports / "environments.csv", index_col="environment")
     assert environments["optimum"].tolist() == ["exact", "estimate", "exact"]
+    assert environments["tree_leaves"].notna().tolist() == [False, False, True]
     assert environments.loc["timed", ["solver", "optimal_steps"]].tolist() == ["backward_induction", 3]
     assert pd.read_csv(study.reports / "timed" / "task.csv")["reward_on_arriving"].notna().all()
 
@@ -117,7 +118,7 @@ def test_plain_snakemake_runs_the_study_of_its_own_folder(tmp_path):
 
     assert "no config.yaml in this folder" in snakemake("-n", "-s", ROOT / "Snakefile")
     init(tmp_path)
-    (tmp_path / "config.yaml").write_text("{environments: {mine: {kind: hanoi, disks: 2}}, learners: {}}")
+    (tmp_path / "config.yaml").write_text("{environments: {mine: {kind: hanoi, disks: 2, tree: false}}, learners: {}}")
     assert "Building mine" in snakemake("-n", "-s", ROOT / "Snakefile")
     assert "The report is reports/index.html" in snakemake()
     assert pd.read_csv(tmp_path / "reports" / "environments.csv")["environment"].tolist() == ["mine"]

@@ -11,8 +11,8 @@ tuning_seeds: 1
 checkpoint_ratio: 2
 figures: {width: 4, font: serif}
 environments:
-  first: {kind: map, path: ma carte.txt, start: [0, 0], steps: 4000, slip: 0.1}
-  moved: {kind: map, path: ma carte.txt, start: [0, 0], steps: 4000, slip: 0.1, after: first, sweep: {goal: [[6, 0]]}}
+  first: &first {kind: map, path: ma carte.txt, start: [0, 0], steps: 4000, tree: false, slip: 0.1}
+  moved: {<<: *first, after: first, sweep: {goal: [[6, 0]]}}
 learners:
   safe: {method: q_learning, alpha: [0.001, 0.5], shield: true, label: 'Q$_0$'}
 """

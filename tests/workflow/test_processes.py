@@ -43,7 +43,8 @@ gymnasium.register("Remote-v0", Remote)
 STUDY = """
 seeds: 2
 environments:
-  remote: {{kind: gymnasium, id: "remote:Remote-v0", options: {{fault: "{}"}}, steps: 9, episodes: 2, reads: []}}
+  remote: {{kind: gymnasium, id: "remote:Remote-v0", options: {{fault: "{}"}},
+    steps: 9, episodes: 2, tree: false, reads: []}}
 learners:
   plain: {{method: q_learning}}
 """

@@ -265,7 +265,7 @@ def test_random_edits_end_as_a_clean_run_would(copy, finished, tmp_path):
 
 
 def test_the_hunt_plays_and_pauses(page, tmp_path):
-    runs = qrl.learn(qrl.environment(kind="pursuit", size=5), method="q_learning", steps=5000, seeds=1)
+    runs = qrl.learn(qrl.environment(kind="pursuit", size=5, tree=False), method="q_learning", steps=5000, seeds=1)
     hunt = page.context.browser.new_page()
     hunt.goto(qrl.report(runs, path=tmp_path).as_uri())
     state = "document.getAnimations()[0].playState"
