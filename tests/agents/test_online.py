@@ -92,6 +92,17 @@ def test_agents_saved_in_format_3_act_as_they_did(name, actions):
     assert "".join(str(agent.act(simulator.reset(seed=seed)[0], explore=False)) for seed in range(30)) == actions
 
 
+@pytest.mark.parametrize(
+    ("name", "actions"), [("CartPole-v1", "0000011001000011"), ("Blackjack-v1", "1000000010000000")]
+)
+def test_agents_saved_in_format_4_act_as_they_did_and_keep_their_steps(tmp_path, name, actions):
+    simulator, agent = gymnasium.make(name), qrl.load_agent(DATA / f"agent_4_{name}.npz")
+    assert "".join(str(agent.act(simulator.reset(seed=seed)[0], explore=False)) for seed in range(16)) == actions
+    agent.save(tmp_path / "again.npz")
+    with np.load(DATA / f"agent_4_{name}.npz") as old, np.load(tmp_path / "again.npz") as new:
+        assert np.array_equal(old["log"], new["log"])
+
+
 def test_only_a_termination_cuts_off_the_next_value():
     for terminated, best in ((True, 0), (False, 1)):
         agent = qrl.agent(Discrete(2), Discrete(2), method="q_learning", alpha=1, discount=0.9)
