@@ -73,6 +73,8 @@ def _fix_layout(figure: Figure) -> None:
     """While a figure has a layout engine, even an idle one, each save first draws it in vain."""
     if (engine := figure.get_layout_engine()) is not None:
         figure.set_dpi(_DPI)
-        engine.execute(figure)
+        # A map's fixed shape moves its title after the first pass.
+        for _ in range(1 + any(ax.get_aspect() != "auto" and ax.get_title().strip() != "" for ax in figure.axes)):
+            engine.execute(figure)
     with mpl.rc_context({"figure.autolayout": False, "figure.constrained_layout.use": False}):
         figure.set_layout_engine(None)
