@@ -72,6 +72,9 @@ class ScoreScale:
         with np.errstate(divide="ignore", invalid="ignore"):
             return np.where(loss <= self.resolution, 1.0, np.maximum(1 - loss / self.size, 0).round(12))
 
+    def score_of(self, value: float) -> float:
+        return float(self.score(np.array(value)))
+
     def solved(self, values: Floats) -> Bools:
         return self.score(values) >= self.solved_at
 

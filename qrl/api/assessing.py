@@ -50,7 +50,7 @@ class Assessed:
 
     @property
     def score(self) -> float:
-        return float(self._scale.score(np.array(self.value)))
+        return self._scale.score_of(self.value)
 
     @property
     def returns(self) -> Floats:

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
 from qrl.analysis.scoring import ScoreScale
 from qrl.api.runs import Runs
 from qrl.core.errors import InputError
@@ -43,7 +41,7 @@ class Tree:
 
     @property
     def score(self) -> float:
-        return float(self.scale.score(np.array(self.value)))
+        return self.scale.score_of(self.value)
 
     @property
     def leaves(self) -> int:

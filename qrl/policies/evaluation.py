@@ -36,16 +36,16 @@ def assess_on_table(policy: Any, mdp: MDP, environment: Environment) -> Assessme
 def assess_on_log(given: OnTable, mdp: MDP) -> Assessment:
     assert mdp.logged is not None
     graph, sample, states = mdp.graph, Sample(mdp, mdp.logged.counts), np.array([*given.untried], int)
-    rest = np.zeros(mdp.states)
+    rest, behaviour = np.zeros(mdp.states), behaviour_of(mdp)
     rest[states] = 1 - totals(graph.state_of_pair, given.probabilities, mdp.states)[states]
-    filled = sample.appraise(given.probabilities + rest[graph.state_of_pair] * behaviour_of(mdp))
+    filled = sample.appraise(given.probabilities + rest[graph.state_of_pair] * behaviour)
     value, low, high = map(float, sample.estimate(filled))
     leaving = sample.evaluator.occupancy(given.probabilities) * rest
     if not leaving.any():
         return Assessment(value, low, high, filled.policy)
 
     worth = sample.worth(filled.values)
-    assumed = totals(graph.state_of_pair, behaviour_of(mdp) * sample.mdp.expected(worth), mdp.states)[leaving > 0]
+    assumed = totals(graph.state_of_pair, behaviour * sample.mdp.expected(worth), mdp.states)[leaving > 0]
     below, above = (leaving[leaving > 0] @ (extreme - assumed) for extreme in (worth.min(), worth.max()))
     likeliest = np.argsort(-leaving, kind="stable")[: min(_MOST_UNTRIED, len(assumed))].tolist()
     untried = [Untried(state, given.untried[state], leaving[state] / leaving.sum()) for state in likeliest]

@@ -9,7 +9,6 @@ An exact merge takes the same steps, and with `refine` the last one splits the c
 """
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -60,10 +59,8 @@ def merge_states(runner: TableRunner, learner: Mergeable, primary: Run) -> NewEn
         merged = Merged(
             runner.mdp, cluster(prior.graph, category, primary.q, merge.clustering, merge.clusters, primary.seed)
         )
-    manual = learner.manual(prior) if isinstance(learner, TemporalDifference) else None
-    q, manual = (
-        None if own is None else merged.mean(own) for own in (primary.q if learner.carries_values else None, manual)
-    )
+    q = merged.mean(primary.q) if learner.carries_values else None
+    manual = None if (own := _manual(learner, prior)) is None else merged.mean(own)
     return NewEnvironment(primary.seed, category, merged.cluster, merged.mdp, q, manual, like)
 
 
@@ -82,21 +79,22 @@ def learn_merged(runner: TableRunner, learner: Mergeable, primary: Run, new: New
         simulator = Simulator.of(model, dangers_of(model) if is_exact else None, runner.episode_limit)
         return Monitor.of(simulator.seeded(draws), past)
 
-    def agent_in(clusters: Merged, q: Floats, episodes: int) -> QTableAgent:
+    def agent_in(model: MDP, q: Floats, manual: Floats | None, episodes: int) -> QTableAgent:
         assert isinstance(learner, TemporalDifference)
-        model, manual = new.mdp if clusters is merged else clusters.mdp, learner.manual(prior)
         table = learner.table(model.graph.first_pair, q.copy(), rng, episodes)
-        basics = prior_knowledge("nothing", model, runner.structure)
-        return learner.learning_on(basics, table, None if manual is None else clusters.mean(manual))
+        return learner.learning_on(prior_knowledge("nothing", model, runner.structure), table, manual)
 
-    prior, monitor = runner.prior(learner, primary.seed), monitor_in(new.mdp, statistics)
+    monitor = monitor_in(new.mdp, statistics)
     if new.q is None:
         agent = learner.agent(_merged_prior(runner, learner, new, primary.seed), rng)
     else:
-        agent = agent_in(merged, new.q, statistics.episodes)
+        agent = agent_in(new.mdp, new.q, new.manual_reward, statistics.episodes)
         if learner.merge is not None and learner.merge.refine:
-            makers: dict[str, Any] = {"agent_in": agent_in, "monitor_in": monitor_in}
-            return runner.learn_on(run, RefiningTraining(runner.stepper, agent, monitor, merged=merged, **makers))
+            manual = _manual(learner, runner.prior(learner, primary.seed))
+            refining = RefiningTraining(
+                runner.stepper, agent, monitor, merged=merged, manual=manual, agent_in=agent_in, monitor_in=monitor_in
+            )
+            return runner.learn_on(run, refining)
     training = TableTraining(runner.stepper, agent, monitor, merged=merged)
     if is_exact and runner.gaps is not None:  # its steps are as good as the task's own
         training.gaps, training.regret = merged.mean(runner.gaps), primary.regret
@@ -111,6 +109,10 @@ def train(runner: TableRunner, learner: Learner, seed: int, after: Trained | Non
     assert isinstance(agent, QTableAgent)
     agent.set_values(np.asarray(learn_merged(runner, learner, primary, merge_states(runner, learner, primary)).q))
     return Trained(agent, runner.mdp)
+
+
+def _manual(learner: Learner, prior: PriorKnowledge) -> Floats | None:
+    return learner.manual(prior) if isinstance(learner, TemporalDifference) else None
 
 
 def _merged_prior(runner: TableRunner, learner: Learner, new: NewEnvironment, seed: int) -> PriorKnowledge:

@@ -21,7 +21,8 @@ _PATIENCE = 1.5  # by which that grows after a look that splits nothing
 @dataclass(kw_only=True)
 class RefiningTraining(TableTraining):
     merged: Merged
-    agent_in: Callable[[Merged, Floats, int], QTableAgent]  # from its first values, after so many episodes
+    manual: Floats | None  # the manual reward of each original pair
+    agent_in: Callable[[MDP, Floats, Floats | None, int], QTableAgent]  # from values, manual reward and past episodes
     monitor_in: Callable[[MDP, EpisodeStatistics], Monitor]
     wait: float = _STEPS
 
@@ -42,7 +43,8 @@ class RefiningTraining(TableTraining):
     def _move_to(self, finer: Merged, q: Floats) -> None:
         """Step sizes go on from where they were."""
         visits, past = self.merged.lift(self._core.sizes.visits), self.monitor.statistics()
-        self.merged, self.agent = finer, self.agent_in(finer, q, past.episodes)
+        manual = None if self.manual is None else finer.mean(self.manual)
+        self.merged, self.agent = finer, self.agent_in(finer.mdp, q, manual, past.episodes)
         self._core.sizes.visits[:] = finer.mean(visits.astype(float))
         self.monitor = self.monitor_in(finer.mdp, past)
 

@@ -151,16 +151,11 @@ class LearnerResults:
     @property
     def merge_kind(self) -> str:
         """It is "exact", "refined", "listed" for the thesis's own, or empty."""
-        merge = self.settings.get("merge")
-        return (
-            ""
-            if not merge
-            else "exact"
-            if merge["clustering"] == "exact"
-            else "refined"
-            if merge["refine"]
-            else "listed"
-        )
+        if not (merge := self.settings.get("merge")):
+            return ""
+        if merge["clustering"] == "exact":
+            return "exact"
+        return "refined" if merge["refine"] else "listed"
 
     @property
     def clusters(self) -> float:

@@ -54,7 +54,7 @@ def draw_scores(ax: Axes, task: TaskResults, palette: Palette) -> pd.DataFrame:
     step_axis(ax, data["step"].max())
     ax.set(**{"ylabel": "score (1 is optimal)", "ylim": (-0.03, 1.03)} if scale.has_scores else {"ylabel": "value"})
     if task.shield and scale.has_scores:
-        ax.axhline(float(scale.score(np.array(task.shield.value))), color="0.5", linewidth=0.8, zorder=0)
+        ax.axhline(scale.score_of(task.shield.value), color="0.5", linewidth=0.8, zorder=0)
     return data
 
 

@@ -161,7 +161,7 @@ def _on_the_criterion(task: TaskResults) -> list[str]:
 def _price(task: TaskResults, shield: Shield) -> str:
     if shield.offered.all():
         return "The shield withholds nothing, since the task has no danger."
-    best, units = float(task.scale.score(np.array(shield.value))), units_of(task)
+    best, units = task.scale.score_of(shield.value), units_of(task)
     text = (
         f"The shield withholds {(~shield.offered).sum():,} of the {len(shield.offered):,} state-action pairs. The best "
         f"shielded {units.noun} is {units.number(shield.value, 6)}, beside an optimum of "

@@ -81,7 +81,8 @@ def write_page(
     figures, others = attachments.unpack([across], "")
     _write_captions(figures, folder)
     chapters = [_chapter(task, own, attachments, folder) for task, own in zip(tasks, bundles, strict=True)]
-    fewest, *_, most = sorted([len(learner.runs) for _, learner in learners] * 2) or (0, 0)
+    runs = [len(learner.runs) for _, learner in learners]
+    fewest, most = min(runs, default=0), max(runs, default=0)
     context = {
         "chapters": chapters,
         "levels": [knows for knows in answer.KNEW if any(learner.knows == knows for _, learner in learners)],

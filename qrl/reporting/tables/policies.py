@@ -23,7 +23,7 @@ def compared(tasks: list[TaskResults]) -> pd.DataFrame:
             *(task.name, policy.name, units.label),
             *units.estimate(found.value, found.low, found.high),
             *risk_of(policy, units),
-            float(task.scale.score(np.array(found.value))),
+            task.scale.score_of(found.value),
             chosen(policy),
         ]
         for task in tasks
@@ -47,7 +47,7 @@ def summary_rows(name: str, policies: list[AssessedPolicy], scale: ScoreScale, u
     for policy in policies:
         found, row = policy.assessment, dict[str, Any](environment=name, learner=policy.name, steps=0)
         for suffix, value in {"": found.value, "_low": found.low, "_high": found.high}.items():
-            row |= {f"final_value{suffix}": value, f"final_score{suffix}": float(scale.score(np.array(value)))}
+            row |= {f"final_value{suffix}": value, f"final_score{suffix}": scale.score_of(value)}
         rows.append(row | {"tuned": chosen(policy), "final_cost": -found.value if units.in_costs else np.nan})
     return rows
 

@@ -46,7 +46,7 @@ def environments(tasks: list[TaskResults]) -> pd.DataFrame:
 def _tree(task: TaskResults) -> dict[str, Any]:
     if (rule := task.rule) is None:
         return {}
-    score = float(task.scale.score(np.array(rule.value)))
+    score = task.scale.score_of(rule.value)
     return {"tree_leaves": len(rule.tree.leaves), "tree_value": rule.value, "tree_score": score}
 
 
