@@ -50,8 +50,8 @@ TASKS: dict[str, dict[str, Any]] = {
         "env": partial(bsuite, "umbrella_chain", "UmbrellaChain", chain_length=10, n_distractor=20),
         **{"steps": 5000, "target": 0.9, "episodes": 4000},
     },
-    "cartpole": {"env": partial(bsuite, "cartpole", "Cartpole"), "steps": 6000, "target": 900},
-    "LunarLander": {"id": "LunarLander-v3", "steps": 30_000},
+    "cartpole": {"env": partial(bsuite, "cartpole", "Cartpole"), "steps": 20_000, "target": 900, "episodes": 10},
+    "LunarLander": {"id": "LunarLander-v3", "steps": 50_000},
     **{name: {"id": f"{name}-v0", "steps": 3000} for name in ("Fishery", "Puck", "Fleet")},
 }
 

@@ -8,7 +8,7 @@ import numpy as np
 
 Arrays = dict[str, np.ndarray]
 
-AGENT_FORMAT = 5
+AGENT_FORMAT = 6
 
 # Up to format 3, an array was named after the attribute that held it. The first pattern that fits gives its new name.
 _RENAMED_IN_4 = {
@@ -43,7 +43,7 @@ _RENAMED_IN_4 = {
 
 def upgraded(saved: Mapping[str, np.ndarray]) -> Arrays:
     arrays = dict(saved)
-    for step in (_to_2, _to_3, _to_4, _to_5)[int(arrays["qrl_agent_format"]) - 1 :]:
+    for step in (_to_2, _to_3, _to_4, _to_5, _to_6)[int(arrays["qrl_agent_format"]) - 1 :]:
         arrays = step(arrays)
     return arrays
 
@@ -71,13 +71,11 @@ def _to_4(arrays: Arrays) -> Arrays:
     if "segment.began" not in arrays:
         return arrays
     actions = json.loads(arrays["settings"].tobytes())["actions"]["sizes"][0]
-    leaf = {"roots": [0], "feature": [-1], "threshold": [0], "children": [[0, 0]], "value": np.ones((1, actions))}
-    masks = {"offered": np.ones((len(arrays["log"]), actions), bool), "legal": np.ones(actions, bool)}
-    return arrays | masks | {f"model.legal.{name}": np.array(array) for name, array in leaf.items()}
+    return arrays | {"offered": np.ones((len(arrays["log"]), actions), bool), "legal": np.ones(actions, bool)}
 
 
 def _to_5(arrays: Arrays) -> Arrays:
-    """Learners that know observations began to leave variables out, and to fit actions' numbers and smooth rewards."""
+    """Learners that know observations began to leave variables out."""
     if "log" not in arrays:
         return arrays
     (steps, columns), actions = arrays["log"].shape, arrays["legal"].shape[-1]
@@ -87,13 +85,15 @@ def _to_5(arrays: Arrays) -> Arrays:
         "offered": np.ones((steps, actions), bool),
         "last_legal": last_legal,
     }
-    if "model.weights" in arrays:
-        rewards = {
-            "model.reward_before": np.zeros(arrays["model.weights"].shape[::2]),
-            "model.reward_after": np.zeros(0),
-        }
-        added |= rewards | {"model.codes": np.eye(actions)}
     return added | arrays
+
+
+def _to_6(arrays: Arrays) -> Arrays:
+    """The learner on continuous variables got a new model and planner. Its steps stay, and it plans from them anew."""
+    if "segment.began" not in arrays:
+        return arrays
+    kept = {name: array for name, array in arrays.items() if not name.startswith(("model.", "values.", "round."))}
+    return kept | {"segment.earned": np.array(np.nan)}
 
 
 def _renamed_in_4(name: str) -> str:

@@ -15,7 +15,7 @@ from qrl.agents.learner import Learner
 from qrl.agents.migrations import AGENT_FORMAT, upgraded
 from qrl.agents.prior import ObservationKnowledge, PriorKnowledge, bounds_so_far
 from qrl.agents.registry import parse_learner
-from qrl.core.arrays import Floats
+from qrl.core.arrays import Floats, Ints
 from qrl.core.errors import InputError
 from qrl.core.mdp import MAX_OUTCOMES, MAX_REWARD, refuse_oversize
 from qrl.core.policy import Policy
@@ -52,8 +52,7 @@ class OnlineAgent(Policy):
         if learner.knowledge == "observations":
             if actions.count > MAX_ACTIONS:
                 raise InputError(f"knows: with observations, the limit is {MAX_ACTIONS} actions, not {actions.count:,}")
-            names = variable_names or states.names
-            prior = ObservationKnowledge(names, states.continuous, actions.count, discount, None, actions.points)
+            prior = ObservationKnowledge.of_spaces(states, actions, discount, variable_names)
         elif states.continuous and bins is None:
             raise InputError(f"method: {learner.method} needs a discrete observation, or one that knows observations")
         else:
@@ -123,6 +122,11 @@ class OnlineAgent(Policy):
         except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError) as error:
             raise InputError(f"{name} is not an agent that qrl saved, or is damaged ({error})") from None
         return loaded
+
+    @classmethod
+    def of_run(cls, saved: Ints) -> "OnlineAgent":
+        """A run keeps its agent as the bytes of its file."""
+        return cls.load(io.BytesIO(saved.tobytes()), "the run's agent")
 
     def _remember(self, shown: _Shown) -> None:
         if type(shown.observation) is not int:

@@ -10,6 +10,7 @@ import numpy as np
 from qrl.core.arrays import Bools, Floats, Ints
 from qrl.core.graph import Graph
 from qrl.core.mdp import MDP
+from qrl.core.spaces import ActionSpace, Space
 from qrl.structure.modify import Structure
 
 Knows = Literal["nothing", "observations", "graph", "model"]
@@ -96,6 +97,12 @@ class ObservationKnowledge:
     @classmethod
     def of(cls, mdp: MDP) -> "ObservationKnowledge":
         return cls([*mdp.variables], False, len(mdp.action_names), mdp.discount, mdp.reward_bounds)
+
+    @classmethod
+    def of_spaces(
+        cls, states: Space, actions: ActionSpace, discount: float, names: list[str] | None
+    ) -> "ObservationKnowledge":
+        return cls(names or states.names, states.continuous, actions.count, discount, None, actions.points)
 
 
 def bounds_so_far(least: float, greatest: float) -> tuple[float, float]:

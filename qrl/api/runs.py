@@ -1,6 +1,5 @@
 """What `qrl.learn` returns."""
 
-import io
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -65,7 +64,7 @@ class Runs:
         """Returns a live run's final agent, which can act, learn on and be saved."""
         if (saved := self._run(seed).agent) is None:
             raise InputError("only a built-in learner on a live task leaves an agent")
-        return OnlineAgent.load(io.BytesIO(saved.tobytes()), "the run's agent")
+        return OnlineAgent.of_run(saved)
 
     def _run(self, seed: int) -> Run:
         if seed not in range(len(self.results.runs)):

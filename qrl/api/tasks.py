@@ -154,7 +154,9 @@ def merge(task: MDP, q: Floats | None = None, seed: int = 0, **settings: Any) ->
     Merged(225 states into 36)
     """
     task, chosen = Task.of(task), validate(Merge, settings)
-    if unused := that_hold({"refine": chosen.refine, "q": chosen.is_exact and q is not None}):
+    if unused := that_hold(
+        {"refine": chosen.refine, "episode": "episode" in settings, "q": chosen.is_exact and q is not None}
+    ):
         raise InputError(f"{unused[0]}: has no effect here; remove it")
     if chosen.clustering == "exact":
         return ExactMerge.of(task)

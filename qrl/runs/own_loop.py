@@ -51,7 +51,7 @@ class _Counting(gymnasium.Env[Any, Any]):
         return observation, self._info()
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        if len(self.rewards) == self._curve.due[0]:
+        if self._curve.due[:1] == [len(self.rewards)]:
             self._curve.add(self._policy, changed=True)
         if not self._curve.due:
             raise _BudgetSpent
@@ -73,7 +73,7 @@ class _Counting(gymnasium.Env[Any, Any]):
 def train(learner: PythonLearner, simulators: list[LiveSimulator], limits: Limits, seed: int) -> Run:
     """If `train` returns before the budget is spent, its policy stands for the rest."""
     task = simulators[0].task
-    prior = ObservationKnowledge(task.variable_names, task.states.continuous, task.actions.count, task.discount, None)
+    prior = ObservationKnowledge.of_spaces(task.states, task.actions, task.discount, task.variable_names)
     seed_global_generators(seed)
     (simulator, second), (code, own) = simulators, learner.made(prior, generator(seed, Stream.AGENT))
     policy = _Predicting(own, simulator.task.actions)

@@ -1,7 +1,5 @@
 """Searches for a decision tree: on a task's table, or in its simulator from what a learner has learned."""
 
-import io
-
 from qrl.agents.online import OnlineAgent
 from qrl.core.errors import InputError
 from qrl.core.settings import TreeSettings
@@ -30,4 +28,4 @@ def grow_tree(
         return Grown()
     name, _, saved = max(kept, key=lambda each: each[1].curve["value"][-1])
     with simulator.live_simulators(1) as (live,), Code().running("the simulator"):
-        return grow_live(live, OnlineAgent.load(io.BytesIO(saved.tobytes()), name), name, problem.scale, settings)
+        return grow_live(live, OnlineAgent.of_run(saved), name, problem.scale, settings)

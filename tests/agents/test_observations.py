@@ -10,11 +10,12 @@ from gymnasium.wrappers import TransformAction, TransformObservation
 from sklearn.linear_model import Ridge
 
 import qrl
-from qrl.agents.common.fourier_features import Basis, features_of
+from qrl.agents.common.fourier_features import Basis
 from qrl.agents.common.ridge import ridge
 from qrl.agents.common.transitions import Transitions
-from qrl.agents.qualitative.continuous.constraints import fit_constraints, project
-from qrl.agents.qualitative.continuous.model import fit_model, mean_changes
+from qrl.agents.qualitative.continuous.constraints import fit_equations, projected
+from qrl.agents.qualitative.continuous.model import Model
+from qrl.agents.qualitative.continuous.record import Record
 from qrl.agents.qualitative.discrete.effects import Effects
 from qrl.agents.registry import parse_learner
 from tests import models
@@ -38,6 +39,12 @@ def steps_of(before, action, after):
     return Transitions(np.array(before, float), np.array(action), never + 0.0, np.array(after, float), never, never)
 
 
+def model_of(steps, actions=1):
+    rng, points = np.random.default_rng(0), np.arange(actions, dtype=float)[:, None]
+    basis = Basis.drawn(steps.before, 256, 0.1, rng)
+    return Model(steps, np.ones((len(steps.action), actions), bool), points, basis, rng)
+
+
 def test_ridge_gives_the_errors_of_really_leaving_each_row_out():
     rng = np.random.default_rng(0)
     features, weight = rng.normal(size=(20, 4)), rng.uniform(0.5, 1, 20)
@@ -59,27 +66,22 @@ def test_the_features_are_cosines():
     points = rng.normal(50, 3, (40, 3))
     basis = Basis.drawn(points, 16, 0.2, rng)
     scaled = (points - points.mean(axis=0)) / points.std(axis=0)
-    waves = basis.amplitude * np.cos(2 * np.pi * (scaled @ basis.frequency + basis.phase))
-    assert features_of(basis, points) == pytest.approx(np.column_stack([waves, scaled, np.ones(40)]), abs=1e-4)
+    waves = np.cos(2 * np.pi * (scaled @ basis.frequency + basis.phase))
+    assert basis.features(points) == pytest.approx(np.column_stack([np.ones(40), scaled, waves]), abs=1e-4)
 
 
 def test_a_prediction_is_put_back_on_the_circle_that_all_observations_lie_on():
     angle, speed = np.random.default_rng(0).uniform(-3, 3, (2, 200))
-    constraints, point = (
-        fit_constraints(np.column_stack([np.cos(angle), np.sin(angle), speed])),
-        np.array([0.63, 0.84, 2]),
-    )
-    project(constraints, point, np.empty(3))
-    assert point == pytest.approx([0.6, 0.8, 2], abs=0.002)
-    assert len(fit_constraints(np.column_stack([angle, speed]))) == 0
+    equations = fit_equations(np.column_stack([np.cos(angle), np.sin(angle), speed]))
+    assert projected(equations, np.array([[0.63, 0.84, 2]]))[0] == pytest.approx([0.6, 0.8, 2], abs=0.002)
+    assert len(fit_equations(np.column_stack([angle, speed]))) == 0
 
 
 def test_two_circles_of_unlike_spread_are_kept_at_once():
     narrow, wide = np.random.default_rng(0).uniform(-1, 1, (2, 500)) * [[0.6], [3]]
     points = np.column_stack([np.cos(narrow), np.sin(narrow), np.cos(wide), np.sin(wide)])
     mean, unit = points.mean(axis=0), points.std(axis=0)
-    point = (np.array([0.9, 0.3, 0.7, 0.9]) - mean) / unit
-    project(fit_constraints((points - mean) / unit), point, np.empty(4))
+    point = projected(fit_equations((points - mean) / unit), (np.array([[0.9, 0.3, 0.7, 0.9]]) - mean) / unit)
     assert np.hypot(*(mean + unit * point).reshape(2, 2).T) == pytest.approx(1, abs=3e-3)
 
 
@@ -87,8 +89,34 @@ def test_a_regions_own_steps_overrule_the_pooled_effect():
     rng = np.random.default_rng(0)
     before = rng.random((600, 2))
     after = before + np.where(np.abs(before[:, :1] - 0.5) < 0.03, -0.1, 0.1)
-    model = fit_model(steps_of(before, [0] * 600, after), np.ones((600, 1), bool), np.zeros((1, 1)), rng)
-    assert mean_changes(model, np.array([[0.5, 0.5], [0.2, 0.5]]))[:, 0, 0] == pytest.approx([-0.1, 0.1], abs=0.03)
+    changes = model_of(steps_of(before, [0] * 600, after)).mean_changes(np.array([[0.5, 0.5], [0.2, 0.5]]))
+    assert changes[:, 0, 0] == pytest.approx([-0.1, 0.1], abs=0.03)
+
+
+def test_one_level_of_an_action_teaches_the_next():
+    rng = np.random.default_rng(0)
+    before, action = rng.normal(size=(300, 1)), rng.choice([0, 1, 3, 4], 300)
+    model = model_of(steps_of(before, action, before + 0.1 * action[:, None] * np.cos(before)), actions=5)
+    assert model.mean_changes(np.array([[0.0], [1.0]]))[:, 2, 0] == pytest.approx(0.2 * np.cos([0, 1]), abs=0.01)
+
+
+def test_the_model_keeps_the_mean_of_a_skewed_cost_and_draws_whole_units():
+    rng = np.random.default_rng(0)
+    before, demand = rng.integers(10, size=(4000, 1)), rng.poisson(3, 4000)
+    steps = steps_of(before, [0] * 4000, np.maximum(before - demand[:, None], 0))
+    model = model_of(steps._replace(reward=-5.0 * np.maximum(demand - before[:, 0], 0)))
+    step = model.step(model.states(np.full((4000, 1), 2.0)), np.zeros(4000, int), rng.random(4000))
+    assert step.reward.mean() == pytest.approx(-5 * (1 + 5 * np.exp(-3)), rel=0.1)  # E max(demand - 2, 0)
+    assert step.after.observations.mean() == pytest.approx(5 * np.exp(-3), abs=0.1)
+    assert (step.after.observations % 1 == 0).all()
+
+
+def test_the_best_policy_so_far_stands_until_later_ones_match_it_in_real_episodes():
+    none, good, poor = np.zeros(0), np.array([9.0, 10, 11]), np.array([2.0, 5, 3])
+    record = Record("blank", none, none).after("good", good)
+    assert not record.is_ahead_of(none) and not record.is_ahead_of(good - 0.5) and record.is_ahead_of(poor)
+    assert record.after("poor", poor).plan == "good" and record.after("poor", poor).is_ahead_of(none)
+    assert record.after("lucky", good[:1] + 5).plan == "good" and record.after("better", good + 1).plan == "better"
 
 
 def test_effects_add_or_set_and_reach_states_that_were_never_visited():
@@ -164,11 +192,21 @@ def test_a_loaded_observer_goes_on_exactly_as_the_saved_one(tmp_path, name, step
     assert train(loaded, simulator, 80, seed=1) == train(agent, simulator, 80, seed=1)
 
 
-@pytest.mark.parametrize(("name", "least"), [("CartPole-v1", 300), ("Blackjack-v1", -0.2)])
-def test_observers_saved_in_format_2_open_whole(name, least):
-    agent, simulator = qrl.load_agent(DATA / f"agent_2_{name}.npz"), gymnasium.make(name)
-    assert mean_return(agent, simulator, 5 if least > 0 else 2000) > least
-    assert len(train(agent, simulator, 150)) == 150
+# The least returns are those that each earned in its own release, on the same episodes, but for Blackjack's noise.
+@pytest.mark.parametrize(
+    ("form", "name", "least"),
+    [
+        (2, "Blackjack-v1", -0.2),
+        (2, "CartPole-v1", 377),
+        (3, "CartPole-v1", 96),
+        (4, "CartPole-v1", 48),
+        (5, "Pendulum-v1", -195),
+    ],
+)
+def test_observers_of_earlier_formats_act_as_well_and_learn_on(form, name, least):
+    agent, simulator = qrl.load_agent(DATA / f"agent_{form}_{name}.npz"), gymnasium.make(name)
+    assert mean_return(agent, simulator, 2000 if name == "Blackjack-v1" else 10) > least
+    assert len(train(agent, simulator, 20)) == 20
 
 
 @pytest.mark.parametrize("space", [Box(0, 1, (3,)), Box(0, 5, (3,), int)])

@@ -77,7 +77,12 @@ def test_agents_saved_in_format_1_open_whole(method):
 def test_an_old_agent_loses_no_array_and_each_new_name_is_documented(tmp_path, path):
     qrl.load_agent(path).save(tmp_path / "again.npz")
     old, new = upgraded(np.load(path)), np.load(tmp_path / "again.npz")
-    assert all(np.array_equal(new[name], old[name]) for name in set(new) - {"qrl_agent_format", "settings"})
+    planned_anew = {
+        name for name in new if "segment.began" in old and name.startswith(("round.", "chosen.", "record."))
+    }
+    kept = set(new) - {"qrl_agent_format", "settings", "segment.earned"} - planned_anew
+    assert all(np.array_equal(new[name], old[name]) for name in kept)
+    assert "log" not in old or np.array_equal(new["log"], np.load(path)["log"])
     page = (DATA.parents[1] / "docs" / "outputs.md").read_text("utf-8")
     assert {name for name in new if f"`{name.partition('.')[0]}`" not in page} == set()
 
@@ -92,15 +97,10 @@ def test_agents_saved_in_format_3_act_as_they_did(name, actions):
     assert "".join(str(agent.act(simulator.reset(seed=seed)[0], explore=False)) for seed in range(30)) == actions
 
 
-@pytest.mark.parametrize(
-    ("name", "actions"), [("CartPole-v1", "0000011001000011"), ("Blackjack-v1", "1000000010000000")]
-)
-def test_agents_saved_in_format_4_act_as_they_did_and_keep_their_steps(tmp_path, name, actions):
-    simulator, agent = gymnasium.make(name), qrl.load_agent(DATA / f"agent_4_{name}.npz")
-    assert "".join(str(agent.act(simulator.reset(seed=seed)[0], explore=False)) for seed in range(16)) == actions
-    agent.save(tmp_path / "again.npz")
-    with np.load(DATA / f"agent_4_{name}.npz") as old, np.load(tmp_path / "again.npz") as new:
-        assert np.array_equal(old["log"], new["log"])
+def test_an_agent_that_counts_saved_in_format_4_acts_as_it_did():
+    simulator, agent = gymnasium.make("Blackjack-v1"), qrl.load_agent(DATA / "agent_4_Blackjack-v1.npz")
+    actions = "".join(str(agent.act(simulator.reset(seed=seed)[0], explore=False)) for seed in range(16))
+    assert actions == "1000000010000000"
 
 
 def test_only_a_termination_cuts_off_the_next_value():

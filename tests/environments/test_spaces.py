@@ -1,3 +1,5 @@
+import contextlib
+
 import gymnasium
 import numpy as np
 import pandas as pd
@@ -110,6 +112,20 @@ def test_a_learner_with_its_own_loop_is_scored_at_each_checkpoint_and_stopped():
         29,
         40,
     )
+
+
+def test_a_learner_with_its_own_loop_is_told_the_actions_numbers_and_cannot_outlast_the_budget():
+    class Stubborn(Search):
+        def __init__(self, task):
+            super().__init__()
+            assert task.points[[0, -1], 0].tolist() == [-1, 2]
+
+        def train(self, env):
+            with contextlib.suppress(BaseException):
+                super().train(env)
+            env.step(np.float32([0]))
+
+    assert qrl.learn(aim("box", seeds=1), method=Stubborn, steps=20).results.runs[0].statistics.steps == 20
 
 
 def test_a_class_in_a_file_is_known_to_own_its_loop_without_running_it(write):

@@ -15,7 +15,7 @@ class Transitions(NamedTuple):
     terminated: Bools
     first: Bools  # whether the step began an episode
 
-    def at(self, steps: Ints | slice) -> "Transitions":
+    def at(self, steps: Ints | Bools | slice) -> "Transitions":
         return Transitions._make(column[steps] for column in self)
 
     def then(self, later: "Transitions") -> "Transitions":

@@ -123,10 +123,12 @@ def recurs(steps: Transitions) -> bool:
 def is_noise(steps: Transitions, actions: int) -> Bools:
     """Marks the variables that are drawn anew on each step, and tell a forest no more than a shuffled copy does."""
     count, variables = steps.before.shape
+    if count < _ENOUGH:
+        return np.zeros(variables, bool)
     before, after = ((own - own.mean(axis=0)) / deviations(own) for own in (steps.before, steps.after))
     missed = ridge(np.column_stack([before, np.eye(actions)[steps.action]]), after, np.ones(count))[1].var(axis=0)
     fresh = (missed > 0.95) & ((steps.after == np.median(steps.after, axis=0)).mean(axis=0) < 0.8)
-    if count < _ENOUGH or not fresh.any() or fresh.all():
+    if not fresh.any() or fresh.all():
         return np.zeros(variables, bool)
     from sklearn.ensemble import ExtraTreesRegressor
 

@@ -1,6 +1,5 @@
 """Figures of a live task: return against steps, and what a learner that knows observations has learned."""
 
-import io
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -76,7 +75,7 @@ def first_learned(task: TaskResults, live: LiveTask, palette: Palette) -> tuple[
     """Returns the first learner that knew observations, as its first seed ended, with its plane and label."""
     for learner in task.learners:
         if (saved := learner.runs[0].agent) is not None and learner.knows == "observations":
-            agent = OnlineAgent.load(io.BytesIO(saved.tobytes()), learner.name).agent
+            agent = OnlineAgent.of_run(saved).agent
             assert isinstance(agent, LoggingAgent)
             return agent, Plane.of(agent, live), palette.label(learner.name)
     return None

@@ -1,276 +1,152 @@
 """What each action does to the variables, pooled over all states (Leffler, Littman and Edmunds, 2007).
 
-    x' = x + (W + Σ_j u_j W_j + W_a) φ(x) + exception(x, a) + noise
+    x' = x + f(x, a) + the error of a like real step
+    r  = g(x, a) + Φ(x') - Φ(x) + the mean error of like real steps
 
-W is what all actions share, W_j what grows with the action's j-th number u_j, and W_a is the rest. Each is a ridge
-regression whose penalty is chosen by leaving one step out, so numbers that mean nothing drop out.
- Steps that they explain badly, such as a bounce, get little weight there, and a pruned tree corrects the places
-where such steps gather. So a region's own steps overrule the pool. The noise is drawn from the errors that remain,
-scaled to their usual size in that place.
+f, g and Φ are ridge regressions, whose penalties are chosen by leaving one step out. Steps that f explains badly, such
+as a bounce, get little weight there, and their region's errors stand in. Many simulators pay for progress, which is
+what Φ catches (Ng, Harada and Russell, 1999): its errors cancel along a path, where those of g add up.
 
-The reward is a regression of the same form, with φ(x') beside it. Forests predict what that leaves, and the chance of
-termination, from x, a and x', as in TEXPLORE (Hester and Stone, 2013).
-A tree predicts from x which actions are legal.
+A forest predicts the chance of termination and what it pays, as in TEXPLORE (Hester and Stone, 2013), and a tree which
+actions are legal. Trees see x, a and the mean successor, so they are asked what they were taught.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from qrl.agents.common.fourier_features import Basis, dot, features_of, fill_features
+from qrl.agents.common.fourier_features import Basis
 from qrl.agents.common.ridge import deviations, ridge
 from qrl.agents.common.transitions import Transitions
 from qrl.agents.qualitative.continuous.constants import CONSTANTS
-from qrl.agents.qualitative.continuous.constraints import fit_constraints, project
-from qrl.agents.qualitative.continuous.forest import Forest, leaf, predict
-from qrl.agents.saving import stored
+from qrl.agents.qualitative.continuous.constraints import Constraints
+from qrl.agents.qualitative.continuous.regression import Design, Regression
+from qrl.agents.qualitative.continuous.residuals import Means, Residuals
 from qrl.core.arrays import Bools, Floats, Ints, Singles
-from qrl.core.compiled import inline, kernel
 
-_DRAWS = 256  # of the noise, for each action
-
-
-@stored("draws scale")
-class Noise(NamedTuple):
-    draws: Floats  # indexed [action, draw, variable]
-    scale: Forest  # by which they are multiplied in each place
+_FEW_REWARDS = 3  # distinct ones, which a tree tells apart better than any regression
+_QUANTILES = (np.arange(8) + 0.5) / 8
 
 
-@stored(
-    "basis weights exceptions noise constraints walls support ending=termination reward last_reward legal "
-    "codes reward_before reward_after"
-)
-class Model(NamedTuple):
-    basis: Basis
-    weights: Singles  # indexed [action, variable, feature]
-    exceptions: Forest
-    noise: Noise
-    constraints: Floats
-    walls: Floats  # indexed [low or high, variable], and infinite where there is none
-    support: Floats  # indexed likewise
-    termination: Forest
-    reward: Forest  # of a step that goes on
-    last_reward: Forest  # of one that ends the episode
-    legal: Forest  # one tree, with an output for each action
-    codes: Floats  # what the trees see of each action: which one it is, and its numbers
-    reward_before: Singles  # the weights of φ(x), indexed [action, feature]
-    reward_after: Singles  # those of φ(x'); none where that does not pay
+class States(NamedTuple):
+    observations: Floats
+    features: Singles
+
+    def at(self, rows: Bools | slice) -> "States":
+        return States(self.observations[rows], self.features[rows])
 
 
-def fit_model(steps: Transitions, offered: Bools, points: Floats, rng: np.random.Generator) -> Model:
-    """`offered` is indexed [step, action], and `points` [action, number]."""
-    actions = len(points)
-    numbers = ((points - points.mean(axis=0)) / deviations(points))[:, : None if actions > 2 else 0]
-    codes = np.column_stack([np.eye(actions), numbers])
-    observations, change = np.vstack([steps.before, steps.after]), steps.after - steps.before
-    count = min(CONSTANTS.effect_features * (observations.shape[1] + 1), CONSTANTS.most_effect_features)
-    basis, unit = Basis.drawn(observations, count, CONSTANTS.finest_effect, rng), deviations(change)
-    features = features_of(basis, steps.before)
-    # A clock ticks alike whatever is done. Other steps, such as at midnight, are exceptions from the outset.
-    ticks = np.isclose(change, tick := np.median(change, axis=0), rtol=1e-2, atol=0)
-    shares = [ticks[steps.action == each].mean(axis=0) for each in np.unique(steps.action)]
-    is_clock = (tick != 0) & (np.min(shares, axis=0) > 0.8) & (len(shares) > 1)
-    weights, error = _fit_effects(
-        features, steps.action, codes, change / unit, np.asarray(ticks[:, is_clock].all(axis=1))
-    )
-    reward_before, reward_after, unexplained = _fit_rewards(features, features_of(basis, steps.after), steps, codes)
-
-    before, after = ((part - basis.mean) / basis.deviation for part in (steps.before, steps.after))
-    situation = np.column_stack([before, codes[steps.action]])
-    exceptions, error = _fit_exceptions(situation, error * unit)
-    # A policy that needs its model to be exact fails on the slightest error.
-    error += CONSTANTS.least_noise * change.std(axis=0) * ~is_clock * rng.standard_normal(error.shape)
-
-    extremes, outward = np.array([observations.min(axis=0), observations.max(axis=0)]), np.array([[-1], [1]])
-    hit = (steps.after == extremes[:, None]).sum(axis=1) >= CONSTANTS.wall_hits
-    # A clock soon passes all that was seen. It stops there, as it must not take every plan out of the support.
-    hit |= is_clock
-    return Model(
-        basis,
-        np.ascontiguousarray(weights * unit[:, None], np.float32),
-        exceptions,
-        _fit_noise(situation, steps.action, actions, error, rng),
-        fit_constraints(np.vstack([before, after])),
-        np.where(hit, extremes, outward * np.inf),
-        extremes + outward * (CONSTANTS.margin * np.ptp(observations, axis=0) + 1e-6 * basis.deviation),
-        *_fit_outcomes(
-            np.column_stack([situation, after]), steps._replace(reward=unexplained), len(reward_after) > 0, rng
-        ),
-        _fit_legal(before, offered),
-        codes,
-        reward_before,
-        reward_after,
-    )
+class Step(NamedTuple):
+    after: States
+    reward: Floats  # the expected one
+    termination: Floats  # its chance
+    is_outside: Bools  # the model's support, and put back at its edge
 
 
-def without_chance(model: Model) -> Model:
-    """Removes the noise, and keeps only the terminations that its first tree predicts."""
-    noise = model.noise._replace(draws=np.zeros_like(model.noise.draws))
-    return model._replace(noise=noise, termination=model.termination._replace(roots=model.termination.roots[:1]))
+class Model:
+    """It steps many states at once."""
 
+    def __init__(
+        self, steps: Transitions, offered: Bools, points: Floats, basis: Basis, rng: np.random.Generator
+    ) -> None:
+        """`offered` is indexed [step, action], and `points` [action, number]."""
+        from sklearn.ensemble import ExtraTreesRegressor
+        from sklearn.tree import DecisionTreeRegressor
 
-def _fit_effects(
-    features: Singles, action: Ints, codes: Floats, change: Floats, is_usual: Bools
-) -> tuple[Floats, Floats]:
-    """Returns the weights, and each step's error when it is left out."""
-    actions, width, trust = len(codes), features.shape[1], is_usual.astype(float)
-    shared_features = np.column_stack([features, codes[action]])
-    for _ in range(2):
-        shared, error = ridge(shared_features, change, trust)
-        size = np.abs(error / (np.median(np.abs(error), axis=0) + 1e-4)).max(axis=1)
-        trust = is_usual / np.maximum(size / (CONSTANTS.outlier * np.median(size) + 1e-9), 1) ** 2
+        self.actions, self.basis, self.steps = len(points), basis, steps
+        numbers = ((points - points.mean(axis=0)) / deviations(points))[:, : None if self.actions > 2 else 0]
+        self._codes, design = np.column_stack([np.eye(self.actions), numbers]), Design.of(basis, numbers)
+        features, change = basis.features(steps.before), steps.after - steps.before
+        rows = design.rows(features, steps.action)
+        # The step that ends an episode is often a crash, and its successor is never needed.
+        going = ~steps.terminated | steps.terminated.all()
+        is_clock, ticks = _clocks(change, steps.action)
+        self._constraints = Constraints(steps, basis, is_clock)
 
-    weights = np.tile(shared[:width].T, (actions, 1, 1))
-    weights[:, :, -1] += codes @ shared[width:]
-    rest = change - shared_features @ shared
-    for number in codes[:, actions:].T:
-        own, own_error = ridge(graded := features * number[action, None], rest, trust)
-        weights += number[:, None, None] * own.T
-        error, rest = error + own_error - rest, rest - graded @ own
-    for chosen in np.unique(action):
-        rows = action == chosen
-        own, own_error = ridge(features[rows].astype(float), rest[rows], trust[rows])
-        weights[chosen] += own.T
-        error[rows] += own_error - rest[rows]
-    return weights, error
+        unit = deviations(change[going])
+        weights, error = _robust_ridge(rows, change / unit, going & ticks)
+        self._change, error = design.function(weights * unit), error * unit
+        inputs = self._inputs(steps.before, steps.action, steps.before + self._change(features, steps.action))
+        # A policy that needs its model to be exact fails on the slightest error.
+        error += CONSTANTS.least_noise * change[going].std(axis=0) * ~is_clock * rng.standard_normal(error.shape)
+        self._errors = Residuals(inputs[going], error[going])
 
+        self._reward: Regression | None = None
+        self.potential, rest = np.zeros(len(basis.amplitude), np.float32), steps.reward[going]  # Φ's weights
+        self._reward_range = rest.min(), rest.max()
+        if len(np.unique(rest)) > _FEW_REWARDS:
+            self._reward, self.potential, rest = _fit_rewards(steps.at(going), basis, design, rows[going])
+        self._rest = Means(inputs[going], rest, CONSTANTS.leaf_steps if self._reward else 1)
 
-def _fit_rewards(before: Singles, after: Singles, steps: Transitions, codes: Floats) -> tuple[Singles, Singles, Floats]:
-    """Also returns what the forests must explain: all, unless the regression leaves little of steps that go on."""
-    going, width, unexplained = ~steps.terminated, before.shape[1], steps.reward.copy()
-    reward, nothing = steps.reward[going], (np.zeros((len(codes), width), np.float32), np.zeros(0, np.float32))
-    if len(np.unique(reward)) <= CONSTANTS.wall_hits:
-        return *nothing, unexplained
-    inputs = np.column_stack([before[going], after[going], codes[steps.action[going]]])
-    # A policy is decided among the better rewards, so errors far below them count for less.
-    good = np.quantile(reward, 0.75)
-    unit = good - np.quantile(reward, 0.25) or reward.std()
-    scaled = (reward[:, None] - good) / unit
-    weight = np.asarray(1 / (1 + np.minimum(scaled[:, 0], 0) ** 2), float)
-    weights, error = ridge(inputs, scaled, weight)
-    own, rest = np.tile(weights[:width, 0], (len(codes), 1)), scaled - inputs @ weights
-    own[:, -1] += codes @ weights[2 * width :, 0] + good / unit
-    for number in codes[:, len(codes) :].T:
-        more, more_error = ridge(graded := before[going] * number[steps.action[going], None], rest, weight)
-        own, error, rest = own + number[:, None] * more.T, error + more_error - rest, rest - graded @ more
-    if weight @ error**2 > 0.5 * weight @ (scaled - np.average(scaled[:, 0], weights=weight)) ** 2:
-        return *nothing, unexplained
-    unexplained[going] = unit * error[:, 0]
-    return (unit * own).astype(np.float32), (unit * weights[width : 2 * width, 0]).astype(np.float32), unexplained
+        self._last_unit = np.abs(steps.reward[steps.terminated]).max(initial=0) or 1.0
+        ends = np.column_stack([steps.terminated, steps.terminated * steps.reward / self._last_unit])
+        forest = ExtraTreesRegressor(CONSTANTS.trees if ends.any() else 1, random_state=rng.integers(2**31))
+        self._ends = [(tree.tree_, tree.tree_.value[:, :, 0]) for tree in forest.fit(inputs, ends)]
+        masks = DecisionTreeRegressor(random_state=0)
+        self._masks = None if offered.all() else masks.fit(basis.scaled(steps.before), offered).tree_
 
+    def states(self, observations: Floats) -> States:
+        return States(observations, self.basis.features(observations))
 
-def _fit_exceptions(situation: Floats, error: Floats) -> tuple[Forest, Floats]:
-    """Also returns the errors that remain. A split must pay for itself, as by the Bayesian information criterion.
+    def legal(self, states: States) -> Bools:
+        """The result is indexed [state, action]."""
+        if self._masks is None:
+            return np.ones((len(states.features), self.actions), bool)
+        return self._masks.predict(self.basis.scaled(states.observations))[:, :, 0] > 0
 
-    A leaf holds the median of several steps. The mean of a few outliers would be a short cut that plans would take.
-    """
-    from sklearn.tree import DecisionTreeRegressor
+    def step(self, states: States, action: Ints, luck: Floats) -> Step:
+        """`luck` has a uniform number from 0 to 1 for each state."""
+        mean = states.observations + self._change(states.features, action)
+        inputs = self._inputs(states.observations, action, mean)
+        kept, is_outside = self._constraints.kept(mean + self._errors.draw(inputs, luck))
+        after, reward = self.states(kept), self._rest(inputs)
+        if self._reward:
+            progress = after.features @ self.potential - states.features @ self.potential
+            reward = (reward + self._reward(states.features, action)[:, 0] + progress).clip(*self._reward_range)
+        termination, last = np.mean([values[tree.apply(inputs)] for tree, values in self._ends], axis=0).T
+        return Step(after, (1 - termination) * reward + self._last_unit * last, termination, is_outside)
 
-    pruning = 3 * np.log(len(error) + 1) / len(error)
-    tree = DecisionTreeRegressor(
-        min_samples_leaf=CONSTANTS.exception_steps, max_leaf_nodes=64, ccp_alpha=pruning, random_state=0
-    )
-    leaves, forest = tree.fit(situation, error / deviations(error)).apply(situation), Forest.of([tree])
-    for node in np.unique(leaves):
-        forest.value[node] = np.median(error[leaves == node], axis=0)
-    return forest, error - forest.value[leaves]
-
-
-def _fit_noise(situation: Floats, action: Ints, actions: int, error: Floats, rng: np.random.Generator) -> Noise:
-    from sklearn.tree import DecisionTreeRegressor
-
-    tree = DecisionTreeRegressor(min_samples_leaf=30, max_leaf_nodes=12, random_state=0)
-    scale = tree.fit(situation, np.abs(error) / deviations(error)).predict(situation).reshape(error.shape)
-    scaled = error / (scale + 1e-12)
-    own = [scaled[action == chosen] for chosen in range(actions)]
-    # An action that was hardly tried borrows the errors of all.
-    return Noise(np.array([rng.choice(rows if len(rows) > 5 else scaled, _DRAWS) for rows in own]), Forest.of([tree]))
-
-
-def _fit_legal(observations: Floats, offered: Bools) -> Forest:
-    from sklearn.tree import DecisionTreeRegressor
-
-    return Forest.of([DecisionTreeRegressor(random_state=0).fit(observations, offered)])
-
-
-def _fit_outcomes(
-    inputs: Floats, steps: Transitions, is_smooth: bool, rng: np.random.Generator
-) -> tuple[Forest, Forest, Forest]:
-    from sklearn.tree import DecisionTreeRegressor, ExtraTreeRegressor
-
-    seeds, ended = rng.integers(2**31, size=CONSTANTS.trees), steps.terminated
-
-    def rewards(rows: Bools) -> Forest:
-        rows = rows if rows.any() else ~rows
-        is_rest = is_smooth and not ended[rows].any()  # which is mostly noise
-        leaf, own = (CONSTANTS.exception_steps, seeds[:1]) if is_rest else (2, seeds)
-        trees = [
-            ExtraTreeRegressor(min_samples_leaf=leaf, max_leaf_nodes=16 if is_rest else None, random_state=seed)
-            for seed in own
+    def mean_changes(self, observations: Floats) -> Floats:
+        """The result is indexed [observation, action, variable]."""
+        states, count = self.states(observations), len(observations)
+        draws = [
+            [self.step(states, np.full(count, action), np.full(count, luck)).after.observations for luck in _QUANTILES]
+            for action in range(self.actions)
         ]
-        return Forest.of([tree.fit(inputs[rows], steps.reward[rows]) for tree in trees])
+        return (np.mean(draws, axis=1) - observations).swapaxes(0, 1)
 
-    # These trees differ only where several splits explain the terminations equally well.
-    termination = Forest.of([DecisionTreeRegressor(random_state=seed).fit(inputs, ended) for seed in seeds])
-    return termination, rewards(~ended), rewards(ended)
-
-
-@kernel
-def mean_changes(model: Model, observations: Floats) -> Floats:
-    """The result is indexed [observation, action, variable]."""
-    actions, variables, width = model.weights.shape
-    features, inputs = np.empty(width, np.float32), np.empty(2 * variables + model.codes.shape[1])
-    after = np.empty((len(observations), actions, variables))
-    for row in range(len(observations)):
-        fill_features(model.basis, observations[row], features)
-        for action in range(actions):
-            move(model, features, observations[row], action, inputs, after[row, action])
-            arrive(model, inputs, after[row, action])
-            after[row, action] -= observations[row]
-    return after
+    def _inputs(self, observations: Floats, action: Ints, mean: Floats) -> Singles:
+        parts = self.basis.scaled(mean), self.basis.scaled(observations), self._codes[action]
+        return np.concatenate(parts, axis=1, dtype=np.float32)
 
 
-@inline
-def move(model: Model, features: Singles, observation: Floats, action: int, inputs: Floats, after: Floats) -> None:
-    """Fills in the mean successor, from the features. Leaves the observation and the action in `inputs`."""
-    basis, variables = model.basis, len(observation)
-    for variable in range(variables):
-        inputs[variable] = (observation[variable] - basis.mean[variable]) / basis.deviation[variable]
-    for code in range(model.codes.shape[1]):
-        inputs[variables + code] = model.codes[action, code]
-    exception = leaf(model.exceptions, 0, inputs)
-    for variable in range(variables):
-        change = dot(model.weights[action, variable], features) + model.exceptions.value[exception, variable]
-        after[variable] = observation[variable] + change
+def _clocks(change: Floats, action: Ints) -> tuple[Bools, Bools]:
+    """Returns the variables that tick alike whatever is done, and the steps on which all do, unlike midnight."""
+    ticks = np.isclose(change, tick := np.median(change, axis=0), rtol=1e-2, atol=0)
+    shares = [ticks[action == each].mean(axis=0) for each in np.unique(action)]
+    is_clock = (tick != 0) & (np.min(shares, axis=0) > 0.8) & (len(shares) > 1)
+    return is_clock, np.asarray(ticks[:, is_clock].all(axis=1))
 
 
-@inline
-def smooth_reward(model: Model, features: Singles, action: int, after: Floats, after_features: Singles) -> float:
-    """Returns the regression's part of the reward of a step that goes on."""
-    if not len(model.reward_after):
-        return 0.0
-    fill_features(model.basis, after, after_features)
-    return dot(model.reward_before[action], features) + dot(model.reward_after, after_features)
+def _robust_ridge(rows: Floats, targets: Floats, is_usual: Bools) -> tuple[Floats, Floats]:
+    """Fits twice, the second time with little weight on the outliers of the first."""
+    error = ridge(rows, targets, is_usual * 1.0)[1]
+    size = np.abs(error / (np.median(np.abs(error), axis=0) + 1e-4)).max(axis=1)
+    return ridge(rows, targets, is_usual / np.maximum(size / (CONSTANTS.outlier * np.median(size) + 1e-9), 1) ** 2)
 
 
-@inline
-def is_legal(model: Model, inputs: Floats, action: int) -> bool:
-    """Call it after `move`, which leaves the observation in `inputs`."""
-    return model.legal.value[leaf(model.legal, 0, inputs), action] > 0
-
-
-@inline
-def arrive(model: Model, inputs: Floats, after: Floats) -> tuple[float, float, bool]:
-    """Keeps a move to the constraints. Returns the reward, the chance of terminating, and whether it is in support."""
-    basis, first, in_support = model.basis, len(inputs) - len(after), True
-    for variable in range(len(after)):
-        inputs[first + variable] = (after[variable] - basis.mean[variable]) / basis.deviation[variable]
-    project(model.constraints, inputs[first:], after)
-    for variable in range(len(after)):
-        value = basis.mean[variable] + inputs[first + variable] * basis.deviation[variable]
-        after[variable] = value = min(max(value, model.walls[0, variable]), model.walls[1, variable])
-        in_support &= model.support[0, variable] <= value <= model.support[1, variable]
-        inputs[first + variable] = (value - basis.mean[variable]) / basis.deviation[variable]
-    termination = predict(model.termination, inputs)
-    reward = (1 - termination) * predict(model.reward, inputs) if termination < 1 else 0.0
-    return reward + (termination * predict(model.last_reward, inputs) if termination else 0.0), termination, in_support
+def _fit_rewards(steps: Transitions, basis: Basis, design: Design, rows: Floats) -> tuple[Regression, Singles, Floats]:
+    """Returns g, the weights of Φ, and what is left of each step's reward."""
+    shared = design.parts[0].amplitude
+    moved = (basis.features(steps.after) - basis.features(steps.before))[:, : len(shared)]
+    amplitude = shared / (basis.scaled(steps.after) - basis.scaled(steps.before)).std().clip(1e-9)
+    # A policy is decided among the better rewards, so states that usually pay far less count for less.
+    poor, good = np.quantile(steps.reward, [0.25, 0.75])
+    unit = good - poor or steps.reward.std()
+    scaled = (steps.reward - good) / unit
+    usual = scaled - ridge(rows[:, : len(shared)], scaled[:, None], np.ones(len(rows)))[1][:, 0]
+    weight = (1 / (1 + np.minimum(usual, 0) ** 2)).astype(float)
+    weights, error = ridge(np.hstack([rows, moved * amplitude]), scaled[:, None], weight)
+    own, progress = np.split(unit * weights, [rows.shape[1]])
+    potential = np.pad(amplitude * progress[:, 0], (0, len(basis.amplitude) - len(shared))).astype(np.float32)
+    return design.function(own), potential, good + unit * error[:, 0]

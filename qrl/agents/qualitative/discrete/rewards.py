@@ -3,7 +3,7 @@
 import numpy as np
 
 from qrl.agents.common.counts import TransitionCounts
-from qrl.agents.common.fourier_features import Basis, features_of
+from qrl.agents.common.fourier_features import Basis
 from qrl.agents.common.ridge import deviations, ridge
 from qrl.agents.qualitative.discrete.constants import CONSTANTS
 from qrl.agents.qualitative.tabular.evidence import gather
@@ -44,6 +44,6 @@ def smooth_noisy_rewards(estimate: Estimate, observations: Floats, counts: Trans
         own, error = total[rows] / times[rows], rewards.noise[rows] / times[rows]
         weight, unit = 1 / (error + np.median(error)), own.std() or 1.0
         scaled = (own[:, None] - own.mean()) / unit
-        missed = unit * ridge(features_of(basis, inputs).astype(float), scaled, weight / weight.mean())[1][:, 0]
+        missed = unit * ridge(basis.features(inputs) * basis.amplitude, scaled, weight / weight.mean())[1][:, 0]
         spread = max(np.average(missed**2 - error, weights=weight**2), np.median(error) / CONSTANTS.fit_worth)
         estimate.model.reward[rows] = rewards.mean[rows] = own - missed * error / (error + spread)
