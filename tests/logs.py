@@ -33,13 +33,18 @@ class Trial(NamedTuple):
     advice: object
 
 
+def in_truth(task, behaviour, table):
+    """Returns each pair's probability by a table of a policy, and by the behaviour in the states that it lacks."""
+    state, action = (table[key].astype(int).to_numpy() for key in ("state", "action"))
+    policy = np.where(np.isin(task.graph.state_of_pair, state), 0, behaviour)
+    policy[task.graph.pair_of(state, action)] = table["probability"]
+    return policy
+
+
 def trial(task, behaviour, episodes, seed, **drawing):
     log = draw_log(task, behaviour, episodes, seed, **drawing)
     advice = qrl.recommend(qrl.environment(kind="log", data=log, discount=task.discount))
-    state, action = (advice.policy[key].astype(int).to_numpy() for key in ("state", "action"))
-    policy = np.where(np.isin(task.graph.state_of_pair, state), 0, behaviour)
-    policy[task.graph.pair_of(state, action)] = advice.policy["probability"]
-    truth = PolicyEvaluation(task).start_value(policy)
+    truth = PolicyEvaluation(task).start_value(in_truth(task, behaviour, advice.policy))
     return Trial(truth, advice.low - 1e-9 <= truth <= advice.high + 1e-9, advice)
 
 

@@ -17,9 +17,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from qrl.analysis.doubly_robust import doubly_robust
 from qrl.analysis.off_policy import Appraisal, Sample
 from qrl.analysis.statistics import LEVEL
-from qrl.core.arrays import Bools, Floats, offsets, totals
+from qrl.core.arrays import Floats, offsets, totals
 from qrl.core.mdp import MDP
 from qrl.planning.end_components import first_best
 
@@ -38,6 +39,35 @@ class Advice:
     high: float
     behaviour: Floats
     behaviour_value: float
+    doubly_robust: list[float] | None = None  # the value and the ends of its interval, by the propensities
+
+
+class Halves:
+    """A log's steps, dealt into those that choose a policy and those that test it.
+
+    The deal depends on the log alone, so the advice repeats. With propensities, whole episodes are dealt.
+    """
+
+    def __init__(self, mdp: MDP) -> None:
+        assert mdp.logged is not None
+        graph, layers, rng = mdp.untimed or mdp.graph, mdp.horizon or 1, np.random.default_rng(0)
+        counts, pair_of = mdp.logged.counts[: len(graph.successor)], graph.pair_of_outcome
+        tries, self.tested_episodes = totals(pair_of, counts).astype(int), None
+        if (steps := mdp.logged.trajectories) is None:
+            outcome = np.repeat(np.arange(len(counts)), counts.astype(int))
+            pair = pair_of[outcome]
+            outcome = outcome[np.argsort(pair + rng.random(len(pair)))]
+            chosen = outcome[np.arange(len(pair)) - offsets(tries)[pair] < tries[pair] // 2]
+        else:
+            self.tested_episodes = rng.permutation(int(steps.episode[-1]) + 1) % 2 == 0
+            chosen = steps.outcome[~self.tested_episodes[steps.episode]]
+        first = np.bincount(chosen, minlength=len(counts))
+        first_tries = totals(pair_of, first)
+        is_split = (tries >= _FEWEST_TO_SPLIT) & (np.minimum(first_tries, tries - first_tries) > 2)
+        own = [np.tile(np.where(is_split[pair_of], half, counts), layers) for half in (first, counts - first)]
+        self.is_split = np.tile(is_split, layers)
+        self.planning = Sample(mdp.with_discount(min(mdp.discount, 1 - 1 / _LONGEST_PLAN)), own[0])
+        self.testing = Sample(mdp, own[1])
 
 
 def advise(mdp: MDP) -> Advice:
@@ -50,20 +80,23 @@ def advise(mdp: MDP) -> Advice:
     usual = whole.appraise(graph.evenly(graph.greedy(behaviour)))
     behaviour_value = mdp.start_value(logged.values)
     is_no_worse = mdp.start_value(usual.values) > behaviour_value
-    base = usual if is_no_worse and _least_gain(whole, usual, logged) > -_NEGLIGIBLE * abs(behaviour_value) else logged
-    policy, estimate, record = base.policy, whole.estimate(base), 0.0
+    base = usual if is_no_worse and least_gain(whole, usual, logged) > -_NEGLIGIBLE * abs(behaviour_value) else logged
 
-    first, second = halves(mdp)
-    planning = Sample(mdp.with_discount(min(mdp.discount, 1 - 1 / _LONGEST_PLAN)), first)
-    testing = Sample(mdp, second)
-    reference = testing.appraise(base.policy)
+    halves, best, record = Halves(mdp), None, 0.0
+    reference = halves.testing.appraise(base.policy)
     for caution in _CAUTIONS:
-        candidate = testing.appraise(_improved(planning, base.policy, whole.tries >= _FEWEST_TO_SPLIT, caution))
-        if (gain := _least_gain(testing, candidate, reference)) > record:
-            # An interval that holds for all candidates at once also holds for the one that is picked.
-            policy, estimate, record = candidate.policy, testing.estimate(candidate, level=LEVEL / len(_CAUTIONS)), gain
+        candidate = halves.testing.appraise(_improved(halves, base.policy, caution))
+        if (gain := least_gain(halves.testing, candidate, reference)) > record:
+            best, record = candidate, gain
+    if best is None:
+        policy, estimate, weighted = base.policy, whole.estimate(base), doubly_robust(mdp, base.policy, whole)
+    else:
+        # An interval that holds for all candidates at once also holds for the one that is picked.
+        policy, level = best.policy, LEVEL / len(_CAUTIONS)
+        estimate = halves.testing.estimate(best, level=level)
+        weighted = doubly_robust(mdp, policy, halves.testing, halves.tested_episodes, level)
     value, low, high = map(float, estimate)
-    return Advice(policy, value, low, high, behaviour, behaviour_value)
+    return Advice(policy, value, low, high, behaviour, behaviour_value, weighted)
 
 
 def behaviour_of(mdp: MDP) -> Floats:
@@ -72,34 +105,20 @@ def behaviour_of(mdp: MDP) -> Floats:
     return tries / totals(mdp.graph.state_of_pair, tries)[mdp.graph.state_of_pair]
 
 
-def halves(mdp: MDP) -> tuple[Floats, Floats]:
-    """Returns each outcome's count in each. The deal depends on the log alone, so the advice repeats."""
-    assert mdp.logged is not None
-    graph, layers = mdp.untimed or mdp.graph, mdp.horizon or 1
-    counts = mdp.logged.counts[: len(graph.successor)].astype(int)
-    tries, outcome = totals(graph.pair_of_outcome, counts).astype(int), np.repeat(np.arange(len(counts)), counts)
-    pair = graph.pair_of_outcome[outcome]
-    outcome = outcome[np.argsort(pair + np.random.default_rng(0).random(len(pair)))]
-    first = np.bincount(outcome[np.arange(len(pair)) - offsets(tries)[pair] < tries[pair] // 2], minlength=len(counts))
-    is_split = (tries >= _FEWEST_TO_SPLIT)[graph.pair_of_outcome]
-    own = [np.where(is_split, half, counts) for half in (first, counts - first)]
-    return np.tile(own[0], layers) * 1.0, np.tile(own[1], layers) * 1.0
-
-
-def _least_gain(sample: Sample, candidate: Appraisal, reference: Appraisal) -> float:
+def least_gain(sample: Sample, candidate: Appraisal, reference: Appraisal) -> float:
     """A finite value beats losing for ever. An infinite one is a loop that was lucky, and gives NaN."""
     gain = sample.estimate(candidate, reference)
     return float(gain.value if np.isposinf(gain.value) and candidate.values.max() < np.inf else gain.low)
 
 
-def _improved(sample: Sample, base: Floats, is_split: Bools, caution: float) -> Floats:
-    mdp, graph, policy = sample.mdp, sample.mdp.graph, base
-    state, tries = graph.state_of_pair, np.maximum(sample.tries, 1)
+def _improved(halves: Halves, base: Floats, caution: float) -> Floats:
+    sample, policy = halves.planning, base
+    graph, tries = sample.mdp.graph, np.maximum(sample.tries, 1)
+    state = graph.state_of_pair
     for _ in range(_MOST_ROUNDS):
         worth = sample.worth(sample.evaluator.values(policy))
-        q = mdp.expected(worth)
-        variance = mdp.expected((worth - q[graph.pair_of_outcome]) ** 2) + sample.usual_variance(worth) / tries
-        error = np.where(is_split, caution * np.sqrt(variance / tries), np.ptp(worth) * np.sqrt(2 / tries))
+        q, variance = sample.action_values(worth)
+        error = np.where(halves.is_split, caution * np.sqrt(variance), np.ptp(worth) * np.sqrt(2 / tries))
         moved = np.where(q + error < graph.best_value(q - error)[state] - 1e-9 * np.abs(q), base, 0)
         improved = base - moved + first_best(graph, q - error) * totals(state, moved)[state]
         if np.array_equal(improved, policy):

@@ -32,6 +32,13 @@ class Appraisal(NamedTuple):
     policy: Floats
 
 
+class Leaving(NamedTuple):
+    filled: Appraisal  # of the policy, with the behaviour for what the log cannot tell
+    flow: Floats  # how often it first leaves the log in each state
+    below: float  # what that may add to the ends of an interval
+    above: float
+
+
 class Sample:
     """The model of some of a log's steps. Every pair that was logged must keep one."""
 
@@ -53,6 +60,29 @@ class Sample:
         """Returns y for each outcome."""
         graph = self.mdp.graph
         return self.mdp.reward + self.mdp.discount * np.where(graph.ends, 0, values[graph.successor])
+
+    def action_values(self, worth: Floats) -> tuple[Floats, Floats]:
+        """Returns each pair's mean y, and the variance of that mean."""
+        q, tries = self.mdp.expected(worth), np.maximum(self.tries, 1)
+        spread = self.mdp.expected((worth - q[self.mdp.graph.pair_of_outcome]) ** 2)
+        return q, (spread + self.usual_variance(worth) / tries) / tries
+
+    def leaving(self, policy: Floats, behaviour: Floats) -> Leaving:
+        """Appraises a policy that may do what was never logged, which is where its probabilities sum to less than 1.
+
+        The behaviour stands in there. The margins reach to where that action is the worst, or the best, of all steps.
+        """
+        state, states = self.mdp.graph.state_of_pair, self.mdp.states
+        rest = totals(state, behaviour - policy, states)
+        rest[rest < 1e-9] = 0
+        filled = self.appraise(policy + rest[state] * behaviour)
+        flow = self.evaluator.occupancy(policy) * rest if rest.any() else rest
+        if not flow.any():
+            return Leaving(filled, flow, 0.0, 0.0)
+        worth = self.worth(filled.values)
+        assumed = totals(state, behaviour * self.mdp.expected(worth), states)[flow > 0]
+        below, above = (float(flow[flow > 0] @ (extreme - assumed)) for extreme in (worth.min(), worth.max()))
+        return Leaving(filled, flow, below, above)
 
     def usual_variance(self, worth: Floats) -> float:
         """Returns the variance of y over all steps. Even if all were alike, the next may not be."""

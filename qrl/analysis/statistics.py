@@ -48,7 +48,7 @@ def median_interval(values: Floats) -> Estimate:
     return Estimate(ordered[seeds // 2], ordered[rank - 1], ordered[-rank])
 
 
-def mean_interval(values: Floats, standard_errors: Floats | None = None) -> Estimate:
+def mean_interval(values: Floats, standard_errors: Floats | None = None, level: float = LEVEL) -> Estimate:
     """It is Student's, over the first axis, the seeds. With one seed the ends are NaN.
 
     Values that are themselves estimates come with `standard_errors`, and it is never narrower than those alone make it.
@@ -56,9 +56,9 @@ def mean_interval(values: Floats, standard_errors: Floats | None = None) -> Esti
     seeds, mean = len(values), values.mean(axis=0)
     with np.errstate(invalid="ignore", divide="ignore"):
         variance = np.where(values.min(axis=0) == values.max(axis=0), 0, np.square(values - mean).sum(axis=0))
-        margin = stdtrit(seeds - 1, 1 - _TAIL) * np.sqrt(variance / (seeds - 1) / seeds)
+        margin = stdtrit(seeds - 1, 1 - level / 2) * np.sqrt(variance / (seeds - 1) / seeds)
         if standard_errors is not None:
-            margin = np.fmax(margin, ndtri(1 - _TAIL) * np.linalg.norm(standard_errors, axis=0) / seeds)
+            margin = np.fmax(margin, ndtri(1 - level / 2) * np.linalg.norm(standard_errors, axis=0) / seeds)
         return Estimate(mean, mean - margin, mean + margin)
 
 

@@ -19,6 +19,7 @@ class Recommendation:
     low: float  # the ends of its 95% interval
     high: float
     behaviour_value: float  # of choosing as the log did
+    doubly_robust: list[float] | None  # with propensities, a second estimate: its value, low and high
 
     def __repr__(self) -> str:
         interval = f"95% interval {number(self.low)} to {number(self.high)}"
@@ -31,7 +32,8 @@ def recommend(task: MDP) -> Recommendation:
 
     The result has `.policy`, a data frame with the columns state, action, probability and count. `.value` is that
     policy's estimated value, `.low` and `.high` are the ends of its 95% interval, and `.behaviour_value` is what the
-    logged behaviour is worth. All are void if whoever acted knew something that the state leaves out.
+    logged behaviour is worth. All are void if whoever acted knew something that the state leaves out. With a column
+    `propensity`, `.doubly_robust` has a second value, low and high, which do not need that to hold.
 
     Examples
     --------
@@ -47,5 +49,10 @@ def recommend(task: MDP) -> Recommendation:
         )
     advice = advise(task)
     return Recommendation(
-        recommended_policy(task, advice), advice.value, advice.low, advice.high, advice.behaviour_value
+        recommended_policy(task, advice),
+        advice.value,
+        advice.low,
+        advice.high,
+        advice.behaviour_value,
+        advice.doubly_robust,
     )

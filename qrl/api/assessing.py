@@ -49,6 +49,11 @@ class Assessed:
         return self.assessment.high
 
     @property
+    def doubly_robust(self) -> list[float] | None:
+        """On a log with propensities, a second estimate: its value, low and high."""
+        return self.assessment.doubly_robust
+
+    @property
     def score(self) -> float:
         return self._scale.score_of(self.value)
 

@@ -25,19 +25,19 @@ class Tree:
 
     @property
     def policy(self) -> DecisionTree:
-        return self.grown.trees[-1].tree
+        return self.grown.result.tree
 
     @property
     def value(self) -> float:
-        return self.grown.trees[-1].value
+        return self.grown.result.value
 
     @property
     def low(self) -> float:
-        return self.grown.trees[-1].low
+        return self.grown.result.low
 
     @property
     def high(self) -> float:
-        return self.grown.trees[-1].high
+        return self.grown.result.high
 
     @property
     def score(self) -> float:
@@ -77,8 +77,9 @@ def tree(task: MDP | Runs, depth: int | None = None, evaluations: int | None = N
     Returns
     -------
     The tree, with its `.value`, `.score`, `.leaves` and `.depth`. On a table the value is exact. On a live task it is a
-    mean over fresh episodes, from `.low` to `.high`, and `.steps` counts the simulator's. Print it, or give it to
-    `plot`, `export`, `assess` or `report`.
+    mean over fresh episodes, from `.low` to `.high`, and `.steps` counts the simulator's. On a log the tree is advice,
+    as cautious as that of `recommend`, and a leaf may say "(as before)". Print it, or give it to `plot`, `export`,
+    `assess` or `report`.
 
     Examples
     --------

@@ -62,12 +62,23 @@ class Layout:
 
 
 @dataclass(frozen=True, eq=False)
+class Trajectories:
+    """A log's steps, in the order in which they happened."""
+
+    outcome: Ints  # with a horizon, that of the first layer
+    episode: Ints  # counted from 0
+    propensity: Floats  # the chance that the step's action had
+
+
+@dataclass(frozen=True, eq=False)
 class Logged:
     """What a model that is counted from a log rests on."""
 
     counts: Floats  # of each outcome
     unlogged: Bools  # the states in which the log merely stops
     episodes: int  # from which the start distribution is counted; 0 if it is given
+    edges: dict[str, list[float]] = field(default_factory=dict)  # between the bins of each variable that was cut
+    trajectories: Trajectories | None = None  # if it has propensities
 
 
 @dataclass(frozen=True, eq=False, repr=False)

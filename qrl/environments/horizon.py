@@ -10,7 +10,7 @@ import numpy as np
 
 from qrl.core.arrays import Ints, offsets
 from qrl.core.graph import REDRAW, Graph
-from qrl.core.mdp import MDP, Logged, Outcomes, refuse_oversize
+from qrl.core.mdp import MDP, Outcomes, refuse_oversize
 
 
 def with_horizon(mdp: MDP, horizon: int) -> MDP:
@@ -36,7 +36,8 @@ def with_horizon(mdp: MDP, horizon: int) -> MDP:
         graph=timed,
         probability=np.tile(mdp.probability, horizon),
         reward=np.tile(mdp.reward, horizon),
-        logged=logged and Logged(np.tile(logged.counts, horizon), np.tile(logged.unlogged, horizon), logged.episodes),
+        logged=logged
+        and replace(logged, counts=np.tile(logged.counts, horizon), unlogged=np.tile(logged.unlogged, horizon)),
         start=np.pad(mdp.start, (0, states * (horizon - 1))),
         names=[f"{name} at step {step}" if step else name for step in range(horizon) for name in mdp.state_names],
         layout=mdp.layout and replace(mdp.layout, cells=np.tile(mdp.layout.cells, (horizon, 1))),

@@ -5,9 +5,9 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import ValidationInfo, model_validator
+from pydantic import Field, FiniteFloat, ValidationInfo, model_validator
 
 from qrl.core.arrays import Bools, mask
 from qrl.core.errors import InputError
@@ -21,6 +21,8 @@ from qrl.formats.registry import FORMATS, format_of, sheet_of
 
 MAX_BYTES = 2_000_000_000
 
+BinCount = Annotated[int, Field(ge=1, le=1000)]
+Edges = Annotated[list[FiniteFloat], Field(min_length=1, max_length=1000)]
 Names = str | int | list[str | int | float | list[str | int | float]] | None
 
 
@@ -171,15 +173,38 @@ class Table(Listed):
 
 class Log(Listed):
     kind: Literal["log"] = "log"
+    bins: BinCount | dict[str, BinCount | Edges] | None = None
+    """Cuts the state's numbers: into so many equally filled bins, or by column a number or a list of edges."""
+
+    @model_validator(mode="after")
+    def _has_rising_edges(self) -> Self:
+        for name, edges in self.bins.items() if isinstance(self.bins, dict) else []:
+            if isinstance(edges, list) and edges != sorted({*edges}):
+                raise ValueError(f"bins: the edges of {name} should rise")
+        return self
+
+    @property
+    def has_variables(self) -> bool:
+        """Only the file tells."""
+        return True
 
     def describe(self) -> str:
         return f"A model counted from the log in {source_of(self.path)}"
 
+    def states_as_given(self, mdp: MDP) -> Sequence[Any]:
+        is_in_columns = mdp.variables and not (self._state_columns or self.variables) and self.variable_data is None
+        return states_from(mdp) if is_in_columns else super().states_as_given(mdp)
+
+    def unused(self) -> dict[str, str]:
+        return {key: need for key, need in super().unused().items() if key != "columns"}
+
+    def libraries(self) -> tuple[str, ...]:
+        return *super().libraries(), "pandas"
+
     def listing(self, options: ReadOptions) -> Listing:
         from qrl.formats.step_log import read_log
 
-        if "columns" not in format_of(self.source).keys:
-            raise InputError("path: a log should have one step a row, in CSV, a workbook or a data frame")
+        options = replace(options, is_log=True, bins=self.bins or None)
         return read_log(sheet_of(self.source, options), options)
 
 

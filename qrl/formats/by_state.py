@@ -25,7 +25,7 @@ def read_columns(sheet: Sheet, wanted: str) -> pd.DataFrame:
     with parsing(sheet):
         line, separator, titles = find_titles(sheet, wanted)
         options: dict[str, Any] = {"dtype": object, "na_filter": False, "skipinitialspace": True, "index_col": False}
-        with sheet.open() as file:
+        with sheet.open(None) as file:
             names = range(len(titles) + 1)
             table = pd.read_csv(file, sep=separator, names=names, skiprows=line, skip_blank_lines=False, **options)
     table.index += line + 1

@@ -27,6 +27,8 @@ class Steps:
     cut: Bools  # whether the episode was truncated there
     episode: Ints | None
     step: Floats | None
+    stream: Ints | None  # which of several parallel environments
+    propensity: Floats | None
 
     def where(self, kept: Bools) -> Self:
         columns = {name: vars(self)[name] for name in self.__dataclass_fields__}
@@ -44,7 +46,8 @@ class Steps:
     @cached_property
     def goes_on(self) -> Bools:
         """Whether a step begins where the one above led."""
-        return np.append(False, self.successor[:-1] == self.state[1:])
+        goes_on = np.append(False, self.successor[:-1] == self.state[1:])
+        return goes_on if self.stream is None else goes_on & ~run_starts(self.stream)
 
     @cached_property
     def after_end(self) -> Bools:

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
@@ -17,17 +17,19 @@ SUCCESSOR = "to "  # begins our name for a column that holds one successor's pro
 PART = ": "  # parts `state` or `next_state` from a variable, in our name for a column that holds one
 
 _SPELLINGS = {
-    "state": "s from fromstate currentstate obs observation idstatefrom",
-    "action": "a idaction",
-    "next_state": "sp s' s2 to tostate next nextobs nextobservation successor idstateto",
+    "state": "s from fromstate currentstate obs observation observations states idstatefrom",
+    "action": "a actions idaction",
+    "next_state": "sp s' s2 to tostate next nextobs nextobservation nextobservations nextstates successor idstateto",
     "probability": "p prob",
-    "reward": "r rew",
-    "terminal": "done isdone end ends absorbing terminated isterminal",
-    "truncated": "timeout",
+    "reward": "r rew rewards",
+    "terminal": "done isdone end ends absorbing terminated isterminal terminals dones terminations",
+    "truncated": "timeout timeouts truncations",
     "episode": "episodeid trajectory",
     "step": "t timestep",
 }
 _HINTS = {  # in names that are no known spelling; the first that fits counts
+    "stream": "^env(ironment)?(id|ind?e?x|number)?$|worker",
+    "propensity": "propens|pscore|(action|behaviou?r|logging)prob",
     "probability": "prob|chance|likel",
     "reward": "reward|payoff|profit",
     "action": "action|decision|choice",
@@ -35,6 +37,7 @@ _HINTS = {  # in names that are no known spelling; the first that fits counts
     "state": "state|obs|origin|source",
 }
 _ONE_SUCCESSOR = re.compile(r"p(?:rob)?[_ ](.+)", re.I)
+_STATE_ITEM = re.compile(r"(?:states?|obs|observations?)(?:[_ \[]?(\d+)\]?|\.[^\W\d].*)", re.I)
 _FOR_PEOPLE = re.compile(r"(note|comment|remark|description)s?|id|index|row|#|unnamed:0")
 _DISCOUNT = re.compile(r"(?:discount(?: factor)?|gamma|\N{GREEK SMALL LETTER GAMMA})\W+(\d*[.,]?\d+)(?![\d%/])", re.I)
 _NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?[.,]?\d[\d.,eE+/% -]*")
@@ -53,6 +56,10 @@ class Vocabulary:
     def names(self) -> tuple[str, ...]:
         return *self.required, *self.optional, "cost"
 
+    @property
+    def may_imply_next(self) -> bool:
+        return "next_state" in self.optional
+
     def lacking(self, names: list[str | None]) -> list[str]:
         found = {"reward" if name == "cost" else name for name in names}
         found |= {name.partition(PART)[0] for name in filter(None, names)}
@@ -69,13 +76,22 @@ class Header:
     unknown: dict[str, str]  # the columns that must be empty, each with the message if it is not
     discount: float
     variables: Sequence[str] = ()  # if the state is given in several columns
+    state_title: str = "state"  # the file's own, if it is given in one
+
+    def with_state_as_variable(self) -> "Header":
+        if self.variables:
+            return self
+        columns = [name + PART + self.state_title if name in ("state", "next_state") else name for name in self.columns]
+        return replace(self, columns=columns, variables=[self.state_title])
 
 
 def find_header(sheet: Sheet, vocabulary: Vocabulary, given: Columns, ignore: list[str]) -> Header:
     splits = _splits(lines := _first_lines(sheet))
     if isinstance(given, list):
         return _listed(sheet, vocabulary, given, ignore, splits, lines)
-    given = _with_next_columns(given, {_plain(cell) for split in splits for cell in split[2]})
+    if vocabulary.may_imply_next and "state" not in given:
+        given = given | _state_in_items(splits, ignore)
+    given = _with_next_columns(given, {_plain(cell) for split in splits for cell in split[2]}, vocabulary)
     spellings, ignored = _spellings(vocabulary, given), {*map(_plain, ignore)}
 
     def meanings(cells: list[str]) -> list[str | None]:
@@ -98,13 +114,19 @@ def find_header(sheet: Sheet, vocabulary: Vocabulary, given: Columns, ignore: li
         raise InputError(f"{sheet.name}: {_what_to_write(vocabulary, cells, names, given)}")
 
     unknown, same = {}, ["reward" if name == "cost" else name for name in names]
+    # Where the next row gives the next state, a column id may well say whose rows belong together.
+    needs_id = vocabulary.may_imply_next and not {"next_state", "episode"} & {*names, *given}
     for position, (cell, word, name) in enumerate(zip(cells, spelled, same, strict=True)):
         if name and same.count(name) > 1:
             twins = " and ".join(repr(other) for other, its in zip(cells, same, strict=True) if its == name)
             raise InputError(f"{sheet.name}, line {number}: the column {name} appears twice, as {twins}")
-        if not (name or word in ignored or _FOR_PEOPLE.fullmatch(word) or (position, word) == (0, "")):
+        is_for_people = _FOR_PEOPLE.fullmatch(word) and not (needs_id and word == "id")
+        if not (name or word in ignored or is_for_people or (position, word) == (0, "")):
             hint = suggestion(word, sorted(set(vocabulary.names) - set(names))) or "."
             advice = "If it is no part of the task, list it under ignore" if word else "Name it, or delete it"
+            meant = "episode" if word == "id" else _meaning(cell)
+            if meant in vocabulary.optional and meant not in {*names, *given}:
+                advice = f"If it gives the {meant}, write columns: {{{meant}: {cell!r}}}. {advice}"
             unknown[f"#{position}"] = f"unknown column {cell!r}{hint} {advice}"
 
     for line, title in enumerate(lines[: number - 1], 1):
@@ -113,7 +135,8 @@ def find_header(sheet: Sheet, vocabulary: Vocabulary, given: Columns, ignore: li
             raise InputError(f"{sheet.name}, line {line}: this row stands above the header; move it below")
     columns = [name or f"#{at}" for at, name in enumerate(names)]
     variables = parts if isinstance(parts := given.get("state"), list) else []
-    return Header(number, separator, columns, unknown, _discount(sheet, lines[: number - 1]), variables)
+    title = cells[names.index("state")].strip() if "state" in names else "state"
+    return Header(number, separator, columns, unknown, _discount(sheet, lines[: number - 1]), variables, title)
 
 
 def find_titles(sheet: Sheet, wanted: str) -> tuple[int, str, list[str]]:
@@ -127,7 +150,7 @@ def find_titles(sheet: Sheet, wanted: str) -> tuple[int, str, list[str]]:
 
 def first_row(sheet: Sheet) -> list[str]:
     """Returns the cells of the first line that has several."""
-    with sheet.open() as file:
+    with sheet.open(_MOST_TITLE_LINES) as file:
         rows = (
             max(([*filter(None, _cells(line, mark))] for mark in ";\t|,"), key=lambda cells: len(cells) > 1)
             for line in file
@@ -140,7 +163,7 @@ def is_number(cell: str) -> bool:
 
 
 def _first_lines(sheet: Sheet) -> list[str]:
-    with sheet.open() as file:
+    with sheet.open(_MOST_TITLE_LINES) as file:
         return list(islice(file, _MOST_TITLE_LINES)) or [""]
 
 
@@ -149,11 +172,26 @@ def _splits(lines: list[str]) -> list[tuple[int, str, list[str]]]:
     return [(number, mark, _cells(line, mark)) for number, line in enumerate(lines, 1) for mark in ",;\t|"]
 
 
-def _with_next_columns(given: Mapped, present: set[str]) -> Mapped:
+def _state_in_items(splits: list[tuple[int, str, list[str]]], ignore: list[str]) -> Mapped:
+    """Finds a state in columns such as obs_0 and obs_1, or state.x. Without a 0, state_2 may be the next state."""
+    for _, _, cells in splits:
+        items = [
+            match
+            for cell in cells
+            if cell not in ignore and (match := _STATE_ITEM.fullmatch(cell.removeprefix("# ").strip()))
+        ]
+        if cells[1:] and any(match[1] in ("0", None) for match in items):
+            return {"state": [match[0] for match in items]}
+    return {}
+
+
+def _with_next_columns(given: Mapped, present: set[str], vocabulary: Vocabulary) -> Mapped:
     """A state in the columns x and y is followed by one in next_x and next_y, unless others are given."""
     state, after = given.get("state"), given.get("next_state")
     if isinstance(state, list) and after is None and all(_plain(f"next_{name}") in present for name in state):
         after = [f"next_{name}" for name in state]
+    if state and isinstance(state, list) and after is None and vocabulary.may_imply_next:
+        return given
     if isinstance(state, list) or isinstance(after, list):
         if not (isinstance(state, list) and isinstance(after, list) and 0 < len(state) == len(after)):
             raise InputError(
@@ -206,6 +244,7 @@ def _spellings(vocabulary: Vocabulary, given: Mapped) -> dict[str, str]:
     if len(own) < len(_theirs(given)):
         raise InputError("columns: one column is given for two names")
     replaced = {*named, "next_state", "probability"} if wide else {*named}
+    replaced |= {"next_state"} if parts else set()
     usual = [name for name in vocabulary.names if name not in replaced]
     return {_plain(word): name for name in usual for word in [name, *_SPELLINGS.get(name, "").split()]} | own
 
@@ -233,6 +272,8 @@ def _what_to_write(vocabulary: Vocabulary, cells: list[str], names: list[str | N
         order = ", ".join(vocabulary.required[: len(cells)])
         return f"{lacks}. It begins {_shown(cells)}; if it has no header, list its columns, as in columns: [{order}]"
     guesses = {ours: _guess(ours, spare) for ours in missing}
+    if vocabulary.may_imply_next and "next_state" not in names and (guess := _guess("next_state", spare)) != "...":
+        guesses["next_state"] = guess
     mapping = ", ".join(f"{ours}: {theirs}" for ours, theirs in {**given, **guesses}.items())
     may_lie_apart = "reward" in missing and "probability" in vocabulary.names
     elsewhere = ". A second file of rewards goes under rewards" if may_lie_apart else ""
@@ -241,11 +282,14 @@ def _what_to_write(vocabulary: Vocabulary, cells: list[str], names: list[str | N
 
 def _guess(ours: str, spare: list[str]) -> str:
     """Returns the one column whose name suggests this meaning. A guess by position would be followed, and be wrong."""
-    meanings = {
-        cell: next((name for name, hint in _HINTS.items() if re.search(hint, _plain(cell))), "") for cell in spare
-    }
-    fitting = [cell for cell in spare if meanings[cell] == ours]
+    if ours == "state" and (parts := [cell for cell in spare if _plain(f"next_{cell}") in map(_plain, spare)])[1:]:
+        return repr(parts)
+    fitting = [cell for cell in spare if _meaning(cell) == ours]
     return repr(fitting[0]) if len(fitting) == 1 else "..."
+
+
+def _meaning(cell: str) -> str:
+    return next((name for name, hint in _HINTS.items() if re.search(hint, _plain(cell))), "")
 
 
 def _discount(sheet: Sheet, titles: list[str]) -> float:
@@ -265,4 +309,5 @@ def _cells(line: str, separator: str) -> list[str]:
 
 
 def _plain(cell: str) -> str:
-    return re.sub(r"[\s_-]", "", cell.lower())
+    """numpy.savetxt begins a header with `# `."""
+    return re.sub(r"^# (?=\w)|[\s_-]", "", cell.lower())

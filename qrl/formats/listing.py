@@ -1,6 +1,6 @@
 """What a file says of a task, before the config's keys and the defaults fill in the rest."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
 from pathlib import Path
@@ -8,16 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from qrl.core.arrays import Bools, Floats, mask
-from qrl.core.mdp import DEFAULT_DISCOUNT, MDP, Criterion, Layout, Logged, Outcomes
+from qrl.core.arrays import Bools, Floats, Ints, mask, renumber
+from qrl.core.mdp import DEFAULT_DISCOUNT, MDP, Criterion, Layout, Logged, Outcomes, Trajectories
 from qrl.core.termination import absorbing
 from qrl.core.variables import coded
 from qrl.formats.cells import require_plain_numbers
 
-READABLE = "qrl reads a table as CSV in UTF-8 or as an .xlsx workbook, and arrays from an .npz or .mat file"
+READABLE = "qrl reads rows as CSV in UTF-8, .xlsx, .jsonl or .parquet, and arrays from an .npz or .mat file"
 
 Mapped = dict[str, str | list[str] | dict[str, str]]
 Columns = Mapped | list[str]
+Bins = int | Mapping[str, int | list[float]]
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ class ReadOptions:
     idoutcome: str | None = None
     arrays: dict[str, str] = field(default_factory=dict)
     layout: str | None = None
+    is_log: bool = False
+    bins: Bins | None = None
 
     @property
     def named(self) -> list[str]:
@@ -55,6 +58,8 @@ class Listing:
     remarks: Sequence[str] = ()  # on how it was read
     unlogged: Bools | None = None  # in a log: the states whose rows are assumed. Every other row is one step
     episodes: int = 0  # from which `start` is counted
+    edges: dict[str, list[float]] = field(default_factory=dict)  # between the bins of the variables that were cut
+    propensities: tuple[Ints, Floats] | None = None  # each step's episode, and the chance that its action had
     variables: dict[str, list[Any]] = field(default_factory=dict)  # each state's number, text or None
     in_costs: bool = False
     criterion: Criterion = "discounted"
@@ -86,15 +91,24 @@ class Listing:
         if self.exported and self.goal is not None:
             return MDP.as_listed(rows, start, self.goal, **labels)
         mdp = MDP.from_outcomes(rows, start, self.goal, **labels)
-        return mdp if self.unlogged is None else _with_counts(mdp, rows, self.unlogged, self.episodes)
+        return mdp if self.unlogged is None else self._with_counts(mdp, self.unlogged)
+
+    def _with_counts(self, mdp: MDP, unlogged: Bools) -> MDP:
+        steps = self.rows.where(~unlogged[self.rows.state])
+        graph, pair = mdp.graph, mdp.graph.pair_of(steps.state, steps.action)
+        counts = np.rint(mdp.probability * np.bincount(pair[pair >= 0], minlength=graph.pairs)[graph.pair_of_outcome])
+        trajectories = self.propensities and _trajectories(steps, pair, counts, *self.propensities)
+        logged = Logged(counts, unlogged, self.episodes, self.edges, trajectories)
+        return replace(mdp, logged=logged, estimated=f"The model is counted from {len(pair):,} logged rows")
 
 
-def _with_counts(mdp: MDP, rows: Outcomes, unlogged: Bools, episodes: int) -> MDP:
-    steps = rows.where(~unlogged[rows.state])
-    graph, pair = mdp.graph, mdp.graph.pair_of(steps.state, steps.action)
-    counts = np.rint(mdp.probability * np.bincount(pair[pair >= 0], minlength=graph.pairs)[graph.pair_of_outcome])
-    estimated = f"The model is counted from {len(pair):,} logged rows"
-    return replace(mdp, logged=Logged(counts, unlogged, episodes), estimated=estimated)
+def _trajectories(steps: Outcomes, pair: Ints, counts: Floats, episode: Ints, propensity: Floats) -> Trajectories:
+    """The model's outcomes are the steps, in the order of their pair and successor."""
+    steps, kept = steps.where(pair >= 0), pair >= 0
+    outcome = np.empty(kept.sum(), np.int32)
+    order = np.lexsort([np.asarray(steps.ends), steps.successor, pair[kept]])
+    outcome[order] = np.arange(len(counts)).repeat(counts.astype(int))
+    return Trajectories(outcome, renumber(episode[kept]), propensity[kept])
 
 
 def _with_last_steps(rows: Outcomes, states: np.ndarray, reward: Floats) -> Outcomes:

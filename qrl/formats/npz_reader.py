@@ -23,7 +23,7 @@ _STATED = ("texts", "criterion", "in_costs")
 
 def read_npz(path: Path, options: ReadOptions) -> Listing:
     try:
-        arrays = _load(path, options.ignore)
+        arrays = load_arrays(path, options.ignore)
         if "qrl_format" not in arrays:
             return read_arrays(arrays, replace(options, ignore=[]))
         if options.layout is not None or options.arrays:
@@ -37,7 +37,7 @@ def read_npz(path: Path, options: ReadOptions) -> Listing:
         raise InputError(f"{path.name} is not an .npz file of plain numeric arrays ({error}); {READABLE}") from None
 
 
-def _load(path: Path, ignore: list[str]) -> Arrays:
+def load_arrays(path: Path, ignore: list[str]) -> Arrays:
     with zipfile.ZipFile(path) as archive:
         members = {member.removesuffix(".npy"): member for member in archive.namelist()}
         if absent := [name for name in ignore if name not in members]:

@@ -10,23 +10,24 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
-from qrl.core.arrays import Bools, Floats, Ints, mask, renumber
-from qrl.core.errors import InputError, blaming
+from qrl.core.arrays import Bools, Floats, Ints, mask
+from qrl.core.errors import InputError
 from qrl.core.mdp import refuse_oversize
 from qrl.core.spreadsheet import unprotect
-from qrl.formats.cells import ERROR_CELLS, Value, name_of, value_of
+from qrl.formats.cells import ERROR_CELLS, Value
 from qrl.formats.header import PART, SUCCESSOR, Header
 from qrl.formats.listing import READABLE
 from qrl.formats.near_misses import near_miss
-from qrl.formats.sheets import Sheet
+from qrl.formats.sheets import EXTRA, Sheet, is_empty
+from qrl.formats.state_columns import StateColumns
 from qrl.formats.text import not_utf8
 
 _FLAGS = ("terminal", "intended", "goal", "redraw", "truncated")
 _SIGNED = ("reward", "cost", "step")
+_NUMBERS = ("probability", "propensity", "start", *_SIGNED)
 _TRUTH = {"": 0, "false": 0, "no": 0, "true": 1, "yes": 1}
 _PRINTED_FLOAT = re.compile(r"-?\d+\.\d{6,}(e[-+]\d\d)?")  # as numpy.savetxt writes every number
 _GROUPED = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"  # 1,000 or 1.000: one, or a thousand?
-_CHUNK = 500_000  # rows held as text at a time
 
 
 class Numbering(dict[str, int]):
@@ -49,7 +50,12 @@ class Numbering(dict[str, int]):
 
     def in_order(self) -> tuple[list[str], Ints]:
         """Returns the names in order of appearance, or of size if all are whole numbers, and each number's place."""
-        names = sorted(self.names, key=int) if all(name.isdecimal() for name in self.names) else list(self.names)
+        wholes = {name: name.removesuffix(".0") for name in self.names}
+        names = (
+            sorted(wholes, key=lambda name: int(wholes[name]))
+            if all(map(str.isdecimal, wholes.values()))
+            else [*wholes]
+        )
         return names, np.argsort([self.names[name] for name in names]).astype(np.int32)
 
 
@@ -74,9 +80,10 @@ class Rows:
         """`unnamed` are the flags with which a row needs no next_state."""
         self.sheet, self.header, self.unnamed = sheet, header, unnamed
         self.states, self.actions = states, actions = Numbering(), Numbering()
-        self._numberings = {"state": states, "next_state": states, "action": actions, "episode": Numbering()}
+        self._numberings = {"state": states, "next_state": states, "action": actions}
+        self._numberings |= {"episode": Numbering(), "stream": Numbering()}
         self.in_costs, self._variables = "cost" in header.columns, header.variables
-        self._values: dict[str, list[Value | None]] = {}  # by a state's name, if it is given in several columns
+        self._parts = StateColumns(header.variables)
         self._decimal_marks: set[str] = set()
         self._doubtful: dict[str, InputError] = {}  # by mark: the first number that it may group
 
@@ -92,11 +99,12 @@ class Rows:
             if not usual and self._decimal_marks != {mark}:
                 raise error
         self.table = pd.concat(chunks)
+        if self._variables:
+            self._join_states()
 
     def variables(self, names: list[str]) -> dict[str, list[Value | None]]:
         """Returns the values of these states, if they are given in several columns."""
-        rows = [self._values.get(name, [None] * len(self._variables)) for name in names if self._variables]
-        return {name: [own[place] for own in rows] for place, name in enumerate(self._variables)}
+        return self._parts.values_of(names)
 
     def flag(self, *names: str) -> Bools:
         """Returns the rows that have any of these, in so far as the table has them."""
@@ -106,7 +114,7 @@ class Rows:
         if wrong.any():
             row = int(np.argmax(wrong))
             keys = self.table.columns.intersection(["state", "action"])
-            names = {key: list(self._numberings[key].names)[self.table[key].iloc[row]] for key in keys}
+            names = {key: [*self._numberings[key].names, ""][self.table[key].iloc[row]] for key in keys}
             raise self._error(self.table.index[row], names, problem)
 
     def refuse_misspelt_terminals(self, marked: Bools, named: list[str]) -> None:
@@ -132,48 +140,37 @@ class Rows:
         if ("idoutcome" in header.columns) != (idoutcome is not None):
             found = "has no such column" if idoutcome else "holds several models; choose one with this key"
             raise InputError(f"idoutcome: {self.sheet.name} {found}")
-        with self.sheet.open() as file:
-            for text in pd.read_csv(
-                file,
-                sep=header.separator,
-                names=[*header.columns, "#extra"],
-                skiprows=header.line,
-                index_col=False,
-                dtype=object,
-                na_filter=False,
-                skipinitialspace=True,
-                skip_blank_lines=False,
-                chunksize=_CHUNK,
-            ):
-                text.index += header.line + 1
-                self._require(text, text["#extra"] == "", "the row has more fields than the header (a decimal comma?)")
-                for column, problem in header.unknown.items():
-                    if (text[column].str.strip() != "").any():
-                        raise InputError(f"{self.sheet.name}, line {max(header.line, 1)}: {problem}")
-                for column in ("state", "next_state") if self._variables else ():
-                    text[column] = self._joined(text, column)
-                unnamed = text[text["state"] == ""]
-                meant = [name for name in text if name[0] != "#" and name not in _FLAGS]
-                text = text.drop(unnamed.index[(unnamed[meant] == "").all(axis=1)])
-                yield text if idoutcome is None else text[text["idoutcome"].str.strip() == idoutcome]
+        for text in self.sheet.chunks(header.line, header.separator, header.columns, self._may_be_floats()):
+            self._require(text, is_empty(text[EXTRA]), "the row has more fields than the header (a decimal comma?)")
+            for column, problem in header.unknown.items():
+                if (text[column].str.strip() != "").any():
+                    raise InputError(f"{self.sheet.name}, line {max(header.line, 1)}: {problem}")
+            blank = np.arange(len(text))
+            for column in (name for name in text if name[0] != "#" and name not in _FLAGS):
+                blank = blank[is_empty(text[column].iloc[blank])]
+            text = text.drop(text.index[blank]) if len(blank) else text
+            yield text if idoutcome is None else text[text["idoutcome"].str.strip() == idoutcome]
 
-    def _joined(self, text: pd.DataFrame, column: str) -> np.ndarray:
-        """Takes a state's columns out of the rows, and returns its names. Each spelling is read once."""
-        parts = [text.pop(column + PART + name) for name in self._variables]
-        kind: Ints = np.zeros(len(text), np.int32)
-        for part in parts:
-            kind = renumber(kind * np.int64(len(text)) + pd.factorize(part)[0])
-        first = np.unique(kind, return_index=True)[1]
-        names = np.full(len(first), "", object)
-        for number, row in enumerate(zip(text.index[first], *(part.to_numpy()[first] for part in parts), strict=True)):
-            with blaming(f"{self.sheet.name}, line {row[0]}"):
-                values = [*map(value_of, row[1:])]
-                if 0 < values.count(None) < len(values):
-                    raise InputError(f"the {self._variables[values.index(None)]} of {column} is empty")
-            if None not in values:
-                names[number] = name_of(values)
-                self._values[names[number]] = values
-        return names[kind]
+    def _may_be_floats(self) -> set[str]:
+        return {*_NUMBERS}
+
+    def _may_lack(self, column: str) -> bool:
+        return False
+
+    def _part(self, text: pd.DataFrame, column: str, variable: str) -> np.ndarray:
+        return self._parts.coded(variable, text[column], self.sheet.name)
+
+    def _join_states(self) -> None:
+        """Puts the columns state and next_state in place of their parts."""
+        keys = [key for key in ("state", "next_state") if key + PART + self._variables[0] in self.table]
+        codes = [np.concatenate([self.table.pop(key + PART + name) for key in keys]) for name in self._variables]
+        is_missing = np.reshape([own < 0 for own in codes], (len(codes), len(keys), -1))
+        for key, missing in zip(keys, is_missing.swapaxes(0, 1), strict=True):
+            for name, own in zip(self._variables, missing, strict=True):
+                self.refuse(own & ~missing.all(axis=0), f"the {name} of {key} is empty")
+            self.refuse(missing[0] & ~(self.flag(*self.unnamed) & (key == "next_state")), f"{key} is empty")
+        for key, own in zip(keys, np.split(self._parts.joined(codes, self.states.names), len(keys)), strict=True):
+            self.table[key] = own
 
     def _convert(self, text: pd.DataFrame) -> pd.DataFrame:
         table = pd.DataFrame(index=text.index)
@@ -187,11 +184,13 @@ class Rows:
             if column in text:
                 table[column] = numbering.of(text[column])
                 excused = table.filter(self.unnamed).any(axis=1) if column == "next_state" else False
-                self._require(text, (table[column] >= 0) | excused, f"{column} is empty")
+                self._require(text, (table[column] >= 0) | excused | self._may_lack(column), f"{column} is empty")
                 errors = [numbering.names[cell] for cell in ERROR_CELLS if cell in numbering.names]
                 self._require(text, ~table[column].isin(errors), f"{column} holds a spreadsheet's error")
-        for column in text.columns.intersection(["probability", "start", *_SIGNED]):
+        for column in text.columns.intersection(_NUMBERS):
             table[column] = self._numbers(text, column)
+        for column in (column for column in text if PART in column and not column.startswith(SUCCESSOR)):
+            table[column] = self._part(text, column, column.partition(PART)[2])
         if "cost" in table:
             table["reward"] = 0 - table.pop("cost")
         parts = [
@@ -209,21 +208,21 @@ class Rows:
 
     def _numbers(self, text: pd.DataFrame, column: str) -> Floats:
         words = text[column].to_numpy()
-        if self.header.separator == ";" or self._decimal_marks or "," in "".join(words):
+        if words.dtype == object and (self.header.separator == ";" or self._decimal_marks or "," in "".join(words)):
             self._note_marks(text, column)
         try:
             values = words.astype(float)
         except ValueError:
             values = np.array([_spelled_number(word, column) for word in words])
-        what = f"the probability {column}" if column.startswith(SUCCESSOR) else column
+        what = f"the probability {column}" if column.startswith(SUCCESSOR) else " of ".join(column.split(PART, 1)[::-1])
         self._require(text, np.isfinite(values), f"{what} is not a plain, finite number")
-        self._require(text, (values >= 0) | (column in _SIGNED), f"{what} is negative")
+        self._require(text, (values >= 0) | _is_signed(column), f"{what} is negative")
         return values
 
     def _note_marks(self, text: pd.DataFrame, column: str) -> None:
         codes, unique = pd.factorize(text[column])
         words = pd.Series(unique, dtype=object)
-        grouped = words.str.strip().str.fullmatch(_GROUPED).to_numpy(bool) & (column in _SIGNED)
+        grouped = words.str.strip().str.fullmatch(_GROUPED).to_numpy(bool) & _is_signed(column)
         for mark in ".,":
             marked = words.str.contains(mark, regex=False).to_numpy(bool)
             if (marked & ~grouped).any():
@@ -243,11 +242,16 @@ class Rows:
         return InputError(f"{self.sheet.name}, line {line}{names}: {problem}")
 
 
+def _is_signed(column: str) -> bool:
+    """The others are chances or weights."""
+    return column in _SIGNED or column.startswith(("state" + PART, "next_state" + PART))
+
+
 def _spelled_number(word: str, column: str) -> float:
     """Returns a number as spreadsheets and people write it, or NaN."""
     word = word.strip().replace(",", ".").replace("\N{MINUS SIGN}", "-")
     try:
-        if column in _SIGNED:
+        if _is_signed(column):
             return float(word)
         if word.endswith("%"):
             return float(word[:-1]) / 100

@@ -16,26 +16,31 @@ from qrl.formats import episodes
 from qrl.formats.episodes import UNKNOWN, Steps
 from qrl.formats.header import Vocabulary, find_header
 from qrl.formats.listing import Listing, ReadOptions
-from qrl.formats.rows import Rows, parsing
+from qrl.formats.log_rows import LogRows
+from qrl.formats.ordering import ordered_steps
+from qrl.formats.rows import parsing
 from qrl.formats.sheets import Sheet
 
-_STEPS = Vocabulary(("state", "action", "reward", "next_state"), ("terminal", "truncated", "episode", "step"))
+_STEPS = Vocabulary(
+    ("state", "action", "reward"), ("next_state", "terminal", "truncated", "episode", "step", "stream", "propensity")
+)
+_FEWEST_WEIGHTED = 20  # episodes, for an estimate from propensities
 _UNNAMED_END, _NOT_LOGGED = "(end)", "(not logged)"
 
 
 def read_log(sheet: Sheet, options: ReadOptions) -> Listing:
     with parsing(sheet):
         header = find_header(sheet, _STEPS, options.columns, options.ignore)
-        rows = Rows(sheet, header, unnamed=("terminal", "truncated"))
-    if "episode" in rows.table:
-        rows.table = rows.table.sort_values([key for key in ("episode", "step") if key in rows.table], kind="stable")
-    rows.refuse_misspelt_starts(options.named)
-    marks_terminations, remarks = "terminal" in rows.table, list[str]()
+        rows = LogRows(sheet, header, options.bins)
+    remarks = list[str]()
+    steps, marks_terminations = ordered_steps(rows, remarks), "terminal" in rows.table or rows.implies_next
+    if not rows.implies_next:
+        rows.refuse_misspelt_starts(options.named)
     if not marks_terminations:
         rows.refuse_misspelt_terminals(rows.flag("truncated"), options.named)
         remarks.append("The log marks no terminations, so each state that it never leaves is terminal.")
 
-    steps = _steps(rows, remarks)
+    steps = _as_meant(steps, rows, remarks)
     successor = episodes.imputed_successors(steps)
     for name, marked in ((_UNNAMED_END, steps.ends), (_NOT_LOGGED, ~steps.ends)):
         if (unnamed := (successor == UNKNOWN) & marked).any():
@@ -56,17 +61,19 @@ def read_log(sheet: Sheet, options: ReadOptions) -> Listing:
     start = np.bincount(state[steps.first], minlength=len(names)).astype(float)
     listing = Listing(outcomes, names, action_names, start, discount=header.discount, remarks=remarks)
     listing = replace(listing, variables=rows.variables(names), in_costs=rows.in_costs)
-    return replace(listing, unlogged=unlogged, episodes=int(steps.first.sum()))
+    listing = replace(listing, unlogged=unlogged, episodes=int(steps.first.sum()), edges=rows.edges)
+    if steps.propensity is None:
+        return listing
+    if listing.episodes < _FEWEST_WEIGHTED:
+        remarks.append(f"The propensities are not used, as an estimate from them needs {_FEWEST_WEIGHTED} episodes.")
+        return listing
+    return replace(listing, propensities=(steps.first.cumsum(), steps.propensity))
 
 
-def _steps(rows: Rows, remarks: list[str]) -> Steps:
+def _as_meant(steps: Steps, rows: LogRows, remarks: list[str]) -> Steps:
     table = rows.table
-    state, action, reward, successor = (table[name].to_numpy() for name in _STEPS.required)
-    episode, step = (table[name].to_numpy() if name in table else None for name in ("episode", "step"))
-    ends, cut = rows.flag("terminal"), rows.flag("truncated")
-    steps = Steps(table.index.to_numpy(), state, action, reward, successor, ends, cut, episode, step)
     try:
-        steps = episodes.without_resets(steps, remarks)
+        steps = steps if rows.implies_next else episodes.without_resets(steps, remarks)
         steps = episodes.with_time_limits(steps, "truncated" in table, remarks)
     except InputError as error:
         raise InputError(f"{rows.sheet.name}, {error}") from None

@@ -72,12 +72,14 @@ def _sweep_differences(mdp: MDP, tolerance: float) -> Sweeps:
     sweeper = Sweeper(arrange(mdp, np.arange(mdp.states), solve_loops=False))
     later = mdp.discount / (1 - mdp.discount)
     values, improved = np.zeros(mdp.states), np.empty(mdp.states)
+    # The rounding of a pair's sum grows with its outcomes, of which a log has thousands.
+    precision = PRECISION * max(np.diff(mdp.graph.first_outcome).max() ** 0.5 / 4, 1)
     for done in range(1, _MAX_ROUNDS + 1):
         sweeper.improve(values, improved)
         change = improved - values
         low, high = change.min(), change.max()
         values = improved + later * (high + low) / 2
-        if later * (high - low) / 2 <= tolerance or high - low <= PRECISION * np.abs(values).max():
+        if later * (high - low) / 2 <= tolerance or high - low <= precision * np.abs(values).max():
             return Sweeps(values, later * (high - low) / 2, done)
         sweeper.follow(values, improved)
     return Sweeps(values, np.inf, _MAX_ROUNDS)

@@ -27,6 +27,7 @@ class Assessment:
     untried: list[Untried] = field(default_factory=list)  # the likeliest first
     untried_states: int = 0  # of which those are the first
     chosen: dict[str, Any] = field(default_factory=dict)  # the settings in which the best candidate differs from others
+    doubly_robust: list[float] | None = None  # on a log with propensities: the value, and the ends of its interval
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from qrl.analysis.advice import behaviour_of
+from qrl.analysis.doubly_robust import doubly_robust
 from qrl.analysis.off_policy import Sample
 from qrl.analysis.statistics import mean_interval
-from qrl.core.arrays import totals
 from qrl.core.mdp import MDP
 from qrl.environments.base import Environment
 from qrl.environments.gym import Gymnasium
@@ -35,21 +35,13 @@ def assess_on_table(policy: Any, mdp: MDP, environment: Environment) -> Assessme
 
 def assess_on_log(given: OnTable, mdp: MDP) -> Assessment:
     assert mdp.logged is not None
-    graph, sample, states = mdp.graph, Sample(mdp, mdp.logged.counts), np.array([*given.untried], int)
-    rest, behaviour = np.zeros(mdp.states), behaviour_of(mdp)
-    rest[states] = 1 - totals(graph.state_of_pair, given.probabilities, mdp.states)[states]
-    filled = sample.appraise(given.probabilities + rest[graph.state_of_pair] * behaviour)
+    sample = Sample(mdp, mdp.logged.counts)
+    filled, flow, below, above = sample.leaving(given.probabilities, behaviour_of(mdp))
     value, low, high = map(float, sample.estimate(filled))
-    leaving = sample.evaluator.occupancy(given.probabilities) * rest
-    if not leaving.any():
-        return Assessment(value, low, high, filled.policy)
-
-    worth = sample.worth(filled.values)
-    assumed = totals(graph.state_of_pair, behaviour * sample.mdp.expected(worth), mdp.states)[leaving > 0]
-    below, above = (leaving[leaving > 0] @ (extreme - assumed) for extreme in (worth.min(), worth.max()))
-    likeliest = np.argsort(-leaving, kind="stable")[: min(_MOST_UNTRIED, len(assumed))].tolist()
-    untried = [Untried(state, given.untried[state], leaving[state] / leaving.sum()) for state in likeliest]
-    return Assessment(value, float(low + below), float(high + above), filled.policy, None, untried, len(assumed))
+    likeliest = np.argsort(-flow, kind="stable")[: min(_MOST_UNTRIED, count := int((flow > 0).sum()))].tolist()
+    untried = [Untried(state, given.untried[state], flow[state] / flow.sum()) for state in likeliest]
+    weighted = None if count else doubly_robust(mdp, filled.policy, sample)
+    return Assessment(value, low + below, high + above, filled.policy, None, untried, count, doubly_robust=weighted)
 
 
 def assess_live(policy: Any, environment: Gymnasium, seed: int = 0) -> Assessment:

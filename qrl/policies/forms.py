@@ -64,7 +64,10 @@ def _choices(policy: Any, mdp: MDP, environment: Environment, everywhere: bool) 
     if policy is None:
         return Choices(np.ones(mdp.graph.pairs), {})
     if isinstance(policy, DecisionTree):
-        return Choices(policy.probabilities(mdp), {})
+        weights = policy.probabilities(mdp)
+        untried = np.flatnonzero(~mdp.graph.terminal & ~mdp.graph.any_pair(weights > 0)).tolist()  # on a log
+        leaves, leaf = policy.leaves, policy.route(mdp.variables, mdp.texts, mdp.states)
+        return Choices(weights, {state: {leaves[leaf[state]].choices[0]: 1.0} for state in untried})
     return asked(policy, mdp, environment, everywhere) if is_asked(policy) else looked_up(policy, mdp, environment)
 
 

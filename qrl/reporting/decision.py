@@ -12,6 +12,7 @@ from qrl.reporting.units import Units
 from qrl.simulation.returns import WINDOW
 from qrl.study.results import TaskResults
 from qrl.trees.growing import DEFAULT_DEPTH, Grown, Valued
+from qrl.trees.tree import AS_BEFORE, Leaf
 
 _MOST_NAMED = 5
 
@@ -27,7 +28,14 @@ def decision(task: TaskResults) -> str:
         return " ".join(_live(each, task.live.target, units) for each in ranked)
     if (advice := task.table.solution.advice) is not None:
         void = "A hidden cause of the logged choices, which the state leaves out, would void this advice."
-        return " ".join([_advice(task, advice, units), *(_logged(each, units) for each in ranked), void])
+        return " ".join(
+            [
+                _advice(task, advice, units),
+                *_weighted(task, advice, units),
+                *(_logged(each, units) for each in ranked),
+                void,
+            ]
+        )
     return _beside_the_optimum(task, ranked, units) if task.references else ""
 
 
@@ -39,13 +47,20 @@ def worth(found: Assessment | Advice | Valued, units: Units) -> str:
 
 def about_tree(grown: Grown, scale: ScoreScale, mdp: MDP | None) -> str:
     """Says what the tree is worth, and no more of other trees than is known. A live task has no model."""
-    rule, units = grown.trees[-1], Units.of(mdp)
+    rule, units = grown.result, Units.of(mdp)
     leaves = len(rule.tree.leaves)
     text = f"This rule, with {leaves} {'leaf' if leaves == 1 else 'leaves'}, {worth(rule, units)}"
     if mdp is None:
         verdict = f", which {_against(rule, scale.optimal)}" if scale.has_scores else ""
         source = f"Fitting it to what {grown.teacher} learned, and scoring it on fresh episodes"
         return f"{text}{verdict}. {source}, took {count(grown.steps)} steps of the simulator."
+    if mdp.logged is not None:
+        if rule.tree.root == Leaf([AS_BEFORE]):
+            return f"The log supports no simple rule, so this one keeps the logged behaviour. It {worth(rule, units)}."
+        kept = (
+            " Where it says “as before”, keep to the logged behaviour." if Leaf([AS_BEFORE]) in rule.tree.leaves else ""
+        )
+        return f"{text}, by the half of the log that did not make it. It clearly beats the logged behaviour.{kept}"
     text += " in the estimated model" if mdp.estimated else ""
     if grown.is_optimal:
         return f"{text}. That is the optimum, so no policy does better."
@@ -91,8 +106,22 @@ def _advice(task: TaskResults, advice: Advice, units: Units) -> str:
     return f"The log supports no change, so the advice is to keep the logged behaviour. It {worth(advice, units)}."
 
 
+def _weighted(task: TaskResults, advice: Advice, units: Units) -> list[str]:
+    if task.mdp.logged is None or task.mdp.logged.trajectories is None:
+        return []
+    if advice.doubly_robust is None:
+        return ["The propensities are not used, as they only tell of a finite return from the log's own starts."]
+    found = _as_assessment(advice.doubly_robust)
+    text = f"By the doubly robust estimate, which uses the log's propensities, it {worth(found, units)}."
+    if found.high < advice.low or found.low > advice.high:
+        text += " The two disagree, so the state hides something that matters. Trust the second, and try finer bins."
+    return [text]
+
+
 def _logged(policy: AssessedPolicy, units: Units) -> str:
     text, untried = f"The policy {policy.name} {worth(policy.assessment, units)}", policy.assessment.untried_states
+    if (weighted := policy.assessment.doubly_robust) is not None:
+        text += f", and by the doubly robust estimate it {worth(_as_assessment(weighted), units)}"
     return f"{text}; in {counted(untried, 'state')} it does what the log never tried." if untried else f"{text}."
 
 
@@ -104,3 +133,8 @@ def _live(policy: AssessedPolicy, target: float | None, units: Units) -> str:
 def _against(found: Assessment | Valued, target: float) -> str:
     verdict = "reaches" if found.low >= target else "misses" if found.high < target else "cannot be told from"
     return f"{verdict} the target of {number(target, 6)}"
+
+
+def _as_assessment(estimate: list[float]) -> Assessment:
+    value, low, high = estimate
+    return Assessment(value, low, high)

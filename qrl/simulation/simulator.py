@@ -19,6 +19,7 @@ _OUTCOME = np.dtype([("up_to", np.uint32), ("successor", np.uint32), ("reward", 
 _STATE, _ENDS, _WINS, _REDRAWS, _DANGER = 2**28 - 1, 2**28, 2**29, 2**30, 2**31
 _COUNTERS = ("steps", "truncate_at", "episode_limit", "dangers", "wins")
 _STATUS = np.dtype([("state", np.uint32), *((name, np.int64) for name in _COUNTERS)], align=True)
+_MOST_SCANNED = 32  # outcomes, one by one
 MOST_VISITS = 2**32 - 1  # between two calls of `take_visits`
 
 
@@ -84,8 +85,8 @@ def step(simulator: Simulator, pair: int) -> tuple[float, int, bool, bool]:
     # The first two tests take no branch, as a slip would mispredict it.
     past_first = draw > outcomes[index].up_to
     index = unsigned(index + past_first + (past_first & (draw > outcomes[unsigned(index + 1)].up_to)))
-    while draw > outcomes[index].up_to:
-        index = unsigned(index + 1)
+    if draw > outcomes[index].up_to:
+        index = unsigned(_later_outcome(simulator, pair, index, draw))
     word, reward = outcomes[index].successor, outcomes[index].reward
     simulator.pairs[pair].visits += 1
     status.steps += 1
@@ -98,6 +99,19 @@ def step(simulator: Simulator, pair: int) -> tuple[float, int, bool, bool]:
     status.wins += word & _WINS != 0
     terminated = word & _ENDS != 0
     return reward, status.state, terminated, not terminated and status.steps >= status.truncate_at
+
+
+@inline
+def _later_outcome(simulator: Simulator, pair: int, index: int, draw: int) -> int:
+    """A pair of a log has an outcome for each reward seen, so many are bisected."""
+    pairs, outcomes, low = simulator.pairs, simulator.outcomes, np.int64(index)
+    high = np.int64(pairs[pair + 1].first_outcome if pair + 1 < len(pairs) else len(outcomes) - 1)
+    while high - low > _MOST_SCANNED:
+        middle = (low + high) // 2
+        low, high = (middle, high) if draw > outcomes[middle].up_to else (low, middle)
+    while draw > outcomes[low].up_to:
+        low += 1
+    return int(low)
 
 
 @inline

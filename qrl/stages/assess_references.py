@@ -13,7 +13,9 @@ def assess_references(model: MDP, discount: float | None, solution: Solution) ->
         value, policy = solution.scale.optimal, solution.optimum(mdp).probabilities
         return [AssessedPolicy(OPTIMAL, "", with_returns(Assessment(value, value, value, policy), mdp))]
     found = {
-        RECOMMENDED: Assessment(advice.value, advice.low, advice.high, advice.policy),
+        RECOMMENDED: Assessment(
+            advice.value, advice.low, advice.high, advice.policy, doubly_robust=advice.doubly_robust
+        ),
         LOGGED: assess_on_log(OnTable(advice.behaviour, {}), mdp),
     }
     return [AssessedPolicy(name, "", with_returns(own, mdp)) for name, own in found.items()]

@@ -49,7 +49,7 @@ class TaskResults:
     @property
     def rule(self) -> Valued | None:
         """The tree that the search ended with."""
-        return self.tree.trees[-1] if self.tree and self.tree.trees else None
+        return self.tree.result if self.tree and self.tree.trees else None
 
     @property
     def compared(self) -> list[AssessedPolicy]:

@@ -13,7 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 from qrl.core.errors import InputError
 from qrl.core.storage import atomically
 from qrl.core.words import listed
-from qrl.trees.tree import DecisionTree, Leaf, Node, Split, walk
+from qrl.trees.tree import AS_BEFORE, DecisionTree, Leaf, Node, Split, walk
 
 TREE_FORMAT = 1
 _INDENT = "    "
@@ -32,7 +32,7 @@ def policy(x, legal=None):
 def _first(choices, legal):
     offered = None if legal is None else [str(each.tolist() if hasattr(each, "tolist") else each) for each in legal]
     for action in choices + ACTIONS:
-        if offered is None or str(action) in offered:
+        if offered is None or str(action) in offered{always}:
             return action
     raise ValueError("none of the policy's actions is legal")
 '''
@@ -49,7 +49,7 @@ _C = """/* A policy as a decision tree, written by qrl.
 static int first(const int *choices, int count, const int *legal) {{
     for (int place = 0; place < count + {count}; place++) {{
         int action = place < count ? choices[place] : place - count;
-        if (!legal || legal[action]) return action;
+        if (!legal || legal[action]{always}) return action;
     }}
     return -1;
 }}
@@ -86,7 +86,8 @@ def as_python(tree: DecisionTree) -> str:
         return f"return _first({[actions[name] for name in leaf.choices]!r}, legal)"
 
     body = "\n".join(_INDENT + line for line in _lines(tree.root, test, answer, ("if {}:", "elif {}:", "else:", "")))
-    return _PYTHON.format(variables=tree.variables, actions=[*actions.values()], body=body)
+    always = f" or action == {AS_BEFORE!r}" if AS_BEFORE in tree.actions else ""
+    return _PYTHON.format(always=always, variables=tree.variables, actions=[*actions.values()], body=body)
 
 
 def as_c(tree: DecisionTree) -> str:
@@ -110,7 +111,10 @@ def as_c(tree: DecisionTree) -> str:
     if tree.values is not None:
         rows = [", ".join(map(repr, np.ravel(value).tolist())) for value in tree.values]
         tables.append(f"const double VALUES[][{np.size(tree.values[0])}] = {{{{{'}, {'.join(rows)}}}}};")
-    return _C.format(tables="\n".join(tables), count=len(actions), body="\n".join(_INDENT + line for line in lines))
+    always = f" || action == {actions[AS_BEFORE]}" if AS_BEFORE in actions else ""
+    return _C.format(
+        always=always, tables="\n".join(tables), count=len(actions), body="\n".join(_INDENT + line for line in lines)
+    )
 
 
 def as_json(tree: DecisionTree) -> str:

@@ -9,7 +9,7 @@ from qrl.analysis.scoring import SOLVED, ScoreScale
 from qrl.analysis.statistics import mean_interval
 from qrl.core.arrays import Floats
 from qrl.core.errors import InputError
-from qrl.core.mdp import MDP
+from qrl.core.mdp import MAX_OUTCOMES, MDP
 from qrl.core.settings import TreeSettings
 from qrl.environments.live import LiveSimulator, keeping_global_generators
 from qrl.planning.long_run import evaluation_of
@@ -18,6 +18,7 @@ from qrl.runs.evaluators import SCORING_SEEDS, play
 from qrl.simulation.rng import Stream, generator
 from qrl.trees.annealing import Search
 from qrl.trees.live import LiveObjective, Recorded, Visits
+from qrl.trees.on_log import advised_tree
 from qrl.trees.on_table import TableObjective
 from qrl.trees.tree import DecisionTree, LiveTree
 
@@ -45,6 +46,10 @@ class Grown:
     teacher: str = ""  # the learner that it came from, on a live task
     visited: Floats | None = None  # there, some of its states, indexed [state, variable]
 
+    @property
+    def result(self) -> Valued:
+        return self.trees[-1]
+
 
 def obstacle(mdp: MDP) -> str:
     """Says why a task can have no tree, if it cannot."""
@@ -54,8 +59,8 @@ def obstacle(mdp: MDP) -> str:
             "column state and one for each variable; or columns: {state: [x, y], next_state: [next_x, next_y]}. "
             "In Python rules, make every state a number, or a named tuple with the same fields"
         )
-    if mdp.logged is not None:
-        return "a tree fitted to a log would pick the actions that were lucky; see its recommended policy"
+    if mdp.logged is not None and (choices := mdp.states * len(mdp.action_names)) > MAX_OUTCOMES:
+        return f"the log's states times its actions are {choices:,}; the limit is {MAX_OUTCOMES:,}"
     if len(mdp.action_names) > MAX_TREE_ACTIONS:
         return f"the task has {len(mdp.action_names):,} actions; the limit is {MAX_TREE_ACTIONS:,}"
     return ""
@@ -65,6 +70,10 @@ def grow_on_table(optimum: Optimum, scale: ScoreScale, settings: TreeSettings) -
     mdp, size = optimum.mdp, scale.size or abs(scale.optimal) or 1.0
     if reason := obstacle(mdp):
         raise InputError(f"tree: {reason}")
+    if mdp.logged is not None:
+        if settings.evaluations is not None or settings.seed:
+            raise InputError("tree: on a log it does not search, so evaluations and seed have no effect; remove them")
+        return Grown([Valued(*advised_tree(mdp, _depth(settings)))], settings.depth)
     evaluation, trees = evaluation_of(mdp), list[Valued]()
     objective = TableObjective(
         optimum, evaluation, size, settings.evaluations, effort=0.4 if settings.depth is None else 1

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from pydantic import ConfigDict
 
+from qrl.analysis.advice import behaviour_of
 from qrl.core.arrays import Bools, Floats, Ints
 from qrl.core.errors import InputError
 from qrl.core.mdp import MDP
@@ -14,6 +15,7 @@ from qrl.core.policy import Policy
 from qrl.core.words import listed
 from qrl.environments.live import LiveTask
 
+AS_BEFORE = "(as before)"  # the first action of a tree from a log: to choose as the log did
 _NO_OTHER_KEYS = ConfigDict(extra="forbid")  # in a file
 
 
@@ -81,9 +83,22 @@ class DecisionTree:
 
     def probabilities(self, mdp: MDP) -> Floats:
         """Variables and actions are matched by name, so the task need not be the tree's own."""
+        if mdp.logged is not None:
+            return self._on_log(mdp)
         graph, leaf = mdp.graph, self.route(mdp.variables, mdp.texts, mdp.states)
         rank = np.argsort([self.preferences(each, [*mdp.action_names]) for each in self.leaves], axis=1)
         return graph.greedy(-rank[leaf[graph.state_of_pair], graph.action].astype(float)).astype(float)
+
+    def _on_log(self, mdp: MDP) -> Floats:
+        """A state gets no probability if the log tried none of its leaf's choices there."""
+        graph, leaves, behaviour = mdp.graph, self.leaves, behaviour_of(mdp)
+        leaf, number = self.route(mdp.variables, mdp.texts, mdp.states)[graph.state_of_pair], len(self.actions)
+        ranks = [
+            [own.choices.index(name) if name in own.choices else number for name in mdp.action_names] for own in leaves
+        ]
+        rank = np.array(ranks, float)[leaf, graph.action]
+        is_kept = np.array([own.choices[0] == AS_BEFORE for own in leaves])[leaf] | (mdp.tries == 0)
+        return np.where(is_kept, behaviour, graph.greedy(-rank) & (rank < number))
 
     def preferences(self, leaf: Leaf, actions: list[str]) -> list[int]:
         """Returns the numbers of all of a task's actions, the most wanted first."""

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import qrl
-from qrl.analysis.advice import halves
+from qrl.analysis.advice import Halves
 from qrl.planning.end_components import first_best
 from qrl.planning.evaluation import PolicyEvaluation
 from tests.logs import chain, draw_log, nearly, trial
@@ -69,7 +69,8 @@ def test_with_a_horizon_the_halves_share_no_step_and_the_interval_allows_for_reu
     rewards = np.random.default_rng(0).normal(size=400)
     steps = pd.DataFrame({"s": 0, "a": 0, "r": rewards, "sp": 0, "done": 0})
     task = qrl.environment(kind="log", data=steps, discount=1, horizon=9)
-    assert np.array_equal(sum(halves(task)), task.logged.counts)
+    halves = Halves(task)
+    assert np.array_equal(halves.planning.tries + halves.testing.tries, task.tries)
     advice = qrl.recommend(task)
     assert advice.high - advice.value == pytest.approx(9 * 1.96 * rewards.std() / 20, rel=0.15)
 

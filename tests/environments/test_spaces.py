@@ -116,7 +116,7 @@ def test_a_learner_with_its_own_loop_is_scored_at_each_checkpoint_and_stopped():
 
 def test_a_learner_with_its_own_loop_is_told_the_actions_numbers_and_cannot_outlast_the_budget():
     class Stubborn(Search):
-        def __init__(self, task):
+        def __init__(self, task, rng):
             super().__init__()
             assert task.points[[0, -1], 0].tolist() == [-1, 2]
 

@@ -116,12 +116,10 @@ def test_numbers_as_numpy_saves_them(tmp_path):
 @pytest.mark.parametrize(
     ("header", "hint"),
     [
-        (
-            "observations,actions,rewards,terminals",
-            "state: 'observations', action: 'actions', reward: 'rewards', next_state: ...}",
-        ),
-        ("row_x,row_y,action,reward,next_x,next_y", "{state: ..., next_state: ...}"),
-        ('{"state":0,"action":1,"reward":2,"next_state":3}', "qrl reads a table as CSV"),
+        ("where,action,reward,then,new_state", "{state: ..., next_state: 'new_state'}"),
+        ("row_x,row_y,action,reward,next_x,next_y", "{state: ...}"),
+        ("x,y,action,reward,next_x,next_y", "{state: ['x', 'y']}"),
+        ('{"state":0,"action":1,"reward":2,"next_state":3}', "qrl reads rows as CSV"),
     ],
 )
 def test_a_mapping_is_suggested_only_where_the_names_support_it(write, header, hint):

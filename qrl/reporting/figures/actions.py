@@ -11,6 +11,7 @@ from matplotlib.patches import Patch
 
 from qrl.core.arrays import Floats, Ints
 from qrl.reporting.figures.style import distinct_colours
+from qrl.trees.tree import AS_BEFORE
 
 _QUANTITY = re.compile(r"(\D*?)(-?\d+(?:\.\d+)?)(\D*)")
 _FEWEST_LEVELS = 5
@@ -22,7 +23,9 @@ class ActionColours:
 
     def __init__(self, names: Sequence[str]) -> None:
         self.names, self.levels = names, quantities(names)
-        if self.levels is None:
+        if names[0] == AS_BEFORE and names[1:]:
+            self.colours: Floats = np.vstack([to_rgba_array("0.6"), ActionColours(names[1:]).colours])
+        elif self.levels is None:
             self.colours = to_rgba_array(distinct_colours(len(names)))
         else:
             self.colours = colormaps["plasma_r"](self.levels.argsort().argsort() / (len(names) - 1))

@@ -8,7 +8,7 @@ import numpy as np
 
 from qrl.environments.live import LiveTask
 from qrl.environments.pursuit import pursuit_of
-from qrl.reporting.figures import hunt, learning, live_tasks, merging, policies, pursuit, tasks, trees
+from qrl.reporting.figures import hunt, learning, live_tasks, logs, merging, policies, pursuit, tasks, trees
 from qrl.reporting.figures.canvas.choice import can_be_drawn, canvas_of, is_one_map, mosaic_of
 from qrl.reporting.figures.figure import ReportFigure, save_figures
 from qrl.reporting.figures.style import Palette
@@ -48,6 +48,9 @@ def task_plotters(task: TaskResults) -> Plotters:
             else tasks.values(task, canvas(every_state=True))
         ),
     }
+    if (advice := task.table.solution.advice) is not None:
+        plotters["evidence"] = partial(logs.evidence, task.mdp, advice)
+        plotters["evidence_map"] = lambda: logs.evidence_map(task.mdp, advice, canvas(every_state=True))
     if rules is not None and rules.predators == 2:
         plotters["values_around_prey"] = partial(pursuit.values_around_prey, task, rules)
     return plotters
@@ -106,6 +109,7 @@ def _uninformative(task: TaskResults) -> set[str]:
         "modify": drawn and (structure.subgoal | structure.bad).any(),
         "values": drawn or (tasks.is_along_one_variable(mdp) and _is_orderly(task)),
         "losses": drawn,
+        "evidence_map": one_map,
         "policies": one_map,
         "groups": one_map and any((np.bincount(own) > 1).sum() > 1 for own in merging.learned_groups(task).values()),
         "merged_graph": one_map,

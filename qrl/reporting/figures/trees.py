@@ -31,14 +31,16 @@ class Visited:
     """The states that a tree meets, each with its share of the time."""
 
     def __init__(self, task: TaskResults, grown: Grown) -> None:
-        tree = self.tree = grown.trees[-1].tree
+        tree = self.tree = grown.result.tree
         if grown.visited is not None:
             self.variables, weights = (
                 dict(zip(tree.variables, grown.visited.T, strict=True)),
                 np.ones(len(grown.visited)),
             )
         else:
-            weights = evaluation_of(task.mdp).occupancy(tree.probabilities(task.mdp)) * ~task.mdp.graph.terminal
+            policy = tree.probabilities(task.mdp)
+            weights = evaluation_of(task.mdp).occupancy(policy) * task.mdp.graph.any_pair(policy > 0)
+            weights *= True if task.mdp.logged is None else ~task.mdp.logged.unlogged
             self.variables = task.mdp.variables
         self.shares = weights / (weights.sum() or 1)
         self.leaf = tree.route(self.variables, tree.texts, len(weights))
@@ -105,7 +107,7 @@ def regions(task: TaskResults, visited: Visited) -> ReportFigure | None:
     tree, title = visited.tree, "Where the rule does what"
     if not tree.depth:
         return None
-    if not task.live and mosaic_of(mdp := task.mdp) is not None and not mdp.horizon:
+    if not task.live and mosaic_of(mdp := task.mdp) is not None and not (mdp.horizon or mdp.logged):
         canvas, taken = canvas_of(mdp), tree.probabilities(mdp) > 0
         figure, (ax,) = canvas.panels([""])
         key = canvas.shade_actions(ax, np.flatnonzero(taken & mdp.graph.acting[mdp.graph.state_of_pair]))

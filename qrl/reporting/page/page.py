@@ -119,7 +119,7 @@ def _chapter(task: TaskResults, bundles: list[Path], attachments: Attachments, f
         "scoreboard": scoreboard(task),
         "tables": policy_tables(task),
         "on_task": on_task,
-        "on_policies": [named.pop(name) for name in ("risk", "losses") if name in named],
+        "on_policies": [named.pop(name) for name in ("evidence_map", "evidence", "risk", "losses") if name in named],
         "on_the_tree": task.tree and task.rule and about_tree(task.tree, task.scale, None if task.live else task.mdp),
         "tree": as_text(task.rule.tree) if task.rule else "",
         "on_tree": [named.pop(name) for name in _ON_TREE[: 1 if task.learners else None] if name in named],

@@ -19,7 +19,8 @@ final_score final_score_low final_score_high final_value steps bad_entries never
 tuned median_steps regret final_value_low final_value_high final_cost clusters"""
 _ENVIRONMENTS = """environment states discount optimal_value random_value error_bound optimal_steps subgoals bad_states
 optimum real_return scale solver iterations target shielded_value held_out_value behaviour_value
-held_out_value_low held_out_value_high criterion optimal_cost tree_leaves tree_value tree_score"""
+held_out_value_low held_out_value_high criterion optimal_cost tree_leaves tree_value tree_score
+doubly_robust_value doubly_robust_value_low doubly_robust_value_high"""
 _CURVES = "environment learner seed step value score mean_steps regret value_low value_high"
 _INTERVAL = 1.96  # standard errors
 
@@ -71,6 +72,7 @@ def _facts(task: TaskResults) -> dict[str, Any]:
         "behaviour_value": advice and advice.behaviour_value,
         "held_out_value_low": advice and advice.low,
         "held_out_value_high": advice and advice.high,
+        **(interval_columns("doubly_robust_value", advice.doubly_robust) if advice and advice.doubly_robust else {}),
     }
 
 
@@ -144,5 +146,5 @@ def timing(learners: Learners) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["environment", "learner", "cpu_seconds_to_solve", "cpu_seconds"])
 
 
-def interval_columns(name: str, estimate: Estimate) -> dict[str, Any]:
+def interval_columns(name: str, estimate: Estimate | list[float]) -> dict[str, Any]:
     return {name + suffix: np.asarray(part)[()] for suffix, part in zip(("", "_low", "_high"), estimate, strict=True)}

@@ -130,7 +130,7 @@ def _clocks(change: Floats, action: Ints) -> tuple[Bools, Bools]:
 
 def _robust_ridge(rows: Floats, targets: Floats, is_usual: Bools) -> tuple[Floats, Floats]:
     """Fits twice, the second time with little weight on the outliers of the first."""
-    error = ridge(rows, targets, is_usual * 1.0)[1]
+    error = ridge(rows, targets, is_usual.astype(float))[1]
     size = np.abs(error / (np.median(np.abs(error), axis=0) + 1e-4)).max(axis=1)
     return ridge(rows, targets, is_usual / np.maximum(size / (CONSTANTS.outlier * np.median(size) + 1e-9), 1) ** 2)
 
@@ -145,7 +145,7 @@ def _fit_rewards(steps: Transitions, basis: Basis, design: Design, rows: Floats)
     unit = good - poor or steps.reward.std()
     scaled = (steps.reward - good) / unit
     usual = scaled - ridge(rows[:, : len(shared)], scaled[:, None], np.ones(len(rows)))[1][:, 0]
-    weight = (1 / (1 + np.minimum(usual, 0) ** 2)).astype(float)
+    weight = np.asarray(1 / (1 + np.minimum(usual, 0) ** 2), float)
     weights, error = ridge(np.hstack([rows, moved * amplitude]), scaled[:, None], weight)
     own, progress = np.split(unit * weights, [rows.shape[1]])
     potential = np.pad(amplitude * progress[:, 0], (0, len(basis.amplitude) - len(shared))).astype(np.float32)
