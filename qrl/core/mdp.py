@@ -96,6 +96,7 @@ class MDP:
     source: dict[str, Any] = field(default_factory=dict)  # the settings that built it
     variables: dict[str, Floats] = field(default_factory=dict)  # named numbers that describe each state
     texts: dict[str, list[str]] = field(default_factory=dict)  # what a variable's numbers stand for, if it holds text
+    landmarks: dict[str, dict[str, float]] = field(default_factory=dict)  # named places, by some variables' values
     estimated: str = ""  # why the numbers are only estimates, if they are
     logged: Logged | None = None
     remarks: Sequence[str] = ()  # for the report, on how the task was read

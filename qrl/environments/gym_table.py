@@ -79,6 +79,10 @@ def _labels(simulator: Any, states: range, names: Names) -> dict[str, Any]:
         "names": [*map(str, states)],
         "action_names": names.of_actions(simulator),
         "layout": layout,
+        "landmarks": {
+            name: {renamed["row"]: row, renamed["column"]: column}
+            for name, (row, column) in zip(_TAXI_STOPS, simulator.locs if texts else [], strict=False)
+        },
         "variables": {renamed[name]: own for name, own in variables.items()},
         "texts": {renamed[name]: own for name, own in texts.items()},
     }

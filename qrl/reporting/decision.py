@@ -22,10 +22,9 @@ def units_of(task: TaskResults) -> Units:
 
 
 def decision(task: TaskResults) -> str:
-    """It is empty where the chapter only compares learners."""
     units, ranked = units_of(task), sorted(task.policies, key=lambda each: -each.assessment.value)[:_MOST_NAMED]
     if task.live:
-        return " ".join(_live(each, task.live.target, units) for each in ranked)
+        return " ".join([*(_live(each, task.live.target, units) for each in ranked), *_learned(task, units)])
     if (advice := task.table.solution.advice) is not None:
         void = "A hidden cause of the logged choices, which the state leaves out, would void this advice."
         return " ".join(
@@ -36,7 +35,7 @@ def decision(task: TaskResults) -> str:
                 void,
             ]
         )
-    return _beside_the_optimum(task, ranked, units) if task.references else ""
+    return _beside_the_optimum(task, ranked, units)
 
 
 def worth(found: Assessment | Advice | Valued, units: Units) -> str:
@@ -48,8 +47,7 @@ def worth(found: Assessment | Advice | Valued, units: Units) -> str:
 def about_tree(grown: Grown, scale: ScoreScale, mdp: MDP | None) -> str:
     """Says what the tree is worth, and no more of other trees than is known. A live task has no model."""
     rule, units = grown.result, Units.of(mdp)
-    leaves = len(rule.tree.leaves)
-    text = f"This rule, with {leaves} {'leaf' if leaves == 1 else 'leaves'}, {worth(rule, units)}"
+    text = f"This rule, with {_leaves(rule)}, {worth(rule, units)}"
     if mdp is None:
         verdict = f", which {_against(rule, scale.optimal)}" if scale.has_scores else ""
         source = f"Fitting it to what {grown.teacher} learned, and scoring it on fresh episodes"
@@ -72,6 +70,29 @@ def about_tree(grown: Grown, scale: ScoreScale, mdp: MDP | None) -> str:
     return f"{text}{unsolved} This is the best found with at most {tests} in a row; a better one may exist."
 
 
+def rule_in_brief(task: TaskResults) -> str:
+    if task.tree is None or (rule := task.rule) is None:
+        return ""
+    if rule.tree.root == Leaf([AS_BEFORE]):
+        return "The log supports no simple rule."
+    subject = f"rule with {_leaves(rule)}"
+    if task.tree.is_optimal:
+        return f"A {subject} does as well."
+    if task.live or task.mdp.logged or task.scale.solved(np.array(rule.value)):
+        return f"A {subject} {worth(rule, units_of(task))}."
+    return f"No short rule was found that comes close: the best {subject} {worth(rule, units_of(task))}."
+
+
+def _leaves(rule: Valued) -> str:
+    return "1 leaf" if len(rule.tree.leaves) == 1 else f"{len(rule.tree.leaves)} leaves"
+
+
+def _learned(task: TaskResults, units: Units) -> list[str]:
+    best = sorted(task.learners, key=lambda learner: -learner.values[:, -1].mean())[:1]
+    found = [(learner.name, _as_assessment([*map(float, learner.value_intervals.last)])) for learner in best]
+    return [f"The policy that {name} learned {worth(own, units)}." for name, own in found]
+
+
 def spread_over(task: TaskResults) -> str:
     """Says what a sampled return is."""
     if task.live or task.mdp.criterion != "average":
@@ -80,7 +101,7 @@ def spread_over(task: TaskResults) -> str:
 
 
 def _beside_the_optimum(task: TaskResults, ranked: list[AssessedPolicy], units: Units) -> str:
-    best = task.references[0].assessment
+    best = Assessment(task.scale.optimal, task.scale.optimal, task.scale.optimal)
     text = f"{'By the estimated model, the' if task.mdp.estimated else 'The'} best policy {worth(best, units)}"
     if not ranked:
         return f"{text}."

@@ -59,6 +59,19 @@ def state_list(mdp: MDP, states: Ints, most: int = 6) -> str:
     return f"{form.format(', '.join(variables))} = {listed(points, more)}"
 
 
+def in_common(mdp: MDP, states: Ints) -> str:
+    """Says in a sentence what most of several states share: a variable's value, or standing at a landmark."""
+    values, shares = {name: own[states] for name, own in mdp.timeless_variables.items()}, dict[str, int]()
+    for name, own in values.items():
+        distinct, counts = np.unique(own, return_counts=True)
+        shares[f"{name} is {value_name(mdp, name, distinct[counts.argmax()])}"] = counts.max()
+    if mdp.landmarks:
+        at = [np.all([values[name] == own[name] for name in own], axis=0) for own in mdp.landmarks.values()]
+        shares[f"the place is {listed([*mdp.landmarks]).replace(' and ', ' or ')}"] = np.any(at, axis=0).sum()
+    usual = [f" In {n:,} of the {len(states):,}, {what}." for what, n in shares.items() if 2 * n > len(states) > 3]
+    return "".join(usual)
+
+
 def _is_named_by_variables(mdp: MDP, state: int) -> bool:
     """A state is named by its variables where its own name is only numbers, or only lists their values."""
     known, name = [bool(np.isfinite(own[state])) for own in mdp.timeless_variables.values()], mdp.state_names[state]

@@ -1,6 +1,7 @@
 """Choosing among a learner's candidates."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,15 +26,22 @@ class Tuning:
         return self.candidates[best_candidate(trials, self.tuned_on.scale if self.tuned_on else scale)]
 
 
+class Shortfall(NamedTuple):
+    unsolved: int  # seeds
+    steps: float  # of the others, as a geometric mean
+    loss: float  # the mean final value, negated
+
+    @classmethod
+    def of(cls, runs: list[Run], scale: ScoreScale) -> "Shortfall":
+        steps = np.array([scale.when_solved(run.curve) for run in runs])
+        logs = np.log1p(steps[np.isfinite(steps)])
+        mean = float(np.expm1((logs.sum() / max(len(logs), 1)).round(9)))
+        return cls(len(steps) - len(logs), mean, -float(np.mean([run.curve["value"][-1] for run in runs])))
+
+
 def best_candidate(trials: list[list[Run]], scale: ScoreScale) -> int:
     """Picks the one that solves most seeds, then does so soonest on geometric average, then ends best."""
-
-    def shortfall(index: int) -> tuple[float, float, float]:
-        steps = np.array([scale.when_solved(run.curve) for run in trials[index]])
-        final = np.mean([run.curve["value"][-1] for run in trials[index]])
-        return np.isinf(steps).sum(), np.log1p(steps[np.isfinite(steps)]).sum().round(9), -final
-
-    return min(range(len(trials)), key=shortfall, default=0)
+    return min(range(len(trials)), key=lambda index: Shortfall.of(trials[index], scale), default=0)
 
 
 def joined(batches: Batches) -> list[Run]:

@@ -101,7 +101,7 @@ def retest(nodes: Ints, node: int, sample: Sample, coding: Coding, scratch: Scra
             graft(nodes, 2 * node + 1, before, 2 * node)
 
 
-@inline
+@hot_loop
 def _choose_test(
     rows: Ints, sample: Sample, coding: Coding, scratch: Scratch, tries: int, forced: bool
 ) -> tuple[float, int, int]:
@@ -143,7 +143,7 @@ def _best_test(rows: Ints, codes: Ints, costs: Floats, coding: Coding, scratch: 
     """Returns the least cost with two leaves, and their test. Its variable is -1 if one leaf does as well."""
     sums, seen, total, yes, _ = scratch
     actions = costs.shape[1]
-    total[:] = 0
+    _fill(total, 0.0)
     for row in rows:
         for action in range(actions):
             total[action] += costs[unsigned(row), action]
@@ -159,7 +159,7 @@ def _best_test(rows: Ints, codes: Ints, costs: Floats, coding: Coding, scratch: 
             cost, cut = _best_set(sums[: high + 1], total[:actions])
         else:
             cost, cut, before = np.inf, 0, low
-            yes[:] = 0
+            _fill(yes, 0.0)
             for code in range(low + 1, high + 1):
                 if seen[code]:
                     left, right = np.inf, np.inf
@@ -173,7 +173,8 @@ def _best_test(rows: Ints, codes: Ints, costs: Floats, coding: Coding, scratch: 
             least, best_variable, best_cut = cost, variable, cut
         for code in range(low, high + 1):
             if seen[code]:
-                seen[code], sums[code] = False, 0
+                seen[code] = False
+                _fill(sums[code], 0.0)
     return least, best_variable, best_cut
 
 
@@ -191,6 +192,13 @@ def _best_set(sums: Floats, total: Floats) -> tuple[float, int]:
         if cost < least:
             least, best_cut = cost, cut
     return least, best_cut
+
+
+@inline
+def _fill(numbers: Floats, value: float) -> None:
+    """Assigning to a slice takes far longer to compile."""
+    for place in range(len(numbers)):
+        numbers[place] = value
 
 
 @inline
@@ -216,7 +224,8 @@ def _rank(choices: Ints, rows: Ints, sample: Sample, total: Floats) -> None:
     """Each choice is the cheapest for the rows in which no earlier one is legal."""
     actions = sample.costs.shape[1]
     for place in range(len(choices)):
-        total[:], best = np.inf, 0
+        _fill(total, np.inf)
+        best = 0
         for row in rows:
             for action in range(actions):
                 if sample.legal[row, action]:

@@ -162,7 +162,11 @@ RESETS = "state,action,reward,done\n" + "a,on,-1,0\nb,on,5,1\nz,on,0,0\n" * 8
         (readings().round(4), {"columns": {"state": "level"}, "ignore": ["site"]}, r"bins: \{level: 10\}"),
         (readings(), {"columns": {"state": "site", "action": "level"}, "ignore": ["action"]}, "Round it"),
         (readings(), {"columns": {"state": ["level", "site"]}, "bins": {"levle": 3}}, "did you mean 'level'"),
-        (readings(), {"columns": {"state": ["level", "site"]}, "bins": {"level": 3, "site": 2}}, "site of state is not"),
+        (
+            readings(),
+            {"columns": {"state": ["level", "site"]}, "bins": {"level": 3, "site": 2}},
+            "site of state is not",
+        ),
         (readings(), {"columns": {"state": "site"}, "ignore": ["level"], "bins": 3}, "bins: has no effect"),
         (readings().replace("south", "North"), {"columns": {"state": ["site"]}, "ignore": ["level"]}, "alike"),
         (STEPS, {"bins": {"observations": [2, 1]}}, "should rise"),

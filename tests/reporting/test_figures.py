@@ -135,3 +135,16 @@ def test_a_printed_config_names_no_folder_of_the_users(write, tmp_path):
 def test_every_method_and_kind_has_its_sentence():
     assert all("description" in vars(method) for method in METHODS.values())
     assert all("describe" in vars(kind) for kind in KINDS.values())
+
+
+def test_a_learner_with_too_few_seeds_for_an_interval_still_gets_its_dot(tmp_path):
+    runs = qrl.learn(qrl.environment(kind="hanoi", disks=2), method="q_learning", alpha=1, steps=2000, seeds=2)
+    (ax,) = qrl.plot(runs, figure="steps_to_solve").axes
+    assert any(runs.summary.steps_to_solve[0] in each.get_offsets()[:, 0] for each in ax.collections)
+
+
+def test_taxis_maps_name_its_stops_and_none_is_empty():
+    (ax, _) = qrl.plot(qrl.environment(kind="gymnasium", id="Taxi-v4"), figure="values").axes
+    texts = [text.get_text() for text in ax.texts]
+    assert texts.count("R") == 16 and "in the taxi, red" in texts and "red, red" not in texts
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("column", "row")

@@ -62,21 +62,25 @@ def test_the_page_fits_its_screen_and_its_menu_lasts(page, width):
     page.set_viewport_size({"width": width, "height": 720})
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     assert page.locator("#answer").bounding_box()["height"] < 720
-    assert LEARNER in page.inner_text("#answer")
+    assert LEARNER in page.inner_text("#winners")
     page.evaluate("scrollTo(0, 2000)")
     assert page.locator("nav").bounding_box()["y"] == 0
     page.evaluate("scrollTo(0, 0)")
 
 
-def test_on_a_phone_figures_are_legible_and_enlarge(page):
+def test_on_a_phone_figures_are_whole_and_enlarge_by_tap_or_key(page):
     page.set_viewport_size({"width": 375, "height": 720})
-    picture = page.locator(".picture img").first
+    assert page.evaluate("[...document.images].every(image => image.getBoundingClientRect().right <= 375)")
+    picture, button = page.locator(".picture img").first, page.locator(".picture > button").first
     pixels = "image => 8 / 72 * 150 * image.width / image.naturalWidth"  # of 8-point text
-    assert picture.evaluate(pixels) >= 9
-    page.locator(".picture").first.click()
-    assert picture.evaluate(pixels) >= 16
+    button.click()
+    assert picture.evaluate(pixels) >= 13
     page.mouse.click(100, 100)
-    assert picture.evaluate(pixels) < 16
+    assert picture.evaluate(pixels) < 13
+    button.press("Enter")
+    assert page.evaluate("document.activeElement.closest(':modal') !== null")
+    page.keyboard.press("Escape")
+    assert picture.evaluate(pixels) < 13 and button.evaluate("button => button === document.activeElement")
 
 
 def test_no_link_is_dead_and_no_script_runs(page, finished):
@@ -84,8 +88,10 @@ def test_no_link_is_dead_and_no_script_runs(page, finished):
     assert page.evaluate("[...document.images].every(image => image.naturalWidth)")
     dead = "[...document.links].filter(a => !a.download && !document.getElementById(a.hash.slice(1))).length"
     assert page.evaluate(dead) == 0
+    saved_as = page.evaluate("[...document.querySelectorAll('figure a[download]')].map(a => a.download)")
+    assert len({*saved_as}) == len(saved_as) and any(name.endswith("_score.pdf") for name in saved_as)
     with page.expect_download() as download:
-        page.click("#answer >> text=summary.csv")
+        page.click("#winners >> text=summary.csv")
     assert download.value.path().read_bytes() == (finished.reports / "summary.csv").read_bytes()
 
 
@@ -93,7 +99,9 @@ def test_no_link_is_dead_and_no_script_runs(page, finished):
 def test_in_print_the_folds_are_open_and_no_column_is_cut(page, tmp_path):
     page.pdf(path=tmp_path / "page.pdf", format="A4")
     text = " ".join(subprocess.check_output(["pdftotext", tmp_path / "page.pdf", "-"], text=True).split())
-    assert all(words in text for words in ("Regret against steps", "alpha_decay: 0.003", "tuning_seeds: 2"))
+    assert all(
+        words in text for words in ("Regret against steps", "alpha_decay: 0.003", "tuning_seeds: 2", "Every setting")
+    )
     page.emulate_media(media="print")
     page.set_viewport_size({"width": 680, "height": 1000})  # A4 within its margins
     assert page.evaluate("document.documentElement.scrollWidth") <= 680
@@ -113,9 +121,10 @@ def test_the_printed_config_reproduces_the_tables(finished, tmp_path):
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
-def test_the_summary_compiles(finished, tmp_path):
+def test_the_summary_compiles_and_fits_an_article(finished, tmp_path):
     shutil.copy(finished.reports / "summary.tex", tmp_path)
-    document = r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{summary}\end{document}"
+    fitting = r"\setbox0\hbox{\input{summary}}\ifdim\wd0>\textwidth\errmessage{too wide}\fi\box0"
+    document = r"\documentclass{article}\usepackage{booktabs}\begin{document}" + fitting + r"\end{document}"
     (tmp_path / "paper.tex").write_text(document)
     subprocess.run(["pdflatex", "-halt-on-error", "paper"], cwd=tmp_path, stdin=subprocess.DEVNULL, check=True)
     assert (tmp_path / "paper.pdf").stat().st_size
@@ -272,3 +281,8 @@ def test_the_hunt_plays_and_pauses(page, tmp_path):
     assert hunt.evaluate(state) == "running"
     hunt.click("text=Pause")
     assert hunt.evaluate(state) == "paused"
+    hunt.emulate_media(reduced_motion="reduce")
+    hunt.reload()
+    assert hunt.evaluate(state) == "paused"
+    hunt.click("text=Play")
+    assert hunt.evaluate(state) == "running"

@@ -45,6 +45,7 @@ def save_figures(figures: Iterable[ReportFigure | None], folder: Path) -> None:
         if item.frames:
             _save_frames(item.frames, item.name, folder)
         shape = {"inches": round(item.figure.get_figwidth(), 2), "frames": len(item.frames or ())}
+        shape["aspect"] = round(item.figure.get_figwidth() / item.figure.get_figheight(), 4)
         captions.append({"name": item.name, "title": item.title, "caption": item.caption, **shape})
     (folder / CAPTIONS).write_text(json.dumps(captions, indent=1))
 

@@ -16,6 +16,7 @@ from qrl.reporting.tables.study import interval_columns
 from qrl.simulation.monitor import EPISODE_BINS
 from qrl.structure.modify import dangers_of
 from qrl.study.results import TaskResults
+from qrl.study.tuning import Shortfall
 
 _DIAMOND = " A diamond marks the median step of a merge."
 _MERGED_RETURNS = (
@@ -117,12 +118,13 @@ def sensitivity(task: TaskResults, palette: Palette) -> ReportFigure | None:
     figure, axes = panels(len(tuned), 0.65 if tuned[1:] else 0.35)
     parts = []
     for ax, (learner, key) in zip(axes, tuned, strict=True):
-        steps = [median(np.array([task.scale.when_solved(run.curve) for run in runs])) for runs in learner.trials]
-        final = [np.mean([run.curve["value"][-1] for run in runs]) for runs in learner.trials]
+        own = [Shortfall.of(runs, task.scale) for runs in learner.trials]
+        unsolved, steps, loss = np.transpose(own)
+        steps[(unsolved > unsolved.min()) | (unsolved == len(learner.trials[0]))] = np.inf
         table = pd.DataFrame({"learner": learner.name, "setting": key, "value": map(str, learner.tuned[key])})
-        parts.append(table.assign(steps_to_solve=steps, final_value=final))
+        parts.append(table.assign(seeds_unsolved=unsolved.astype(int), steps_to_solve=steps, final_value=-loss))
         never = 2.0 * learner.steps[-1]
-        heights = np.clip(steps, 1, never) if np.isfinite(steps).any() else np.nan_to_num(final, neginf=np.nan)
+        heights = np.clip(steps, 1, never) if np.isfinite(steps).any() else np.nan_to_num(-loss, neginf=np.nan)
         place, order = pd.factorize(table["value"])
         draw(ax, table, palette, {"Dot": {}}, x=place, y=heights)
         ax.set_xlim(-0.5, len(order) - 0.5)
@@ -137,12 +139,12 @@ def sensitivity(task: TaskResults, palette: Palette) -> ReportFigure | None:
             counting(ax.yaxis)
     data = pd.concat(parts)
     caption = (
-        "A dot for each candidate: its median over the tuning seeds, which no reported run uses. The grey band is the "
-        "value that was chosen."
+        "A dot for each candidate, from seeds that no reported run uses. The winner, in the grey band, solved the "
+        "task on the most seeds, and among those in the fewest steps, as a geometric mean. The final value "
+        "breaks a tie."
     )
-    caption += (
-        " Dots on a dotted line did not solve it on most seeds." if np.isinf(data["steps_to_solve"]).any() else ""
-    )
+    if np.isinf(data["steps_to_solve"]).any():
+        caption += " Dots on a dotted line solved fewer seeds than the winner."
     return ReportFigure("sensitivity", "Sensitivity to the tuned settings", caption, figure, data)
 
 

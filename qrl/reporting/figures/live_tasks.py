@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
+from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from scipy.spatial import KDTree
 
@@ -17,10 +18,18 @@ from qrl.environments.live import LiveTask
 from qrl.reporting.figures.actions import ActionColours, action_label
 from qrl.reporting.figures.figure import ReportFigure
 from qrl.reporting.figures.marks import curves
-from qrl.reporting.figures.style import Palette, distinct_colours, legend, panels, step_axis, wrapped
+from qrl.reporting.figures.style import Palette, counting, distinct_colours, legend, panels, step_axis, wrapped
 from qrl.study.results import TaskResults
 
 _FINE, _COARSE = 60, 20  # cells along a continuous variable: where there are at most two, and where there are more
+_SOLVED: dict[str, Any] = {
+    "marker": "o",
+    "linestyle": "none",
+    "color": "white",
+    "markeredgecolor": "black",
+    "zorder": 5,
+}
+_LONGEST_LINEAR = 20_000  # steps; a longer budget gets a logarithmic axis
 _MOST_GROUPS = 6
 _NEAR = 0.2  # deviations from a step, within which a cell is drawn
 
@@ -82,13 +91,21 @@ def first_learned(task: TaskResults, live: LiveTask, palette: Palette) -> tuple[
 
 
 def returns(task: TaskResults, live: LiveTask, palette: Palette) -> ReportFigure:
-    figure, (ax,) = panels()
-    data = draw_returns(ax, task, palette)
-    palette.legend(figure, data["learner"].unique())
+    close, palette = _close_up(task), palette if task.learners[5:] else palette.solid()
+    figure, axes = panels() if close is None else panels(2, 0.75)
+    for ax in axes:
+        data = draw_returns(ax, task, palette)
+    handles, names = palette.key(data["learner"].unique())
     caption = (
         f"Each learner's greedy policy, as a mean over the seeds with its 95% interval. Each seed is scored on "
         f"up to {live.episodes} episodes of its own, in a separate copy of the simulator."
-    ) + ("" if live.target is None else " The dashed line is the target.")
+    )
+    if close is not None:
+        axes[1].set(ylim=close, ylabel="")
+        caption += " The second plot is a close-up of the best returns."
+    if any(np.isfinite(learner.solving_interval.value) for learner in task.learners):
+        handles, names = [*handles, Line2D([], [], **_SOLVED)], [*names, "solved from here, as a median"]
+    legend(figure, handles, names)
     return ReportFigure("returns", "Return against steps", caption, figure, data)
 
 
@@ -97,10 +114,31 @@ def draw_returns(ax: Axes, task: TaskResults, palette: Palette) -> pd.DataFrame:
         ax, "step", "return", {each.name: (each.steps, each.value_intervals) for each in task.learners}, palette
     )
     if task.scale.has_scores:
-        ax.axhline(task.scale.optimal, color="0.4", linewidth=0.8, linestyle="--", zorder=0)
-    step_axis(ax, data["step"].max(), "steps in the simulator")
+        ax.axhline(task.scale.optimal, color="0.8", linewidth=2.5, zorder=0)
+        place: dict[str, Any] = {"xycoords": ("axes fraction", "data"), "textcoords": "offset points"}
+        ax.annotate("target", (0, task.scale.optimal), (3, -3), va="top", color="0.4", fontsize="small", **place)
+    for learner in task.learners:
+        if np.isfinite(step := float(learner.solving_interval.value)):
+            height = np.interp(step, learner.steps, learner.value_intervals.value)
+            ax.plot(step, height, **_SOLVED)[0].set_markeredgecolor(palette.colour(learner.name))
+    budgets = [learner.budget for learner in task.learners]
+    step_axis(ax, max(budgets), "steps in the simulator")
+    if max(budgets) < _LONGEST_LINEAR:
+        ax.set(xscale="linear", xlim=(0, max(budgets)))
+        counting(ax.xaxis)
     ax.set_ylabel("mean return of the policy")
     return data
+
+
+def _close_up(task: TaskResults) -> tuple[float, float] | None:
+    """Returns limits that show what happens near the best return, if the whole range would hide that."""
+    means = [np.asarray(learner.value_intervals.value) for learner in task.learners]
+    low, best = min(own.min() for own in means), max(own.max() for own in means)
+    near = np.concatenate([own[(own > best - (best - low) / 50).cumsum() > 0] for own in means] + [[best]])
+    near = np.append(near, task.scale.optimal) if task.scale.has_scores else near
+    if not 0 < (spread := np.ptp(near)) < (best - low) / 10:
+        return None
+    return float(near.min() - spread / 2), float(near.max() + spread / 2)
 
 
 def groups(agent: LoggingAgent, plane: Plane, learner: str, actions: list[str]) -> ReportFigure | None:

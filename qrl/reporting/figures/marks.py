@@ -23,10 +23,12 @@ def draw(ax: Axes, data: pd.DataFrame, palette: Palette, marks: dict[str, dict[s
     import seaborn.objects as so
 
     names, orient = data["learner"].unique(), variables.pop("orient", "x")
+    # Only the interval's mark gets its ends, as seaborn drops a row that lacks any variable, and a few seeds have none.
+    ends = {key: variables.pop(key) for key in [*variables] if key.endswith(("min", "max"))}
     plot = so.Plot(data.replace([np.inf, -np.inf], np.nan).reset_index(drop=True), color="learner", **variables)
     for mark, look in marks.items():
-        dashes = {"linestyle": "learner"} if mark == "Path" else {}
-        plot = plot.add(getattr(so, mark)(**look), orient=orient, legend=False, **dashes)
+        own = {"Path": {"linestyle": "learner"}, "Band": ends, "Range": ends}.get(mark, {})
+        plot = plot.add(getattr(so, mark)(**look), orient=orient, legend=False, **own)
     plot = plot.scale(**{key: {name: palette.line(name)[key] for name in names} for key in ("color", "linestyle")})
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # of its calls to pandas
         plot.theme({key: mpl.rcParams[key] for key in so.Plot.config.theme}).label(x="", y="").on(ax).plot()

@@ -10,7 +10,7 @@ from qrl.core.words import count, listed
 from qrl.reporting.answer import baseline_of, standings
 from qrl.reporting.figures.figure import ReportFigure
 from qrl.reporting.figures.marks import curves, dot_panels, dots
-from qrl.reporting.figures.style import Palette, panels, step_axis, wrapped
+from qrl.reporting.figures.style import Palette, letters, panels, step_axis, wrapped
 from qrl.reporting.figures.sweeps import sweep_figures
 from qrl.reporting.tables.study import interval_columns
 from qrl.study.results import TaskResults
@@ -119,7 +119,8 @@ def _improvement(scores: ScoreMatrix, baseline: str, palette: Palette) -> Report
     )
     figure, (ax,) = dot_panels([*map(palette.label, matrices)], [(data, "probability")], palette)
     ax.axvline(0.5, color="0.6", linewidth=0.8, zorder=0)
-    ax.set(xlabel=f"probability of scoring above {wrapped(palette.label(baseline), 40)}", xlim=(-0.02, 1.02))
+    name = wrapped(palette.label(baseline), min(40, letters() // 2))
+    ax.set(xlabel=("\n" if letters() < 80 else " ").join(["probability of scoring above", name]), xlim=(-0.02, 1.02))
     caption = (
         f"The chance that a run scores above a run of {baseline} on a random task, by any margin, after "
         f"{_steps(scores)}, with {_INTERVALS}. Ties count half."

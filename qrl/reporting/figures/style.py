@@ -4,6 +4,7 @@ import io
 import math
 import textwrap
 from collections.abc import Sequence
+from copy import copy
 from typing import Any
 
 import matplotlib as mpl
@@ -25,8 +26,9 @@ _COLOURS = (
     *("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"),  # Okabe and Ito's
     *("#999933", "#882255", "#332288", "#44AA99", "#888888"),  # Paul Tol's
 )
-_DASHES = ("-", "--", "-.", (0, (5, 1, 1, 1, 1, 1)))
+_DASHES: Sequence[Any] = ("-", "--", "-.", (0, (5, 1, 1, 1, 1, 1)))
 _FROM_SCRATCH = ":"
+_LEAST_HEIGHT = 0.16  # inches of a chart, for each point of the font
 _REFERENCES = {OPTIMAL: "#333333", RECOMMENDED: "#333333", LOGGED: "#999999"}
 
 
@@ -54,13 +56,22 @@ class Palette:
         cycle = mpl.rcParams["axes.prop_cycle"]
         own = cycle != mpl.rcParamsDefault["axes.prop_cycle"] and "color" in cycle.keys
         self.colours = [*map(to_hex, cycle.by_key()["color"])] if own else _COLOURS
+        self._dashes = _DASHES
+
+    def solid(self) -> "Palette":
+        """Returns it without dashes, for so few learners that their colours tell them apart."""
+        own = copy(self)
+        own._dashes = _DASHES[:1]
+        return own
 
     def colour(self, learner: str) -> str:
         return _REFERENCES.get(learner) or self.colours[self.place[learner] % len(self.colours)]
 
     def line(self, learner: str) -> dict[str, Any]:
         dash = (
-            _FROM_SCRATCH if learner in self.from_scratch else _DASHES[self.place.get(learner, 0) // 5 % len(_DASHES)]
+            _FROM_SCRATCH
+            if learner in self.from_scratch
+            else self._dashes[self.place.get(learner, 0) // 5 % len(self._dashes)]
         )
         return {"color": self.colour(learner), "linestyle": dash}
 
@@ -108,7 +119,10 @@ def panels(count: int = 1, aspect: float = 0.45, columns: int = 0, **options: An
     """`aspect` is a panel's height over its width. By default there are as many columns as fit, up to three."""
     columns = columns or min(count, 2 if count == 4 else 3, columns_that_fit())
     rows = math.ceil(count / columns)
-    figure = ShownFigure((width(), rows * (min(aspect * width() / columns, 5.0) + 0.45)), layout="constrained")
+    least = _LEAST_HEIGHT * mpl.rcParams["font.size"] * (aspect >= 0.3)  # so that the label of the y axis fits
+    figure = ShownFigure(
+        (width(), rows * (min(max(aspect * width() / columns, least), 5.0) + 0.45)), layout="constrained"
+    )
     axes = list(np.ravel(figure.subplots(rows, columns, **options)))
     for spare in axes[count:]:
         spare.remove()
@@ -132,11 +146,11 @@ def step_axis(ax: Axes, last: float, label: str = "steps") -> None:
     counting(ax.xaxis)
 
 
-def wrapped(name: str, width: int) -> str:
+def wrapped(name: str, width: int, lines: int = 3) -> str:
     """A name stays text, whatever dollar signs it has."""
     if isinstance(name, Typeset):
         return name
-    return Typeset(textwrap.fill(name, max(width, 8), max_lines=3, placeholder="…").replace("$", r"\$") or " ")
+    return Typeset(textwrap.fill(name, max(width, 8), max_lines=lines, placeholder="…").replace("$", r"\$") or " ")
 
 
 def _require_mathematics(label: str, key: str) -> None:

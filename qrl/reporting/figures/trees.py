@@ -52,7 +52,6 @@ def diagram(visited: Visited) -> ReportFigure | None:
         return None
     shares, room = totals(visited.leaf, visited.shares, len(tree.leaves)), letters() * 4 // (5 * tree.depth + 7)
     figure, (ax,) = panels(aspect=0)
-    figure.set_figheight(0.2 + 0.32 * len(tree.leaves))
     ax.set(xlim=(-0.5, tree.depth + 0.9), ylim=(len(tree.leaves) - 0.5, -0.5))
     ax.set_axis_off()
     table = []
@@ -65,7 +64,7 @@ def diagram(visited: Visited) -> ReportFigure | None:
             others = f", else {node.choices[1]}{', …' * bool(node.choices[2:])}" if node.choices[1:] else ""
             colour = (*palette.colours[tree.actions.index(first), :3], 0.45)
             label = wrapped(
-                f"{action_label(first)}{others} ({shares[row]:.0%})", 7 * room // 5 + room * (tree.depth - depth)
+                f"{action_label(first)}{others} ({shares[row]:.0%})", 7 * room // 5 + room * (tree.depth - depth), 6
             )
             ax.text(depth - 0.3, row, label, va="center", bbox=box | {"facecolor": colour, "edgecolor": "none"})
             table.append({"leaf": row + 1, "tests": "; ".join(path), "action": choices_of(node), "share": shares[row]})
@@ -97,6 +96,8 @@ def diagram(visited: Visited) -> ReportFigure | None:
         return sum(ends) / 2
 
     draw(tree.root, 0, [])
+    lines = max(text.get_text().count("\n") + 1 for text in ax.texts)
+    figure.set_figheight(0.2 + max(0.32, 0.1 + 0.15 * lines) * len(tree.leaves))
     caption = "Read it from the left. Each leaf gives its action, and the share of the decisions that end there."
     if any(leaf.choices[1:] for leaf in tree.leaves):
         caption += " “Else” gives the next choice, where an action is illegal."

@@ -2,8 +2,10 @@
 
 import base64
 import json
+import re
 import zipfile
 from collections.abc import Sequence
+from itertools import count
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
@@ -20,10 +22,15 @@ class Download(NamedTuple):
     path: str  # in the report's folder
     address: str  # empty if it is too large for the page
 
+    @property
+    def saved_as(self) -> str:
+        """It begins with the task's name, so that two tasks' files do not collide."""
+        return re.sub(r"[^\w.-]", "_", self.path)
+
 
 class Attachments:
     def __init__(self) -> None:
-        self._room = _ROOM
+        self._room, self._figures = _ROOM, count(1)
 
     def download(self, path: str, content: bytes | None) -> Download:
         name = PurePath(path).name
@@ -45,6 +52,7 @@ class Attachments:
                     name = caption["name"]
                     pictures = {"picture": f"{name}.png"} | ({"film": FILM.format(name)} if caption["frames"] else {})
                     inline = {key: _address(file, archive.read(file)) for key, file in pictures.items()}
+                    inline["anchor"] = f"figure-{next(self._figures)}"
                     figures.append(caption | inline | {"files": [files.pop(f"{name}.{end}") for end in ("pdf", "csv")]})
         return figures, files
 

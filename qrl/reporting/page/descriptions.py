@@ -24,6 +24,8 @@ _FEATURES: dict[tuple[str, Any], str] = {
     ("modify", False): "no use of Modify",
     ("shield", True): "a shield",
 }
+_OURS, _THESIS, _REPAIRED = "qrl's own method", "The thesis as published", "qrl's repairs of the thesis"
+_HUNTERS, _YOURS, _BASELINES = "Valenti and Hageloh's", "Your own", "Baselines"
 _MERGES = {
     "listed": "the thesis's merging of similar states",
     "refined": "refined merging of similar states",
@@ -42,3 +44,21 @@ def describe_learner(learner: LearnerResults) -> str:
     )
     parts = learner.settings | {"features": f", with {listed(features)}," if features else ""}
     return f"{METHODS[fixed['method']].description.format_map(parts)}{tuned}."
+
+
+def origins(learners: list[LearnerResults]) -> dict[str, list[str]]:
+    """Returns the names of the learners by whose they are. It is empty if all are baselines."""
+    found: dict[str, list[str]] = {origin: [] for origin in (_OURS, _THESIS, _REPAIRED, _HUNTERS, _YOURS, _BASELINES)}
+    for name, learner in {learner.name: learner for learner in learners}.items():
+        found[_origin(learner)].append(name)
+    found = {origin: names for origin, names in found.items() if names}
+    return {} if found.keys() <= {_BASELINES} else found
+
+
+def _origin(learner: LearnerResults) -> str:
+    own = learner.settings
+    if by_method := {"qualitative": _OURS, "python": _YOURS, "independent_q": _HUNTERS}.get(own["method"]):
+        return by_method
+    if learner.merge_kind in ("exact", "refined") or own.get("skills") == "subgoals" or own["shield"]:
+        return _REPAIRED
+    return _THESIS if learner.merge_kind or own.get("shaping") in ("td_bonus", "manual_reward") else _BASELINES

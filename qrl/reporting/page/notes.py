@@ -11,7 +11,7 @@ from qrl.core.words import counted, listed, number, that_hold
 from qrl.environments.live import LiveTask
 from qrl.reporting.decision import decision, units_of
 from qrl.reporting.figures.canvas.choice import is_one_map
-from qrl.reporting.formatting import score, span, state_list
+from qrl.reporting.formatting import in_common, score, span, state_list
 from qrl.structure.shield import Shield
 from qrl.study.learner_results import LearnerResults
 from qrl.study.results import TaskResults
@@ -22,6 +22,7 @@ class Notes(NamedTuple):
     scale: str  # what the scores are measured against
     terminations: str
     cautions: list[str]
+    on_learners: list[str]  # further cautions
     is_estimate: bool = True
     decision: str = ""
     merges: str = ""  # the states before and after each
@@ -33,13 +34,22 @@ def notes(task: TaskResults) -> Notes:
         return _live_notes(task, task.live)
     mdp, after = task.mdp, task.settings.get("after")
     facts = [counted(mdp.states, "state")]
-    facts += that_hold({f"discount {mdp.discount:g}": mdp.criterion == "discounted"})
+    facts += that_hold({f"a discount of {mdp.discount:g}": mdp.criterion == "discounted"})
     facts += that_hold({f"a horizon of {mdp.horizon} {_step(task)}s": mdp.horizon})
-    sentence = f"{task.description}; it has {listed(facts)}"
+    sentence = f"{task.description}. It has {listed(facts)}"
     sentence += f", and learners warm start from {after}." if after and task.learners else "."
-    ends, cautions = terminations(mdp, _step(task)), _cautions(task) + _on_seeds(task.learners)
+    ends, cautions = terminations(mdp, _step(task)), _cautions(task)
+    on_learners = ([] if task.shield is None else [_price(task, task.shield)]) + _on_seeds(task.learners)
     return Notes(
-        sentence, _scale(task), ends, cautions, bool(mdp.estimated), decision(task), _merges(task), _structure(task)
+        sentence,
+        _scale(task),
+        ends,
+        cautions,
+        on_learners,
+        bool(mdp.estimated),
+        decision(task),
+        _merges(task),
+        _structure(task),
     )
 
 
@@ -76,7 +86,7 @@ def _structure(task: TaskResults) -> str:
         return ""
     found = {"Subgoals": task.structure.ranked_subgoals, "Bad states": np.flatnonzero(task.structure.bad)}
     found = {what: states[(states < mdp.layer_size) & mdp.graph.reachable[states]] for what, states in found.items()}
-    return " ".join(f"{what}: {state_list(mdp, states)}." for what, states in found.items() if len(states))
+    return " ".join(f"{what}: {state_list(mdp, own)}.{in_common(mdp, own)}" for what, own in found.items() if len(own))
 
 
 def terminations(mdp: MDP, step: str = "step") -> str:
@@ -103,7 +113,7 @@ def terminations(mdp: MDP, step: str = "step") -> str:
 def _live_notes(task: TaskResults, live: LiveTask) -> Notes:
     scale = f"The random policy's mean return is {number(task.scale.random)}."
     cautions = [
-        "Learners stepped the live simulator. No optimum is known, and all figures are estimates from "
+        "No optimum is known, and all figures are estimates from "
         f"up to {live.episodes} episodes for each policy and seed."
         if task.learners
         else f"No optimum is known, and all figures are estimates from {live.episodes} episodes in the simulator."
@@ -113,9 +123,11 @@ def _live_notes(task: TaskResults, live: LiveTask) -> Notes:
     else:
         scale = f"Solved means a mean return of {number(live.target, 6)} or more. {scale}"
         cautions += _on_the_target(task, live.target, live.is_threshold)
-    sentence = task.description + (f", stepped live at discount {live.discount:g}." if task.learners else ", run live.")
+    sentence = task.description + (
+        f". Learners step its simulator, and plan at discount {live.discount:g}." if task.learners else "."
+    )
     ends = f"An episode lasts at most {live.episode_limit:,} {_step(task)}s."
-    return Notes(sentence, scale, ends, cautions + _on_seeds(task.learners), decision=decision(task))
+    return Notes(sentence, scale, ends, cautions, _on_luck(task) + _on_seeds(task.learners), decision=decision(task))
 
 
 def _on_the_target(task: TaskResults, target: float, is_threshold: bool) -> list[str]:
@@ -124,9 +136,14 @@ def _on_the_target(task: TaskResults, target: float, is_threshold: bool) -> list
         cautions.append("Random actions reach the target too, so solving it says nothing.")
     if is_threshold and (task.settings.get("options") or task.settings.get("reset_options")):
         cautions.append("The target is the environment's reward_threshold, which was set for its default options.")
+    return cautions
+
+
+def _on_luck(task: TaskResults) -> list[str]:
+    cautions = []
     for learner in task.learners:
         final = learner.value_intervals.last
-        if learner.solved.any() and final.low < target:
+        if learner.solved.any() and final.low < task.scale.optimal:
             cautions.append(
                 f"{learner.name}: its final mean return is not clearly at the target "
                 f"(95% interval {span(final, number)}), so a solved seed may owe that to lucky episodes."
@@ -136,8 +153,6 @@ def _on_the_target(task: TaskResults, target: float, is_threshold: bool) -> list
 
 def _cautions(task: TaskResults) -> list[str]:
     solution, cautions = task.table.solution, that_hold({TOO_SHORT: task.scale.too_short})
-    if task.shield is not None:
-        cautions.append(_price(task, task.shield))
     if task.mdp.estimated:
         cautions.append(f"{task.mdp.estimated}, so the optimum and all scores are estimates.")
     if solution.advice is not None:

@@ -14,11 +14,11 @@ from qrl.analysis.scoring import SOLVED
 from qrl.config.recipe import as_yaml
 from qrl.core.words import count, counted, listed
 from qrl.reporting import answer
-from qrl.reporting.decision import about_tree
+from qrl.reporting.decision import about_tree, rule_in_brief
 from qrl.reporting.figures.figure import FRAME_SECONDS
 from qrl.reporting.figures.style import Palette
 from qrl.reporting.page.attachments import Attachments
-from qrl.reporting.page.descriptions import describe_learner
+from qrl.reporting.page.descriptions import describe_learner, origins
 from qrl.reporting.page.latex import latex, latex_label
 from qrl.reporting.page.notes import notes
 from qrl.reporting.page.policy_tables import policy_tables
@@ -34,7 +34,7 @@ from qrl.study.results import TaskResults
 from qrl.trees.export import as_text
 
 # A chapter shows the first that it has on its task and all on its runs, and folds its other figures away.
-_ON_TASK = ("task", "values", "values_around_prey")
+_ON_TASK = ("values", "values_around_prey", "task")
 _ON_TREE = ("tree", "tree_regions", "tree_leaves")
 _ON_RUNS = ("score", "value_lost", "hunt")
 _ON_LIVE_RUNS = ("returns", "value_and_policy")
@@ -89,6 +89,7 @@ def write_page(
         "runs": counted(most, "run") if fewest == most else f"{fewest:,} to {most:,} runs",
         "verdicts": verdicts(tasks),
         "learners": _sentences([learner for _, learner in learners], palette),
+        "origins": origins([learner for _, learner in learners]),
         "policies": {policy.name: policy.description for task in tasks for policy in task.policies},
         "figures": figures,
         "files": files | others,
@@ -103,12 +104,10 @@ def _chapter(task: TaskResults, bundles: list[Path], attachments: Attachments, f
     _write_captions(figures, folder / task.name)
     named, levels = {figure["name"]: figure for figure in figures}, answer.standings(task.learners)
     about = notes(task)
-    leading: tuple[str, ...] = (
-        _ON_TASK[:1] if task.live or task.mdp.logged else _ON_TASK
-    )  # a log's optimum is not its advice
+    # A log's optimum is not its advice, and a live task has none.
+    leading = ("task",) if task.live or task.mdp.logged else _ON_TASK
     if not task.learners:
         named.pop("modify", None)
-        leading = (*leading[1:], leading[0])
     on_task = [named.pop(name) for name in [name for name in leading if name in named][:1]]
     on_runs = [named.pop(name) for name in (_ON_LIVE_RUNS if task.live else _ON_RUNS) if name in named]
     return {
@@ -122,8 +121,12 @@ def _chapter(task: TaskResults, bundles: list[Path], attachments: Attachments, f
         "on_policies": [named.pop(name) for name in ("evidence_map", "evidence", "risk", "losses") if name in named],
         "on_the_tree": task.tree and task.rule and about_tree(task.tree, task.scale, None if task.live else task.mdp),
         "tree": as_text(task.rule.tree) if task.rule else "",
-        "on_tree": [named.pop(name) for name in _ON_TREE[: 1 if task.learners else None] if name in named],
+        "on_tree": [
+            named.pop(name) for name in _ON_TREE[: 2 if task.live else 1 if task.learners else None] if name in named
+        ],
+        "rule_in_brief": rule_in_brief(task),
         "on_runs": on_runs,
+        "curves": on_runs[0]["anchor"] if on_runs else "",
         "folded": sorted(named.values(), key=lambda figure: figure["name"] not in ("policies", "regret")),
         "files": files,
         "settings": _settings(task),
@@ -182,5 +185,5 @@ def _templates(palette: Palette, has_learners: bool) -> Environment:
     )
     templates.globals |= {"colour": palette.colour, "knew": answer.KNEW, "solved": SOLVED}
     templates.globals |= {"first_tuning_seed": FIRST_TUNING_SEED, "frame_seconds": FRAME_SECONDS}
-    templates.globals |= {"steps_to_solve": steps_to_solve, "final_score": final_score}
+    templates.globals |= {"steps_to_solve": steps_to_solve, "final_score": final_score, "standings": answer.standings}
     return templates

@@ -14,6 +14,8 @@ from qrl.structure.modify import dangers_of
 from qrl.study.learner_results import LearnerResults, shared_step
 from qrl.study.results import TaskResults
 
+_COUNTS = {"regret": "regret", "danger": "dangers"}  # by their term
+
 
 class Cell(NamedTuple):
     text: str
@@ -35,6 +37,7 @@ class Row(NamedTuple):
 class Scoreboard(NamedTuple):
     columns: list[Column]
     levels: dict[str, list[Row]]  # by what the learners knew
+    note: str
 
 
 def scoreboard(task: TaskResults) -> Scoreboard | None:
@@ -45,7 +48,12 @@ def scoreboard(task: TaskResults) -> Scoreboard | None:
         knows: [Row(learner, [column.cell(learner) for column in columns], _remark(learner, task)) for learner in peers]
         for knows, peers in standings(task.learners).items()
     }
-    return Scoreboard(columns, levels)
+    counts = [_COUNTS[column.term] for column in columns if column.term in _COUNTS]
+    note = (
+        f"The budgets differ, so the table counts {' and '.join(counts)} up to step {count(shared_step(task.learners))}"
+        ", the last at which all learners were scored. summary.csv counts up to that shared_step, and to each budget."
+    )
+    return Scoreboard(columns, levels, note if counts and len({each.budget for each in task.learners}) > 1 else "")
 
 
 def steps_to_solve(learner: LearnerResults) -> Cell:

@@ -9,7 +9,7 @@ import numpy as np
 from qrl.analysis.statistics import LEVEL, median, sign_test
 from qrl.config.sweeps import flatten
 from qrl.core.words import count, listed, number
-from qrl.reporting.answer import KNEW, ranked
+from qrl.reporting.answer import ranked
 from qrl.reporting.comparison import Claim, can_settle, comparison
 from qrl.reporting.formatting import score
 from qrl.study.learner_results import LearnerResults, shared_step
@@ -17,6 +17,12 @@ from qrl.study.results import TaskResults
 
 _MOST_TASKS = 3  # whose findings are spelled out
 _NOTHING_MERGED, _NO_VERDICT = "Nothing was merged", "No verdict"
+_TOLD = {
+    "nothing": "only which actions it has",
+    "observations": "each state's variables",
+    "graph": "what can lead where",
+    "model": "the task's true probabilities or rewards",
+}
 _ON_SPEED = {(1,): "Helps", (-1,): "Hurts", (-1, 1): "Mixed", (): "No clear effect"}  # by the signs of the claims
 _ON_SAFETY = _ON_SPEED | {(1,): "Safe", (-1,): "It failed the task", (-1, 1): "Safe, and it failed the task"}
 
@@ -25,6 +31,7 @@ class Verdict(NamedTuple):
     part: str
     word: str
     reason: str
+    tasks: list[str]  # whose curves are worth a link
 
 
 def _speed(learner: LearnerResults, control: LearnerResults, level: float) -> list[Claim]:
@@ -174,7 +181,7 @@ def _verdict(part: _Part, trials: list[_Trial]) -> Verdict:
         word = part.words[overall]
 
     if len(trials) <= _MOST_TASKS:
-        reasons = [f"On {trial.task}, {trial.learner.name}: {_found(trial, claims)}." for trial in trials]
+        reasons = [f"{trial.learner.name} on {trial.task}: {_found(trial, claims)}." for trial in trials]
     else:
         tasks = defaultdict(list)
         for trial in trials:
@@ -183,9 +190,11 @@ def _verdict(part: _Part, trials: list[_Trial]) -> Verdict:
     if unequal := next(
         (each for each in fair if each.learner.knows != each.control.knows and not each.learner.shield), None
     ):
-        own, other = KNEW[unequal.learner.knows], KNEW[unequal.control.knows]
-        reasons.append(f"{unequal.learner.name} knew {own}, and {unequal.control.name} knew {other}.")
-    return Verdict(part.name, word, " ".join(reasons))
+        own, other = _TOLD[unequal.learner.knows], _TOLD[unequal.control.knows]
+        reasons.append(
+            f"They did not start equal: {unequal.learner.name} was told {own}, and {unequal.control.name} {other}."
+        )
+    return Verdict(part.name, word, " ".join(reasons), [trial.task for trial in fair[:_MOST_TASKS]])
 
 
 def _found(trial: _Trial, claims: dict[str, list[Claim]]) -> str:

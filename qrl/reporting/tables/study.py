@@ -9,14 +9,15 @@ from qrl.analysis.statistics import Estimate, median
 from qrl.config.sweeps import flatten
 from qrl.reporting.decision import units_of
 from qrl.reporting.tables.policies import summary_rows
-from qrl.study.learner_results import LearnerResults
+from qrl.study.learner_results import LearnerResults, shared_step
 from qrl.study.results import TaskResults
 
 Learners = list[tuple[str, LearnerResults]]  # each with its environment's name
 
 _SUMMARY = """environment learner knows seeds solved mean_steps steps_to_solve steps_to_solve_low steps_to_solve_high
 final_score final_score_low final_score_high final_value steps bad_entries never_rewarded never_reached_goal real_return
-tuned median_steps regret final_value_low final_value_high final_cost clusters"""
+tuned median_steps regret final_value_low final_value_high final_cost clusters
+shared_step regret_by_shared_step dangers_by_shared_step"""
 _ENVIRONMENTS = """environment states discount optimal_value random_value error_bound optimal_steps subgoals bad_states
 optimum real_return scale solver iterations target shielded_value held_out_value behaviour_value
 held_out_value_low held_out_value_high criterion optimal_cost tree_leaves tree_value tree_score
@@ -110,11 +111,21 @@ def whole_summary(tasks: list[TaskResults]) -> pd.DataFrame:
     rows = []
     for task in tasks:
         units = units_of(task)
-        for row in summary(by_task([task])).to_dict("records"):
+        for learner, row in zip(task.learners, summary(by_task([task])).to_dict("records"), strict=True):
+            row |= {} if task.live else _by_step(learner, shared_step(task.learners))
             rows.append(row | {"final_cost": -row["final_value"] if units.in_costs else np.nan})
         rows += summary_rows(task.name, task.policies, task.scale, units)
-    whole = dict.fromkeys(["seeds", "solved", "steps", "never_rewarded", "clusters"], "Int64")
+    whole = dict.fromkeys(["seeds", "solved", "steps", "never_rewarded", "clusters", "shared_step"], "Int64")
     return pd.DataFrame(rows, columns=_SUMMARY.split()).astype(whole)
+
+
+def _by_step(learner: LearnerResults, step: int) -> dict[str, Any]:
+    regrets = learner.at(step, "regret")
+    return {
+        "shared_step": step,
+        "regret_by_shared_step": np.nan if np.isnan(regrets).any() else median(regrets),
+        "dangers_by_shared_step": learner.at(step, "dangers").mean(),
+    }
 
 
 def with_swept(summary: pd.DataFrame, tasks: list[TaskResults]) -> pd.DataFrame:

@@ -9,6 +9,7 @@ class Constants(NamedTuple):
     shortest_round: float = 0.03  # in steps for each known state, so that planning does not dwarf stepping
     usual_width: float = 100  # √states. In a wider task a plan takes more sweeps, so rounds grow faster in proportion
     outcomes_per_step: float = 300  # the same for a dense model: its outcomes beyond `free_backups`, over its round
+    many_pairs: int = 20_000  # from which learning the graph costs so much that rounds grow twice as fast
     fewest_steps: int = 4  # of a round, in the tiniest tasks
     revisit_limit: int = 8  # tries of a pair beyond doubling its count, before it plans again
     revisit_share: float = 0.01  # of the round's steps, on top: long rounds are those of tasks where plans cost much

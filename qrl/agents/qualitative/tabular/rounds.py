@@ -34,6 +34,9 @@ def new_round(
     """
     model, known, steps = estimate.model, estimate.steps > 0, int(counts.steps[0])
     length = _length(model, int(model.graph.any_pair(known).sum()), steps)
+    if estimate.unseen is not None and prior.pairs >= CONSTANTS.many_pairs:
+        # It tries every pair anyway, so short rounds at first would tell it little.
+        length = max(length, int(2 * CONSTANTS.round_growth * max(steps, prior.pairs)))
     values = _plan(model, *order_and_guess(model, last), np.inf if last is None else length)
     q = np.where(known, action_values(model, values), -np.inf)
     estimate = estimate._replace(acted_on=estimate.acted_on & ~_overdue(model.graph, q, counts))

@@ -64,8 +64,15 @@ class GridCanvas(Canvas):
                     FuncFormatter(lambda at, _, marks=marks: wrapped(marks.take(int(at), mode="clip"), 12))
                 )
         if mosaic.titles:
-            ax.set(xticks=[], yticks=[])
+            for axis, own in zip((ax.xaxis, ax.yaxis), mosaic.ticks, strict=True):
+                axis.set_ticks([*own], [wrapped(text, 12) for text in own.values()], fontsize="x-small")
+            ax.tick_params(length=0)
             ax.spines[:].set_visible(False)
+        for x, y, letter in mosaic.labels:
+            box = {"boxstyle": "square,pad=0.1", "facecolor": "white", "linewidth": 0}
+            ax.text(
+                x - 0.5, y - 0.5, wrapped(letter, 8), ha="center", va="center", fontsize="xx-small", bbox=box, zorder=6
+            )
         for x, y, title in mosaic.titles:
             ax.text(x, y, wrapped(title, 60), ha="center", va="bottom", fontsize="small")
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from qrl.core.arrays import Floats, mask
 from qrl.core.mdp import MDP, Layout
+from qrl.core.words import listed
 from qrl.reporting.formatting import value_name
 
 _MOST_MAPS = 36
@@ -28,6 +29,8 @@ class Mosaic(NamedTuple):
     note: str = ""
     shown: int = 0  # the states that a task's own grid tells apart
     upward: bool = False  # whether y grows upward, as in a chart, and not downward, as on a map
+    labels: Sequence[tuple[float, float, str]] = ()  # the initials of landmarks, with their cells
+    ticks: Sequence[dict[float, str]] = ()  # along each axis of the small maps
 
     @classmethod
     def of_layout(cls, mdp: MDP, layout: Layout) -> "Mosaic":
@@ -49,9 +52,16 @@ class Mosaic(NamedTuple):
             return None
         drawn = np.isfinite([*columns.values()]).all(axis=0) & (np.arange(mdp.states) < mdp.layer_size)
         drawn &= mdp.graph.reachable | bool(mdp.horizon)
+        axes: tuple[str, ...] = next((pair for pair in _AXES if columns.keys() >= set(pair)), ())
+        if axes and (beside := [own for name, own in columns.items() if name not in axes]):
+            # A map in which nothing is ever done would show nothing.
+            kind = np.unique(np.nan_to_num(beside), axis=1, return_inverse=True)[1].ravel()
+            drawn &= mask(kind[drawn & (~mdp.graph.terminal if mdp.horizon else mdp.graph.acting)], kind.max() + 1)[
+                kind
+            ]
         values = {name: np.unique(own[drawn], return_inverse=True) for name, own in columns.items()}
         widest = sorted(columns, key=lambda name: -len(values[name][0]))[:2]
-        axes = next((pair for pair in _AXES if columns.keys() >= set(pair)), tuple(widest))
+        axes = axes or tuple(widest)
         (across, x), (down, y) = (values[name] for name in axes)
         if upward := axes not in _AXES:
             down, y = down[::-1], len(down) - 1 - y
@@ -71,17 +81,27 @@ class Mosaic(NamedTuple):
         gap = max(2, len(down) // 4)  # for a title
         pitch = np.array([len(across) + 1, len(down) + gap])
         about = min(len(maps), math.ceil(math.sqrt(1.4 * len(maps) * pitch[1] / pitch[0])))
-        in_row = min({about, max(about - 1, 1)}, key=lambda count: (-len(maps) % count, -count))
+        in_row = min(range(max(about - 2, 1), about + 1), key=lambda count: (-len(maps) % count, -count))
         corners = np.column_stack(np.divmod(np.arange(len(maps)), in_row)[::-1]) * pitch + [0, gap]
         cells[drawn] = corners[place.ravel()] + np.column_stack([x, y])
         titles = [
             (left + (len(across) - 1) / 2, top - 0.6, ", ".join(map(partial(value_name, mdp), others, own[1:])))
             for (left, top), own in zip(corners.tolist(), maps, strict=True)
         ]
-        note += f" Each small map is headed by its {', '.join(others)}; {axes[0]} runs across it, "
-        note += f"and {axes[1]} {'up' if upward else 'down'}."
+        note += f" Each small map is headed by its {listed(others)}."
         width, height = np.add(corners.max(axis=0), [len(across), len(down)]).tolist()
-        return cls(cells, width, height, (f"a map for each {', '.join(others)}", ""), titles=titles, note=note)
+        ticks = [
+            {start + at: value_name(mdp, name, own[at]) for start in np.unique(starts) for at in (0, len(own) - 1)}
+            for name, own, starts in zip(axes, (across, down), corners.T, strict=True)
+        ]
+        places = {name: own for name, own in mdp.landmarks.items() if own.keys() == {*axes}}
+        labels = [
+            (left + (across == own[axes[0]]).argmax(), top + (down == own[axes[1]]).argmax(), name[0].upper())
+            for name, own in places.items()
+            for left, top in corners.tolist()
+        ]
+        note += f" Letters mark {listed([*places])}." if places else ""
+        return cls(cells, width, height, axes, titles=titles, note=note, labels=labels, ticks=ticks)
 
 
 def _named(mdp: MDP, variable: str, values: Floats) -> np.ndarray:
