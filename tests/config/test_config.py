@@ -1,3 +1,5 @@
+import re
+
 import jsonschema
 import pytest
 import yaml
@@ -128,3 +130,8 @@ def test_shipped_studies_are_valid_and_fit_the_schema(path, load, write):
 def test_the_schema_refuses_a_misspelt_key():
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate({"environments": {"a": {"kind": "rooms", "slipp": 1}}}, config_schema())
+
+
+def test_each_block_of_the_readme_is_a_whole_study(load):
+    blocks = re.findall(r"```yaml\n(.*?)```", (PACKAGE.parent / "README.md").read_text("utf-8"), re.DOTALL)
+    assert len(blocks) == 3 and all(load(block).environments for block in blocks)
