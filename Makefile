@@ -6,6 +6,10 @@ BIN := .venv/bin
 # The tests start Python hundreds of times, and each start would compile the same modules again.
 unexport PYTHONDONTWRITEBYTECODE
 
+# Two tests run at once, so a library's own threads would only wait for a core.
+test test-oldest: export OPENBLAS_NUM_THREADS = 1
+test test-oldest: export OMP_NUM_THREADS = 1
+
 .PHONY: run test test-oldest bench
 
 run: .venv/installed

@@ -33,6 +33,11 @@ task = qrl.environment(kind="rooms", rows=10, columns=10, slip=0.2, rough=0.3, l
 runs = qrl.learn(task, knows="nothing", steps=280_000, seeds=3, progress=False).results
 print(np.median([runs.scale.when_solved(run.curve, "seconds") for run in runs.runs]))
 """
+FIRST_CALLS = """
+import qrl
+task = qrl.environment(kind="rooms", room_size=4, slip=0.2)
+qrl.solve(task), qrl.tree(task, depth=2)
+"""
 PROGRAMS = {
     "CPU for a report on 30 × 300 × 4 runs": LARGE_REPORT,
     "CPU until `qualitative`, knowing nothing, solves 10,180 states": KNOWING_NOTHING,
@@ -52,8 +57,22 @@ def measure(source: Path, folder: Path) -> dict[str, float]:
     return {"The tutorial's study": first, "Again after one edit": timed(lambda: call(RUN, source, folder))[0]}
 
 
+def from_nothing(command: list[str], source: Path, folder: Path) -> float:
+    """No kernel is compiled yet. Those that it compiles stay for what follows."""
+    shutil.rmtree(folder, ignore_errors=True)
+    shutil.rmtree(kernels_of(source, folder), ignore_errors=True)
+    folder.mkdir()
+    shutil.copy(source / "config.yaml", folder)
+    return timed(lambda: call(command, source, folder))[0]
+
+
+def kernels_of(source: Path, folder: Path) -> Path:
+    return folder.with_name(f"kernels_{source.name}")
+
+
 def call(command: list[str], source: Path, folder: Path) -> bytes:
     environment = os.environ | {"PYTHONPATH": str(source), "OPENBLAS_NUM_THREADS": "1"}
+    environment["NUMBA_CACHE_DIR"] = str(kernels_of(source, folder))
     return subprocess.run(command, cwd=folder, env=environment, check=True, capture_output=True).stdout
 
 
@@ -64,8 +83,13 @@ def main(revision: str) -> None:
         archive = subprocess.check_output(["git", "archive", revision], cwd=PACKAGE.parent)
         subprocess.run(["tar", "-x", "-C", earlier], input=archive, check=True)
         sources = PACKAGE.parent, earlier
-        turns = [[measure(source, folder) for source in sources] for _ in range(TURNS + 1)][1:]  # the first compiles
-        times = {work: [min(turn[side][work] for turn in turns) for side in (0, 1)] for work in turns[0][0]}
+        first = {
+            "The first `qrl.solve` and `qrl.tree`": [sys.executable, "-P", "-c", FIRST_CALLS],
+            "The default study": RUN,
+        }
+        times = {work: [from_nothing(own, source, folder) for source in sources] for work, own in first.items()}
+        turns = [[measure(source, folder) for source in sources] for _ in range(TURNS)]
+        times |= {work: [min(turn[side][work] for turn in turns) for side in (0, 1)] for work in turns[0][0]}
         for work, program in PROGRAMS.items():
             times[work] = [float(call([sys.executable, "-P", "-c", program], source, folder)) for source in sources]
 

@@ -35,13 +35,9 @@ def learn(env, learner=None, **keys):
 
 
 def cautions(runs):
-    return " ".join(
-        notes(
-            TaskResults(
-                runs.problem, "modify", settings=runs.task.settings.plain(), experiments=[runs.sequence.experiment]
-            )
-        ).cautions
-    )
+    settings, experiments = runs.task.settings.plain(), [runs.sequence.experiment]
+    found = notes(TaskResults(runs.problem, "modify", settings=settings, experiments=experiments))
+    return " ".join(found.cautions + found.on_learners)
 
 
 class Raffle(gymnasium.Env):

@@ -12,9 +12,12 @@ from matplotlib.quiver import Quiver
 
 import qrl
 from qrl.agents.registry import METHODS
+from qrl.api.figures import _gathered
 from qrl.config.study import parse_config
 from qrl.environments.registry import KINDS
 from qrl.reporting.figures.canvas.choice import can_be_drawn, canvas_of
+from qrl.reporting.figures.study import _steps_to_solve
+from qrl.reporting.figures.style import Palette
 from qrl.structure.neighbours import adjacency
 
 
@@ -54,7 +57,7 @@ def test_merging_is_shown_beside_its_control_and_gets_a_verdict(rooms, tmp_path)
     lost = pd.read_csv(tmp_path / "rooms" / "value_lost.csv").set_index("stage")
     optimal = qrl.solve(rooms[0].task).start_value
     assert lost.value_lost["never merged"] == pytest.approx(optimal - rooms[0].summary.final_value[0])
-    assert "MergingHurts. On rooms, merged: not solved on most seeds" in page
+    assert "MergingHurts. merged on rooms: not solved on most seeds" in page
     assert "The manual reward" not in page.split("Terms")[1]
     assert "A walk to a goal through 1 × 2 rooms of 5 × 5 cells" in page
     assert not re.search(r"\binf\b|\bnan\b|\de[-+]\d|never to", page.split("Every setting")[0])
@@ -68,7 +71,7 @@ def test_taxi_is_shown_in_its_own_variables(tmp_path):
         r"q_learning\d+ of 400 statesrow \d, column \d, passenger [a-z ]+, destination (red|green|yellow|blue)", page
     )
     canvas = canvas_of(task)
-    assert len(canvas.mosaic.titles) == 20
+    assert "of the 22, passenger is in the taxi." in page
     assert dict(zip(task.action_names, canvas._moves.tolist(), strict=True))["east"] == [1, 0]
     assert not (tmp_path / "gymnasium" / "policies.png").exists()
 
@@ -137,9 +140,10 @@ def test_every_method_and_kind_has_its_sentence():
     assert all("describe" in vars(kind) for kind in KINDS.values())
 
 
-def test_a_learner_with_too_few_seeds_for_an_interval_still_gets_its_dot(tmp_path):
+def test_a_learner_with_too_few_seeds_for_an_interval_still_gets_its_dot():
     runs = qrl.learn(qrl.environment(kind="hanoi", disks=2), method="q_learning", alpha=1, steps=2000, seeds=2)
-    (ax,) = qrl.plot(runs, figure="steps_to_solve").axes
+    tasks, appearance = _gathered((runs,), {})
+    (ax,) = _steps_to_solve(tasks, Palette(appearance)).figure.axes
     assert any(runs.summary.steps_to_solve[0] in each.get_offsets()[:, 0] for each in ax.collections)
 
 
