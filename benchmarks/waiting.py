@@ -30,7 +30,7 @@ print(time.process_time() - began)
 KNOWING_NOTHING = """
 import numpy as np, qrl
 task = qrl.environment(kind="rooms", rows=10, columns=10, slip=0.2, rough=0.3, layout_seed=103, discount=0.998)
-runs = qrl.learn(task, knows="nothing", steps=280_000, seeds=3, progress=False).results
+runs = qrl.learn(task, knows="nothing", steps=400_000, seeds=3, progress=False).results
 print(np.median([runs.scale.when_solved(run.curve, "seconds") for run in runs.runs]))
 """
 FIRST_CALLS = """

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from qrl.core.arrays import Bools, Floats, Ints, mask, offsets, owners, reduce_rows, run_starts
-from qrl.core.compiled import kernel
+from qrl.core.compiled import hot_loop, kernel
 
 REDRAW = -1  # the successor of an outcome that draws the next state from the start distribution
 UNREACHABLE = np.iinfo(np.int32).max
@@ -216,19 +216,24 @@ def _arrivals(states: int, first_outcome: Ints, successor: Ints, ends: Bools) ->
     return first[:-1], pairs
 
 
-@kernel
 def _search(first: Ints, edges: Ints, head: Ints, allowed: Bools, sources: Ints, initial: int) -> Ints:
     """Searches breadth first. Node n has the `edges[first[n]:first[n + 1]]`, each of which leads to its `head`."""
     steps = np.full(len(first) - 1, UNREACHABLE, np.int32)
-    queue, done, size = np.empty(len(steps), np.int32), 0, len(sources)
-    steps[sources], queue[:size] = initial, sources
+    queue = np.empty(len(steps) + len(sources), np.int32)
+    steps[sources], queue[: len(sources)] = initial, sources
+    _spread(first, edges, head, allowed, steps, queue, len(sources))
+    return steps
+
+
+@hot_loop
+def _spread(first: Ints, edges: Ints, head: Ints, allowed: Bools, steps: Ints, queue: Ints, size: int) -> None:
+    done = 0
     while done < size:
         node, done = queue[done], done + 1
         for edge in edges[first[node] : first[node + 1]]:
             if allowed[edge] and steps[head[edge]] == UNREACHABLE:
                 steps[head[edge]], queue[size] = steps[node] + 1, head[edge]
                 size += 1
-    return steps
 
 
 @kernel
