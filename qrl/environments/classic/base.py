@@ -14,6 +14,7 @@ class ClassicTask(ABC):
     description: ClassVar[str]
     variables: ClassVar[tuple[str, ...]]  # the names of a state's items
     sizes: ClassVar[tuple[int, int, int]]  # the least, the default and the greatest
+    in_costs: ClassVar[bool] = False
 
     def __init__(self, size: int, rng: np.random.Generator) -> None:
         self.size, self.rng = size, rng

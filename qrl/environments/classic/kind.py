@@ -60,6 +60,7 @@ class Classic(Environment):
             (np.arange(len(states)) < len(starts)).astype(float),
             goal if goal.any() else None,
             action_names=actions,
+            in_costs=task.in_costs,
             names=[f"({','.join(map(str, state))})" if state[1:] else str(state[0]) for state in states],
             variables=dict(zip(task.variables, np.array(states, float).T, strict=True)),
         )

@@ -38,7 +38,8 @@ class Queues(ClassicTask):
     lost. With no limit, serving the greater cost × rate is optimal (the cµ rule; Cox and Smith, 1961).
     """
 
-    description = "One server that chooses between two queues"
+    description = "One server that chooses between two queues, where a waiting job costs 1 or 4 a period"
+    in_costs = True
     variables, sizes = ("first", "second"), (1, 8, 400)
 
     def extent(self) -> tuple[int, int]:
