@@ -10,17 +10,23 @@ unexport PYTHONDONTWRITEBYTECODE
 test test-oldest: export OPENBLAS_NUM_THREADS = 1
 test test-oldest: export OMP_NUM_THREADS = 1
 
-.PHONY: run test test-oldest bench
+.PHONY: run test kernels lint test-oldest bench
 
 run: .venv/installed
 	$(BIN)/qrl run --cores $(CORES)
 
 test: .venv/installed
+	$(MAKE) --no-print-directory --jobs 2 kernels lint
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+
+kernels: .venv/installed
+	$(BIN)/python -m tests.warm_up
+
+lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/snakemake --lint
 	$(BIN)/mypy
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 test-oldest: .venv-oldest/installed
 	NUMBA_CACHE_DIR=$(CURDIR)/.venv-oldest/kernels .venv-oldest/bin/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder

@@ -10,7 +10,7 @@ def finished(tmp_path_factory):
     """An undisturbed run, in a folder with an awkward name."""
     study = Study(tmp_path_factory.mktemp("study") / "mes études")
     study.write(STUDY)
-    study.run()
+    study.run(cores=2)
     return study
 
 

@@ -32,7 +32,7 @@ class Study:
         (self.folder / "study.yaml").write_text(config, "utf-8")
         (self.folder / "ma carte.txt").write_text(grid)
 
-    def start(self, *options, cores=2, **process):
+    def start(self, *options, cores=1, **process):
         command = [sys.executable, "-m", "snakemake", *options, "--cores", str(cores), "--directory", self.out]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
         return subprocess.Popen([*command, "--configfile", self.folder / "study.yaml"], cwd=ROOT, **pipes, **process)

@@ -132,7 +132,7 @@ def test_the_summary_compiles_and_fits_an_article(finished, tmp_path):
 
 def test_a_second_run_does_no_work_even_without_snakemakes_notes(copy):
     shutil.rmtree(copy.out / ".snakemake")
-    assert "Nothing to be done" in copy.run(cores=1)
+    assert "Nothing to be done" in copy.run()
 
 
 def test_snakemakes_own_report_has_each_figure_with_its_caption(copy):
@@ -225,7 +225,9 @@ def test_ctrl_c_while_learning_a_kill_while_drawing_and_a_second_run_at_once(fin
     for stage, blow in (("learn_primary", signal.SIGINT), ("draw_environment", signal.SIGKILL)):
         kept = study.results()
         # Tests that were started in the background would pass on an ignored SIGINT.
-        running = study.start(start_new_session=True, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+        running = study.start(
+            cores=2, start_new_session=True, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+        )
         wait_for(running, lambda stage=stage: study.results(f"{stage}/*.log"))
         if blow == signal.SIGKILL:
             os.killpg(running.pid, signal.SIGSTOP)
@@ -258,7 +260,7 @@ def test_random_edits_end_as_a_clean_run_would(copy, finished, tmp_path):
             copy.run(*["learning"] * (number < len(edits) - 1))
     clean = Study(tmp_path / "clean")
     clean.write(config, grid)
-    clean.run(cores=1)
+    clean.run()
     assert copy.tables() == clean.tables() != finished.tables()
 
     copy.write(STUDY)
