@@ -63,6 +63,7 @@ def test_a_class_takes_keywords_and_candidates(runs):
 
     mine = qrl.learn(runs[0].task, method=Stubborn, favourite=[3, 1], seeds=1, tuning_seeds=1, steps=10)
     assert (mine.name, mine.settings["options"]) == ("Stubborn", {"favourite": 1})
+    assert qrl.learn(mine.task, method=Stubborn, after=mine, steps=10).settings["options"] == {"favourite": 1}
 
 
 def test_an_environment_object_keeps_its_changes_and_is_never_stepped():

@@ -67,10 +67,11 @@ def learn(
     """
     task = as_task(task)
     study = {key: settings.pop(key) for key in Seeds.model_fields if key in settings}
-    if after is not None and not is_fixed(settings):
+    learns = callable(settings.get("method")) or not is_fixed(settings)
+    if after is not None and learns:
         settings, study = _warm_started(after, task, settings), after.counts.model_dump() | study
     method = settings.get("method")
-    if not callable(method) and is_fixed(settings):
+    if not learns:
         if given_keys := [*(["after"] if after is not None else []), *study]:
             raise InputError(f"{given_keys[0]}: has no effect on a policy that does not learn; remove it")
         return assess_fixed(task, name, settings)
