@@ -9,7 +9,7 @@ along the real episodes mend it. An episode that is over keeps its last weight. 
 
 import numpy as np
 
-from qrl.analysis.off_policy import Sample
+from qrl.analysis.off_policy import Sample, finite_values
 from qrl.analysis.statistics import LEVEL, mean_interval
 from qrl.core.arrays import Bools, Floats, Ints, offsets, totals
 from qrl.core.mdp import MDP
@@ -30,7 +30,7 @@ def doubly_robust(
     graph, values = mdp.graph, model.evaluator.values(policy)
     if not np.isfinite(values[graph.starts]).all():
         return None
-    values = np.where(np.isfinite(values), values, 0)
+    values = finite_values(values)
     time = np.arange(len(steps.episode)) - offsets(np.bincount(steps.episode))[steps.episode]
     kept = (time < (mdp.horizon or np.inf)) & (_before(graph.ends[steps.outcome], time) == 0)
     kept &= True if episodes is None else episodes[steps.episode]

@@ -103,17 +103,17 @@ class Sample:
 
         values, weight, influence = np.zeros(mdp.states), np.zeros(graph.pairs), np.zeros(len(pair))
         for sign, each in signed:
-            finite, taken = _finite(each.values), sign * each.visits[graph.state_of_pair] * each.policy
+            finite, taken = finite_values(each.values), sign * each.visits[graph.state_of_pair] * each.policy
             worth = self.worth(finite)
             influence += taken[pair] * (worth - mdp.expected(worth)[pair])
             values, weight = values + sign * finite, weight + taken
-        below, above = self._beyond_the_log(_finite(own.values), weight)
+        below, above = self._beyond_the_log(finite_values(own.values), weight)
 
         # With a horizon, the same logged steps serve at every time.
         influence, weight = (part.reshape(self.layers, -1).sum(axis=0) for part in (influence, weight))
         tries, first = self.tries[: len(weight)], slice(len(influence))
         powers = [totals(pair[first], self.counts[first] * influence**power) for power in (2, 4)]
-        powers[0] += weight**2 * self.usual_variance(self.worth(_finite(own.values)))
+        powers[0] += weight**2 * self.usual_variance(self.worth(finite_values(own.values)))
         of_starts = [self.logged.episodes * mdp.start @ (values - value) ** power for power in (2, 4)]
         squares, fourths = map(np.append, powers, of_starts)
         margin = _margin(squares, fourths, np.append(tries, self.logged.episodes), level)
@@ -128,7 +128,7 @@ class Sample:
         return float(-changes.min(axis=0).sum()), float(changes.max(axis=0).sum())
 
 
-def _finite(values: Floats) -> Floats:
+def finite_values(values: Floats) -> Floats:
     """A state that is worth -inf is never visited by a policy whose value is finite."""
     return np.where(np.isfinite(values), values, 0)
 

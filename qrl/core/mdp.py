@@ -12,6 +12,7 @@ from qrl.core.arrays import Bools, Floats, Ints, mask, offsets, renumber, run_st
 from qrl.core.errors import InputError
 from qrl.core.graph import REDRAW, Graph
 from qrl.core.termination import absorbing, default_wins
+from qrl.core.words import whole_if_exact
 
 MAX_STATES = 2_000_000
 MAX_OUTCOMES = 50_000_000
@@ -186,7 +187,7 @@ class MDP:
         """Returns a value of a variable as its author wrote it: as text, as a whole number, or else as it is."""
         if variable in self.texts and number >= 0:
             return self.texts[variable][int(number)]
-        return int(number) if float(number).is_integer() else float(number)
+        return whole_if_exact(number)
 
     @property
     def tries(self) -> Ints | None:

@@ -36,3 +36,8 @@ def listed(words: Sequence[str], more: int = 0) -> str:
 def that_hold(phrases: Mapping[str, object]) -> list[str]:
     """Returns the phrases whose condition is true."""
     return [phrase for phrase, condition in phrases.items() if condition]
+
+
+def whole_if_exact(value: float) -> int | float:
+    """Returns 3 for 3.0, which is how its author wrote it."""
+    return int(value) if float(value).is_integer() and abs(value) < 2**53 else float(value)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from qrl.core.arrays import Floats, Ints, totals
+from qrl.core.words import whole_if_exact
 from qrl.formats.cells import Value
 
 
@@ -21,9 +22,11 @@ def cut(numbers: Floats, states: Floats, wanted: int | list[float]) -> Cut:
     """A count gives bins that the `states` fill equally. With no more values than that, each stays as it is."""
     is_known = ~np.isnan(numbers)
     if isinstance(wanted, int) and len(distinct := np.unique(numbers[is_known])) <= wanted:
-        own: list[Value] = [*map(_plain, distinct.tolist())]
+        own: list[Value] = [*map(whole_if_exact, distinct.tolist())]
         return Cut(np.where(is_known, distinct.searchsorted(numbers), -1), own, own, [])
-    edges = [*map(_plain, _equally_filled(states[~np.isnan(states)], wanted) if isinstance(wanted, int) else wanted)]
+    edges = [
+        *map(whole_if_exact, _equally_filled(states[~np.isnan(states)], wanted) if isinstance(wanted, int) else wanted)
+    ]
     codes = np.where(is_known, np.searchsorted(edges, numbers), -1)
     sizes = np.bincount(codes[is_known], minlength=len(edges) + 1)
     means = totals(codes[is_known], numbers[is_known], len(sizes)) / np.maximum(sizes, 1)
@@ -44,7 +47,3 @@ def _equally_filled(numbers: Floats, count: int) -> list[float]:
     # Where most numbers are the greatest, it gets a bin to itself.
     below = numbers[numbers < marks[-1]]
     return sorted(edges | ({float(below.max())} if marks[-2] == marks[-1] and len(below) and count > 1 else set()))
-
-
-def _plain(number: float) -> int | float:
-    return int(number) if float(number).is_integer() and abs(number) < 1e15 else float(number)

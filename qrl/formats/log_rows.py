@@ -107,8 +107,10 @@ class LogRows(Rows):
 
 def _holds_numbers(cells: pd.Series) -> bool:
     """Most of its values decide, so that a slip among numbers is refused as one."""
-    words = [] if cells.dtype.kind == "f" else [word for word in cells[:1000].unique() if word]
-    return 2 * sum(map(is_number, words)) > len(words) or cells.dtype.kind == "f"
+    if cells.dtype.kind == "f":
+        return True
+    words = [word for word in cells[:1000].unique() if word]
+    return 2 * sum(map(is_number, words)) > len(words)
 
 
 def _count_if_too_new(cells: pd.Series) -> int:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from qrl.core.errors import InputError
+from qrl.core.errors import InputError, blaming
 from qrl.core.mdp import refuse_oversize
 from qrl.core.spaces import MAX_VARIABLES
 from qrl.formats.arrays import MAX_BYTES
@@ -27,7 +27,7 @@ _ENDS = ("terminals", "timeouts", "terminations", "truncations")
 def of_json_lines(path: Path, ignore: list[str]) -> pd.DataFrame:
     parts = list[pd.DataFrame]()
     try:
-        with path.open(encoding="utf-8-sig") as file:
+        with blaming(path.name), path.open(encoding="utf-8-sig") as file:
             while lines := [*islice(file, _CHUNK)]:
                 refuse_oversize(0, len(parts) * _CHUNK + len(lines))
                 records = json.loads(f"[{','.join(line if line.strip() else '{}' + line for line in lines)}]")
@@ -38,7 +38,7 @@ def of_json_lines(path: Path, ignore: list[str]) -> pd.DataFrame:
         raise not_utf8(path.name, READABLE) from None
     except json.JSONDecodeError as error:
         raise InputError(f"{path.name}, line {len(parts) * _CHUNK + error.lineno}: {_ONE_A_LINE}") from None
-    except (InputError, RecursionError) as error:
+    except RecursionError as error:
         raise InputError(f"{path.name}: {error}") from None
     return pd.concat(parts or [pd.DataFrame()], ignore_index=True)
 
@@ -49,13 +49,12 @@ def of_parquet(path: Path, ignore: list[str]) -> pd.DataFrame:
     except ImportError:
         raise InputError(f"{path.name}: reading Parquet needs pyarrow; run pip install pyarrow") from None
     try:
-        about = parquet.read_metadata(path)
-        refuse_oversize(0, about.num_rows)
-        if 8 * about.num_rows * about.num_columns > MAX_BYTES:
-            raise InputError(f"its columns unpack to more than the limit of {MAX_BYTES:,} bytes")
-        return flattened(pd.read_parquet(path, engine="pyarrow"), ignore)
-    except InputError as error:
-        raise InputError(f"{path.name}: {error}") from None
+        with blaming(path.name):
+            about = parquet.read_metadata(path)
+            refuse_oversize(0, about.num_rows)
+            if 8 * about.num_rows * about.num_columns > MAX_BYTES:
+                raise InputError(f"its columns unpack to more than the limit of {MAX_BYTES:,} bytes")
+            return flattened(pd.read_parquet(path, engine="pyarrow"), ignore)
     except (ArrowException, OSError) as error:
         raise InputError(f"{path.name} is not a Parquet file, or is damaged ({error})") from None
 

@@ -121,6 +121,11 @@ class LearnerResults:
         """Returns each seed's entry in a column of the curve, at the last checkpoint up to this step."""
         return self.curves[column][:, np.searchsorted(self.steps, step, "right") - 1].astype(float)
 
+    def median_regret(self, step: int) -> float:
+        """It is NaN if any seed had merged by this step."""
+        regrets = self.at(step, "regret")
+        return np.nan if np.isnan(regrets).any() else float(median(regrets))
+
     @cached_property
     def solving_interval(self) -> Estimate:
         return self.solving(self.budget).interval

@@ -13,6 +13,7 @@ import numpy as np
 
 from qrl.core.arrays import Bools, Floats, Ints
 from qrl.core.compiled import hot_loop, inline
+from qrl.core.words import whole_if_exact
 from qrl.trees.tree import DecisionTree, Leaf, Node, Split
 
 VARIABLE, CUT, CHOICES = 0, 1, 2
@@ -154,5 +155,5 @@ def roundest(low: float, high: float) -> float:
         unit = 10.0**-digits
         for found in (round((math.floor((low + high) / 2 / unit) + more) * unit, digits) for more in (0, 1)):
             if low <= found < high:
-                return int(found) if found.is_integer() and abs(found) < 2**53 else found
+                return whole_if_exact(found)
     return float(low)

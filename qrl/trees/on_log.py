@@ -21,6 +21,7 @@ from qrl.analysis.off_policy import Sample
 from qrl.analysis.statistics import LEVEL
 from qrl.core.arrays import Floats, Ints, run_starts, totals
 from qrl.core.mdp import MDP
+from qrl.core.words import whole_if_exact
 from qrl.trees.tree import AS_BEFORE, DecisionTree, Leaf, Node, Split
 
 _CAUTIONS = (2.0, 1.0)  # z
@@ -141,7 +142,7 @@ def _split(mdp: MDP, cut: _Cut, yes: Node, no: Node) -> Split:
     if cut.variable in mdp.texts:
         return Split(cut.variable, None, [mdp.texts[cut.variable][int(cut.value)]], yes, no)
     at_most = next((edge for edge in mdp.logged.edges.get(cut.variable, []) if edge >= cut.value), float(cut.value))
-    return Split(cut.variable, int(at_most) if float(at_most).is_integer() else at_most, None, yes, no)
+    return Split(cut.variable, whole_if_exact(at_most), None, yes, no)
 
 
 def _tree(mdp: MDP, root: Node) -> DecisionTree:

@@ -15,6 +15,7 @@ from qrl.agents.common.ridge import ridge
 from qrl.agents.common.transitions import Transitions
 from qrl.agents.qualitative.continuous.constraints import fit_equations, projected
 from qrl.agents.qualitative.continuous.model import Model
+from qrl.agents.qualitative.continuous.planning import Planner
 from qrl.agents.qualitative.continuous.record import Record
 from qrl.agents.qualitative.discrete.effects import Effects
 from qrl.agents.registry import parse_learner
@@ -190,6 +191,19 @@ def test_a_loaded_observer_goes_on_exactly_as_the_saved_one(tmp_path, name, step
     loaded = qrl.load_agent(tmp_path / "agent.npz")
     loaded.act(simulator.reset(seed=0)[0], explore=False)
     assert train(loaded, simulator, 80, seed=1) == train(agent, simulator, 80, seed=1)
+
+
+def test_an_interrupt_while_it_plans_leaves_its_policy_as_it_was(monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    simulator = gymnasium.make("CartPole-v1")
+    train(agent := agent_for(simulator), simulator, 100)
+    before = mean_return(agent, simulator)
+    monkeypatch.setattr(Planner, "trials", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        train(agent, simulator, 100, seed=1)
+    assert mean_return(agent, simulator) == before
 
 
 # The least returns are those that each earned in its own release, on the same episodes, but for Blackjack's noise.

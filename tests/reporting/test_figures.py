@@ -15,6 +15,7 @@ from qrl.agents.registry import METHODS
 from qrl.api.figures import _gathered
 from qrl.config.study import parse_config
 from qrl.environments.registry import KINDS
+from qrl.reporting.figures.actions import ActionColours
 from qrl.reporting.figures.canvas.choice import can_be_drawn, canvas_of
 from qrl.reporting.figures.study import _steps_to_solve
 from qrl.reporting.figures.style import Palette
@@ -152,3 +153,8 @@ def test_taxis_maps_name_its_stops_and_none_is_empty():
     texts = [text.get_text() for text in ax.texts]
     assert texts.count("R") == 16 and "in the taxi, red" in texts and "red, red" not in texts
     assert (ax.get_xlabel(), ax.get_ylabel()) == ("column", "row")
+
+
+def test_quantities_are_listed_in_order_beside_as_before():
+    names = ["(as before)", "order 10", "no order", "order 2", "order 5", "order 1"]
+    assert [*ActionColours(names).key(np.arange(6))] == [names[at] for at in (0, 2, 5, 3, 4, 1)]

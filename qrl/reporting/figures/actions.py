@@ -22,9 +22,12 @@ class ActionColours:
     """Actions that are quantities, such as "order 5", get an ordered palette."""
 
     def __init__(self, names: Sequence[str]) -> None:
-        self.names, self.levels = names, quantities(names)
+        self.names = names
+        self.levels: Floats | None = quantities(names)
         if names[0] == AS_BEFORE and names[1:]:
-            self.colours: Floats = np.vstack([to_rgba_array("0.6"), ActionColours(names[1:]).colours])
+            others = ActionColours(names[1:])
+            self.colours: Floats = np.vstack([to_rgba_array("0.6"), others.colours])
+            self.levels = None if others.levels is None else np.append(-np.inf, others.levels)
         elif self.levels is None:
             self.colours = to_rgba_array(distinct_colours(len(names)))
         else:
@@ -34,7 +37,7 @@ class ActionColours:
         """Of many quantities it shows some, evenly spaced."""
         used = np.unique(used)
         if self.levels is not None:
-            used = used[self.levels[used].argsort()]
+            used = used[self.levels[used].argsort(kind="stable")]
             used = used[np.linspace(0, len(used) - 1, min(len(used), _MOST_KEYS)).round().astype(int)]
         return {action_label(self.names[action]): Patch(color=self.colours[action]) for action in used.tolist()}
 

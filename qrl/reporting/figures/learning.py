@@ -116,7 +116,7 @@ def sensitivity(task: TaskResults, palette: Palette) -> ReportFigure | None:
     if not tuned:
         return None
     figure, axes = panels(len(tuned), 0.65 if tuned[1:] else 0.35)
-    parts = []
+    parts, is_any_dotted = [], False
     for ax, (learner, key) in zip(axes, tuned, strict=True):
         own = [Shortfall.of(runs, task.scale) for runs in learner.trials]
         unsolved, steps, loss = np.transpose(own)
@@ -137,13 +137,14 @@ def sensitivity(task: TaskResults, palette: Palette) -> ReportFigure | None:
             ax.set(yscale="log", ylabel="steps to solve", ylim=limits)
             ax.axhline(never, color="0.6", linewidth=0.8, linestyle=":")
             counting(ax.yaxis)
+            is_any_dotted |= bool(np.isinf(steps).any())
     data = pd.concat(parts)
     caption = (
         "A dot for each candidate, from seeds that no reported run uses. The winner, in the grey band, solved the "
         "task on the most seeds, and among those in the fewest steps, as a geometric mean. The final value "
         "breaks a tie."
     )
-    if np.isinf(data["steps_to_solve"]).any():
+    if is_any_dotted:
         caption += " Dots on a dotted line solved fewer seeds than the winner."
     return ReportFigure("sensitivity", "Sensitivity to the tuned settings", caption, figure, data)
 

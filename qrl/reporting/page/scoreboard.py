@@ -107,8 +107,8 @@ def _estimated(estimate: Estimate, form: Callable[[Number], str]) -> Cell:
 
 
 def _regret(learner: LearnerResults, step: int) -> Cell:
-    regrets = learner.at(step, "regret")
-    return Cell("merged by then" if np.isnan(regrets).any() else number(median(regrets), 3))
+    regret = learner.median_regret(step)
+    return Cell("merged by then" if np.isnan(regret) else number(regret, 3))
 
 
 def _episode_length(learner: LearnerResults) -> Cell:

@@ -91,9 +91,7 @@ def summary(learners: Learners) -> pd.DataFrame:
             **interval_columns("final_score", learner.score_intervals.last),
             **interval_columns("final_value", learner.value_intervals.last),
             "steps": learner.budget,
-            "regret": np.nan
-            if np.isnan(learner.curves["regret"][:, -1]).any()
-            else median(learner.curves["regret"][:, -1]),
+            "regret": learner.median_regret(learner.budget),
             "bad_entries": np.nan if learner.is_live else np.mean([run.statistics.dangers for run in learner.runs]),
             "never_rewarded": sum(not run.statistics.rewarded for run in learner.runs),
             "never_reached_goal": sum(not run.statistics.wins for run in learner.runs) if learner.has_goal else np.nan,
@@ -120,10 +118,9 @@ def whole_summary(tasks: list[TaskResults]) -> pd.DataFrame:
 
 
 def _by_step(learner: LearnerResults, step: int) -> dict[str, Any]:
-    regrets = learner.at(step, "regret")
     return {
         "shared_step": step,
-        "regret_by_shared_step": np.nan if np.isnan(regrets).any() else median(regrets),
+        "regret_by_shared_step": learner.median_regret(step),
         "dangers_by_shared_step": learner.at(step, "dangers").mean(),
     }
 

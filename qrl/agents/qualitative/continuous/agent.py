@@ -146,9 +146,10 @@ class ContinuousAgent(LoggingAgent):
 
     def _new_round(self) -> None:
         steps, last = self.log.transitions(), self.round if self.round and self.round.pace else None
-        self.round = new = self._unplanned(steps)
-        if not new.pace:
-            return
+        new = self._unplanned(steps)
+        self.round = self._planned(new, last, steps) if new.pace else new
+
+    def _planned(self, new: Round, last: Round | None, steps: Transitions) -> Round:
         planner = Planner(self._model_of(new), steps.before[steps.first], self.discount, self._rng("round"))
         count = CONSTANTS.iterations * (1 if last else 2)
         count += (new.began - (last.began if last else 0)) // CONSTANTS.steps_per_iteration
@@ -160,7 +161,7 @@ class ContinuousAgent(LoggingAgent):
         chosen = candidates[_best(earned, returns if planner.trial_discount == 1 else returns[:0])]
         if last and chosen is not last.chosen:
             record, returns = record.after(last.chosen, returns), np.zeros(0)
-        self.round = Round(new.began, new.pace, plans[-1], chosen, returns, record, record.is_ahead_of(returns))
+        return Round(new.began, new.pace, plans[-1], chosen, returns, record, record.is_ahead_of(returns))
 
 
 def _best(earned: Floats, returns: Floats) -> int:

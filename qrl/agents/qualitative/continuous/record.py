@@ -26,12 +26,15 @@ class Record(NamedTuple):
         """Takes in the episodes of a plan whose turn is over."""
         if len(returns) >= _FEWEST and (not len(self.returns) or returns.mean() >= self.returns.mean()):
             return Record(plan, returns, np.zeros(0))
-        return self._replace(later=np.append(self.later, returns)[-_LATEST:])
+        return self._replace(later=self._later_with(returns))
 
     def is_ahead_of(self, returns: Floats) -> bool:
         """`returns` are those of the plan whose turn it is."""
-        own, later = self.returns, np.append(self.later, returns)[-_LATEST:]
+        own, later = self.returns, self._later_with(returns)
         if not (len(own) and len(later)):
             return False
         spread = np.append(own - own.mean(), later - later.mean()).std(ddof=2)
         return bool(own.mean() - later.mean() > _CLEAR * spread * np.sqrt(1 / len(own) + 1 / len(later)))
+
+    def _later_with(self, returns: Floats) -> Floats:
+        return np.append(self.later, returns)[-_LATEST:]

@@ -33,10 +33,7 @@ def new_round(
     `last` holds the last round's values, and `discovering` says whether that `met_unknown_pairs`.
     """
     model, known, steps = estimate.model, estimate.steps > 0, int(counts.steps[0])
-    length = _length(model, int(model.graph.any_pair(known).sum()), steps)
-    if estimate.unseen is not None and prior.pairs >= CONSTANTS.many_pairs:
-        # It tries every pair anyway, so short rounds at first would tell it little.
-        length = max(length, int(2 * CONSTANTS.round_growth * max(steps, prior.pairs)))
+    length = _length(estimate, prior.pairs, steps)
     values = _plan(model, *order_and_guess(model, last), np.inf if last is None else length)
     q = np.where(known, action_values(model, values), -np.inf)
     estimate = estimate._replace(acted_on=estimate.acted_on & ~_overdue(model.graph, q, counts))
@@ -82,11 +79,17 @@ def replanned(prior: PriorKnowledge, explorer: Explorer) -> Explorer:
     return explorer._replace(sweeping=sweeping, revisit_limit=revisit_limit, over_limit=np.zeros(1, bool))
 
 
-def _length(model: MDP, known_states: int, steps: int) -> int:
+def _length(estimate: Estimate, pairs: int, steps: int) -> int:
     """Returns the length of a round that begins after so many steps."""
+    model = estimate.model
+    known_states = int(model.graph.any_pair(estimate.steps > 0).sum())
     growth = CONSTANTS.round_growth * max(1, known_states**0.5 / CONSTANTS.usual_width)
     for_planning = (len(model.reward) - CONSTANTS.free_backups) / CONSTANTS.outcomes_per_step * _is_dense(model)
-    return int(max(CONSTANTS.fewest_steps, CONSTANTS.shortest_round * known_states, for_planning, growth * steps))
+    length = max(CONSTANTS.fewest_steps, CONSTANTS.shortest_round * known_states, for_planning, growth * steps)
+    if estimate.unseen is not None and pairs >= CONSTANTS.many_pairs:
+        # It tries every pair anyway, so short rounds at first would tell it little.
+        length = max(length, 2 * CONSTANTS.round_growth * max(steps, pairs))
+    return int(length)
 
 
 def _planned_length(explorer: Explorer) -> int:
