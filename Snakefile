@@ -1,6 +1,7 @@
 """Runs the study in the working folder's config.yaml, or in the file given with --configfile."""
 
 import atexit
+import gc
 import os
 import secrets
 import sys
@@ -12,6 +13,8 @@ WORKERS = Workers()
 CORES, IS_DRY_RUN = workflow.resource_settings.cores or 1, workflow.output_settings.dryrun
 if workflow.is_main_process and not IS_DRY_RUN:
     WORKERS.prepare(min(2, CORES))
+
+gc.disable()  # while libraries load and the study is planned, it would only walk the same objects again and again
 
 from qrl.config.study import load_config
 from qrl.core.errors import short_errors
@@ -39,6 +42,8 @@ if workflow.is_main_process:
     os.environ |= {"QRL_RUN": secrets.token_hex(4)}
 else:
     SCHEDULE = Schedule.load()
+gc.freeze()
+gc.enable()
 
 
 onstart:

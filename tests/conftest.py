@@ -1,3 +1,4 @@
+import gc
 from pathlib import Path
 
 import pytest
@@ -32,3 +33,7 @@ def grid(write):
     import qrl
 
     return lambda text, **settings: qrl.environment(kind="map", path=write("grid.txt", text), **settings)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection walks all that the libraries have loaded

@@ -4,6 +4,7 @@ numba's own cache misses a change to a callee in another file. Here the cache's 
 after the source of the kernel's module and of all that it imports, so old code never runs.
 """
 
+import gc
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,7 +14,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import config
+from numba.core import config, event
 from numba.core.caching import IndexDataCacheFile
 from numba.extending import overload_method
 from numba.misc.appdirs import AppDirs
@@ -106,6 +107,24 @@ class _FilePerSignature(IndexDataCacheFile):
 
     def _name(self, key: Any) -> str:
         return f"{Path(self._index_name).stem}.{digest(repr((numba.__version__, key)))}.nbc"
+
+
+class _PausedCollector(event.Listener):
+    """Looking for garbage among all that the compiler makes would add a tenth to its time."""
+
+    def __init__(self) -> None:
+        self._was_on = list[bool]()  # for each compilation under way
+
+    def on_start(self, _: event.Event) -> None:
+        self._was_on.append(gc.isenabled())
+        gc.disable()
+
+    def on_end(self, _: event.Event) -> None:
+        if self._was_on.pop():
+            gc.enable()
+
+
+event.register("numba:compile", _PausedCollector())
 
 
 @cache

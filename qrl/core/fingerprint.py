@@ -30,25 +30,36 @@ def files_digest(paths: Iterable[Path]) -> str:
 
 def source_stamp() -> str:
     """Changes whenever any of qrl's source is written, even if the edit is undone."""
-    stamps = []
+    return digest(repr(_stamps()))
+
+
+def _stamps() -> dict[str, tuple[int, int]]:
+    """Returns each module's time and size."""
+    names = []
     for folder, folders, files in os.walk(PACKAGE):
         folders[:] = sorted(set(folders) - {"__pycache__"})
-        facts = (os.stat(f"{folder}/{name}") for name in sorted(files) if name.endswith(".py"))  # noqa: PTH116 (speed)
-        stamps += [(fact.st_mtime_ns, fact.st_size) for fact in facts]
-    return digest(repr(stamps))
+        names += [f"{folder}/{name}" for name in sorted(files) if name.endswith(".py")]
+    return {name.removeprefix(f"{PACKAGE.parent}/")[:-3].replace("/", "."): _stamp(name) for name in names}
 
 
-STAMP_AT_IMPORT = source_stamp()
+def _stamp(file: str | Path) -> tuple[int, int]:
+    facts = os.stat(file)  # noqa: PTH116 (speed)
+    return facts.st_mtime_ns, facts.st_size
+
+
+_MODULES = _stamps()
+STAMP_AT_IMPORT = digest(repr(_MODULES))
 
 
 @cache
 def source_digest(*modules: str) -> str | None:
     """Changes whenever one of the modules changes, or any part of qrl that they import.
 
-    It is None if qrl was edited after it was imported, as the code in memory may then differ from that on disk.
+    It is None if one was edited after qrl was imported, as the code in memory may then differ from that on disk.
     """
-    found = files_digest(map(_file, _with_imports(modules)))
-    return found if source_stamp() == STAMP_AT_IMPORT else None
+    used = _with_imports(modules)
+    found = digest(" ".join(map(_content, used)))
+    return found if all(_stamp(_file(name)) == _MODULES.get(name) for name in used) else None
 
 
 @cache
@@ -58,10 +69,10 @@ def syntax_digest(module: str) -> str:
 
 
 def _with_imports(modules: Iterable[str]) -> list[str]:
-    found, pending = set(), list(modules)
+    found, pending = set(), [name for name in modules if _file(name).is_file()]
     while pending:
         name = pending.pop()
-        if name not in found and _file(name).is_file():
+        if name not in found:
             found.add(name)
             if name not in _REGISTRIES:
                 pending += _imports(name)
@@ -82,6 +93,12 @@ def _syntax(module: str) -> str:
     return digest(ast.dump(tree))
 
 
+@cache
+def _content(module: str) -> str:
+    return file_digest(_file(module))
+
+
+@cache
 def _file(module: str) -> Path:
     return PACKAGE.parent / f"{module.replace('.', '/')}.py"
 
@@ -91,4 +108,4 @@ def _imports(module: str) -> list[str]:
     names = []
     for origin, wrapped, inline in _IMPORT.findall(_file(module).read_text("utf-8")):
         names += [origin, *(f"{origin}.{name}" for name in re.findall(r"\w+", wrapped or inline))]
-    return names
+    return [name for name in names if _file(name).is_file()]

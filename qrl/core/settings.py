@@ -85,11 +85,11 @@ Subgoals = Literal["modify", "random"] | list[StateName]
 
 
 class Settings(BaseModel):
+    # The docstring below a field describes it in the config's schema.
     model_config = ConfigDict(
         extra="forbid",
         frozen=True,
         allow_inf_nan=False,
-        use_attribute_docstrings=True,
         serialize_by_alias=True,
         defer_build=True,
     )

@@ -43,8 +43,8 @@ def test_a_learner_begins_where_it_ended_though_all_states_have_new_numbers(grid
     ids=["moved goal", "closed door", "changed rewards"],
 )
 def test_qualitative_solves_a_changed_task(grid, knows, change):
-    runs = qrl.learn(grid(TWO_DOORS, slip=0.1), knows=knows, seeds=2, steps=2500)
-    assert qrl.learn(grid(**change, slip=0.1), after=runs, steps=2500).summary.solved[0] == 2
+    runs = qrl.learn(grid(TWO_DOORS, slip=0.1), knows=knows, seeds=1, steps=2500)
+    assert qrl.learn(grid(**change, slip=0.1), after=runs, seeds=2, steps=2500).summary.solved[0] == 2
 
 
 def test_it_finds_a_gain_that_lies_off_its_old_path(grid):
@@ -57,7 +57,7 @@ def test_it_finds_a_gain_that_lies_off_its_old_path(grid):
 
 def test_after_a_moved_goal_a_warm_start_is_clearly_sooner():
     first, moved = (qrl.environment(kind="rooms", room_size=6, slip=0.2, goal=goal) for goal in (None, [1, 1]))
-    warm = qrl.learn(moved, after=qrl.learn(first, knows="nothing", seeds=12, steps=3300), steps=4000).results
+    warm = qrl.learn(moved, after=qrl.learn(first, knows="nothing", seeds=1, steps=3300), seeds=12, steps=4000).results
     from_scratch = qrl.learn(moved, knows="nothing", seeds=12, steps=3300).results
     assert [claim.sign for claim in comparison(warm, from_scratch)] == [1]
 

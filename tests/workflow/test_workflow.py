@@ -108,18 +108,6 @@ def test_in_print_the_folds_are_open_and_no_column_is_cut(page, tmp_path):
     page.emulate_media(media="null")
 
 
-def test_the_printed_config_reproduces_the_tables(finished, tmp_path):
-    page = (finished.reports / "index.html").read_text("utf-8")
-    study = Study(tmp_path / "again")
-    study.write(html.unescape(re.search(r'<pre id="config">(.*?)</pre>', page, re.DOTALL)[1]))
-    study.out.mkdir()
-    command = [sys.executable, "-c", "from qrl.cli import main; main()", "run", "../study.yaml", "--cores", "2"]
-    done = subprocess.run(command, cwd=study.out, capture_output=True, text=True, check=True)
-    assert study.tables() == finished.tables()
-    assert done.stdout == (study.reports / "answer.txt").read_text("utf-8") + "\nThe report is reports/index.html\n"
-    assert all(" jobs, " in line for line in done.stderr.splitlines() if line)
-
-
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")
 def test_the_summary_compiles_and_fits_an_article(finished, tmp_path):
     shutil.copy(finished.reports / "summary.tex", tmp_path)
@@ -128,11 +116,6 @@ def test_the_summary_compiles_and_fits_an_article(finished, tmp_path):
     (tmp_path / "paper.tex").write_text(document)
     subprocess.run(["pdflatex", "-halt-on-error", "paper"], cwd=tmp_path, stdin=subprocess.DEVNULL, check=True)
     assert (tmp_path / "paper.pdf").stat().st_size
-
-
-def test_a_second_run_does_no_work_even_without_snakemakes_notes(copy):
-    shutil.rmtree(copy.out / ".snakemake")
-    assert "Nothing to be done" in copy.run()
 
 
 def test_snakemakes_own_report_has_each_figure_with_its_caption(copy):
@@ -219,9 +202,10 @@ def wait_for(running, found):
         time.sleep(0.02)
 
 
-def test_ctrl_c_while_learning_a_kill_while_drawing_and_a_second_run_at_once(finished, tmp_path):
+def test_the_printed_config_reproduces_the_tables_through_ctrl_c_a_kill_and_a_second_run_at_once(finished, tmp_path):
+    page = (finished.reports / "index.html").read_text("utf-8")
     study = Study(tmp_path / "study")
-    study.write(STUDY)
+    study.write(html.unescape(re.search(r'<pre id="config">(.*?)</pre>', page, re.DOTALL)[1]))
     for stage, blow in (("learn_primary", signal.SIGINT), ("draw_environment", signal.SIGKILL)):
         kept = study.results()
         # Tests that were started in the background would pass on an ignored SIGINT.
@@ -236,8 +220,11 @@ def test_ctrl_c_while_learning_a_kill_while_drawing_and_a_second_run_at_once(fin
         running.communicate()
         assert kept.items() <= study.results().items()
     study.run("--unlock")
-    study.run()
+    command = [sys.executable, "-c", "from qrl.cli import main; main()", "run", "../study.yaml", "--cores", "1"]
+    done = subprocess.run(command, cwd=study.out, capture_output=True, text=True, check=True)
     assert study.tables() == finished.tables()
+    assert done.stdout == (study.reports / "answer.txt").read_text("utf-8") + "\nThe report is reports/index.html\n"
+    assert all(" jobs, " in line for line in done.stderr.splitlines() if line)
 
 
 def test_random_edits_end_as_a_clean_run_would(copy, finished, tmp_path):
@@ -272,6 +259,7 @@ def test_random_edits_end_as_a_clean_run_would(copy, finished, tmp_path):
         [sys.executable, "-c", "from qrl.cli import main; main()", "prune", "../study.yaml"], cwd=copy.out, check=True
     )
     assert len(copy.results()) == len(finished.results())
+    shutil.rmtree(copy.out / ".snakemake")  # the keys alone tell what is done
     assert "Nothing to be done" in copy.run()
 
 

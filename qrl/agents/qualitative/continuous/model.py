@@ -81,7 +81,7 @@ class Model:
         self._last_unit = np.abs(steps.reward[steps.terminated]).max(initial=0) or 1.0
         ends = np.column_stack([steps.terminated, steps.terminated * steps.reward / self._last_unit])
         forest = ExtraTreesRegressor(CONSTANTS.trees if ends.any() else 1, random_state=rng.integers(2**31))
-        self._ends = [(tree.tree_, tree.tree_.value[:, :, 0]) for tree in forest.fit(inputs, ends)]
+        self._ends = [(tree.tree_, tree.tree_.value[:, :, 0].copy()) for tree in forest.fit(inputs, ends)]
         masks = DecisionTreeRegressor(random_state=0)
         self._masks = None if offered.all() else masks.fit(basis.scaled(steps.before), offered).tree_
 
@@ -96,27 +96,33 @@ class Model:
 
     def step(self, states: States, action: Ints, luck: Floats) -> Step:
         """`luck` has a uniform number from 0 to 1 for each state."""
-        mean = states.observations + self._change(states.features, action)
-        inputs = self._inputs(states.observations, action, mean)
-        kept, is_outside = self._constraints.kept(mean + self._errors.draw(inputs, luck))
+        mean, inputs = self._mean(states, action)
+        kept, is_outside = self._drawn(mean, inputs, luck)
         after, reward = self.states(kept), self._rest(inputs)
         if self._reward:
             progress = after.features @ self.potential - states.features @ self.potential
             reward = (reward + self._reward(states.features, action)[:, 0] + progress).clip(*self._reward_range)
-        termination, last = np.mean([values[tree.apply(inputs)] for tree, values in self._ends], axis=0).T
+        ends = sum(values.take(tree.apply(inputs), axis=0) for tree, values in self._ends)
+        termination, last = np.transpose(ends) / len(self._ends)
         return Step(after, (1 - termination) * reward + self._last_unit * last, termination, is_outside)
 
     def mean_changes(self, observations: Floats) -> Floats:
         """The result is indexed [observation, action, variable]."""
         states, count = self.states(observations), len(observations)
-        draws = [
-            [self.step(states, np.full(count, action), np.full(count, luck)).after.observations for luck in _QUANTILES]
-            for action in range(self.actions)
-        ]
+        means = (self._mean(states, np.full(count, action)) for action in range(self.actions))
+        draws = [[self._drawn(*mean, np.full(count, luck))[0] for luck in _QUANTILES] for mean in means]
         return (np.mean(draws, axis=1) - observations).swapaxes(0, 1)
 
+    def _mean(self, states: States, action: Ints) -> tuple[Floats, Singles]:
+        """Returns the mean successor, and what the trees see."""
+        mean = states.observations + self._change(states.features, action)
+        return mean, self._inputs(states.observations, action, mean)
+
+    def _drawn(self, mean: Floats, inputs: Singles, luck: Floats) -> tuple[Floats, Bools]:
+        return self._constraints.kept(mean + self._errors.draw(inputs, luck))
+
     def _inputs(self, observations: Floats, action: Ints, mean: Floats) -> Singles:
-        parts = self.basis.scaled(mean), self.basis.scaled(observations), self._codes[action]
+        parts = self.basis.scaled(mean), self.basis.scaled(observations), self._codes.take(action, axis=0)
         return np.concatenate(parts, axis=1, dtype=np.float32)
 
 

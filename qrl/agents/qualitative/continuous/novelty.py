@@ -6,7 +6,6 @@ and it fills the gaps within them.
 """
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from qrl.agents.qualitative.continuous.constants import CONSTANTS
 from qrl.agents.qualitative.continuous.model import Model
@@ -17,6 +16,8 @@ def furthest_actions(
     model: Model, observation: Floats, seen: Floats, last: Ints, outward: bool, rng: np.random.Generator
 ) -> Ints:
     """`last` is what remains of the last choice. Half of the candidates begin as it does."""
+    from scipy.spatial import KDTree
+
     count, reach = CONSTANTS.candidates, CONSTANTS.reach
     # Each candidate holds its actions for a time of its own, as small pushes must add up.
     switches = rng.random((count, reach)) < reach ** -rng.random((count, 1))

@@ -59,5 +59,5 @@ class Regression(NamedTuple):
         total: Floats = np.zeros(())
         for codes, weights in self.parts:
             by_code = (features[:, : len(weights)] @ weights).reshape(len(action), codes.shape[1], -1)
-            total = total + np.einsum("rc,rco->ro", codes[action], by_code)
+            total = total + np.einsum("rc,rco->ro", codes.take(action, axis=0), by_code)
         return total

@@ -31,7 +31,7 @@ class Residuals:
     def draw(self, inputs: Singles, luck: Floats) -> Floats:
         """`luck` has a uniform number from 0 to 1 for each row."""
         region = self._tree.apply(inputs)
-        return self._errors[self._firsts[region] + (luck * self._sizes[region]).astype(int)]
+        return self._errors.take(self._firsts[region] + (luck * self._sizes[region]).astype(int), axis=0)
 
 
 class Means:

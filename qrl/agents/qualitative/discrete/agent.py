@@ -7,7 +7,6 @@ too, as a rare exception is often what a task is about. Its policy trusts the po
 from typing import Self
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from qrl.agents.common.counts import NONE, TransitionCounts
 from qrl.agents.common.matching import Matching
@@ -100,6 +99,8 @@ class DiscreteAgent(LoggingAgent):
             return np.zeros((len(observations), *table.shape[1:]))
         state = np.array([self.numbers.get(_name(observation), len(table)) for observation in observations])
         if (missing := state >= len(table)).any():
+            from scipy.spatial import KDTree
+
             unit = deviations(self.observations)
             state[missing] = KDTree(self.observations[: len(table)] / unit).query(observations[missing] / unit)[1]
         return table[state]
