@@ -124,6 +124,18 @@ def eliminate(fill: Fill, chain: Chain) -> Floats:
 
 
 @kernel
+def substitute(chain: Chain) -> Floats:
+    """Solves a chain in which all steps lead to later states, or all to earlier ones."""
+    values, size = chain.reward.copy(), len(chain.reward)
+    leads_later = len(chain.target) > 0 and chain.first[chain.target[0]] > 0  # the first entry lies in an earlier row
+    for place in range(size):
+        state = size - 1 - place if leads_later else place
+        for entry in range(chain.first[state], chain.first[state + 1]):
+            values[state] += chain.weight[entry] * values[chain.target[entry]]
+    return values
+
+
+@kernel
 def _count_fill(first: Ints, neighbour: Ints, order: Ints, rank: Ints) -> tuple[Ints, Ints, Ints]:
     """A row fills along the paths from its neighbours up the elimination tree."""
     size = len(order)

@@ -1,7 +1,8 @@
 """The exact value of any policy: the solution of v = r + W v, where W holds discounted probabilities.
 
 Sparse graphs such as maps are solved by elimination. Dense ones, where elimination would fill in but
-walks mix fast, are solved by a Krylov method whose residual is checked.
+walks mix fast, are solved by a Krylov method whose residual is checked. Where every step leads to a
+later state, as with a horizon, one pass of substitution does.
 
 At discount 1 the system is singular wherever the policy can stay for ever. Such a loop is worth 0
 if it is free, +inf if a lap of it gains, and -inf otherwise.
@@ -15,11 +16,11 @@ from scipy import sparse
 from scipy.sparse import csgraph
 from scipy.sparse.linalg import bicgstab, gcrotmk
 
-from qrl.core.arrays import Bools, Floats, Ints, mask
+from qrl.core.arrays import Bools, Floats, Ints, mask, owners
 from qrl.core.compiled import kernel
 from qrl.core.mdp import MDP
 from qrl.planning.backups import Backups, arrange
-from qrl.planning.elimination import Chain, Fill, TooDense, eliminate, plan_elimination
+from qrl.planning.elimination import Chain, Fill, TooDense, eliminate, plan_elimination, substitute
 from qrl.planning.optimum import Optimum
 
 _SMALL = 1000  # states, up to which elimination is cheap however it fills in
@@ -97,8 +98,15 @@ class PolicyEvaluation:
         return values
 
     def _solve(self, chain: Chain) -> Floats:
+        if self._is_triangular:
+            return substitute(chain)
         values = None if self._is_sparse else _iterate(chain)
         return eliminate(self._fill, chain) if values is None else values
+
+    @cached_property
+    def _is_triangular(self) -> bool:
+        backups = self._backups
+        return bool((backups.target > owners(backups.first_entry[backups.first_pair].astype(np.int32))).all())
 
     @cached_property
     def _links(self) -> sparse.csr_array:

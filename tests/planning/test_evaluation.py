@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import qrl
 from qrl.core.graph import REDRAW
+from qrl.environments.horizon import with_horizon
 from qrl.planning.evaluation import PolicyEvaluation
 from qrl.planning.solve import solve
 from tests.models import random_model, table
@@ -35,6 +36,16 @@ def test_any_policy_matches_a_dense_solve(seed, discount, endings, redraws):
     task = with_redraws(task) if redraws else task
     policy = np.random.default_rng(seed).dirichlet(np.ones(3), 12).ravel()
     assert PolicyEvaluation(task).values(policy) == pytest.approx(dense_values(task, policy), abs=1e-9)
+
+
+@given(SEEDS, st.sampled_from([0.5, 1]), st.integers(0, 2), st.integers(1, 4))
+def test_with_a_horizon_values_and_visits_match_a_dense_solve(seed, discount, endings, horizon):
+    task = with_horizon(with_redraws(random_model(seed, states=6, discount=discount, endings=endings)), horizon)
+    policy = np.random.default_rng(seed).dirichlet(np.ones(3), task.graph.pairs // 3).ravel()
+    evaluation, values = PolicyEvaluation(task), dense_values(task, policy)
+    assert evaluation.values(policy) == pytest.approx(values, abs=1e-9)
+    earned = np.bincount(task.graph.state_of_pair, policy * task.expected(task.reward), task.states)
+    assert evaluation.occupancy(policy) @ earned == pytest.approx(task.start @ values, abs=1e-9)
 
 
 def test_a_thick_graph_matches_a_dense_solve():
