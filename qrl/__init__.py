@@ -1,4 +1,4 @@
-"""A laboratory for tabular reinforcement learning. The calls that users make are in `qrl.api`."""
+"""A laboratory for decisions and reinforcement learning. The calls that users make are in `qrl.api`."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

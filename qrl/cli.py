@@ -15,7 +15,7 @@ SNAKEFILE = _HOME / "Snakefile"
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser("qrl", description="A laboratory for tabular reinforcement learning.")
+    parser = argparse.ArgumentParser("qrl", description="A laboratory for decisions and reinforcement learning.")
     commands = parser.add_subparsers(dest="command", required=True)
     starting = commands.add_parser("init", help="write a starter study, with a Snakefile")
     starting.add_argument("folder", nargs="?", type=Path, default=Path())

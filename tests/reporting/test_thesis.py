@@ -39,6 +39,11 @@ def test_a_control_differs_in_that_part_alone_or_was_tuned_as_widely(alphas, con
     assert ("differs from plain in alpha" in verdict.reason) == (word == "No verdict")
 
 
+def test_with_no_fair_control_on_many_tasks_it_says_why():
+    (verdict,) = verdicts([task(f"maze {number}", [10] * 9, [1000] * 9, [0.5], [0.1]) for number in range(5)])
+    assert verdict.reason.startswith("bonus on maze 0, the first of 5 tasks: it also differs from plain in alpha")
+
+
 def test_every_task_and_both_claims_are_weighed():
     ties = [task(f"tie {number}", [100] * 30, [100] * 30) for number in range(7)]
     lucky = task("lucky", [50] * 7 + [100] * 23, [100] * 30)

@@ -182,6 +182,9 @@ def _verdict(part: _Part, trials: list[_Trial]) -> Verdict:
 
     if len(trials) <= _MOST_TASKS:
         reasons = [f"{trial.learner.name} on {trial.task}: {_found(trial, claims)}." for trial in trials]
+    elif not fair:
+        first = trials[0]
+        reasons = [f"{first.learner.name} on {first.task}, the first of {len(trials)} tasks: {_found(first, claims)}."]
     else:
         tasks = defaultdict(list)
         for trial in trials:
