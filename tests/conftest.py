@@ -36,4 +36,6 @@ def grid(write):
 
 
 def pytest_collection_finish():
-    gc.freeze()  # or every full collection walks all that the libraries have loaded
+    """As in a job's worker, or collecting garbage would take a twentieth of the time."""
+    gc.freeze()
+    gc.set_threshold(20_000)

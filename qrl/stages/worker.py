@@ -13,6 +13,7 @@ def main() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.environ["QRL_PROGRESS"] = str(os.dup(2))
     gc.disable()  # while libraries load, it would only walk their objects again and again
+    gc.set_threshold(20_000)  # a figure alone makes that many, and each job ends with a collection
     from qrl.stages.script import run, stage_named
 
     for line in requests:

@@ -3,11 +3,15 @@
 import html
 import json
 import re
+import shutil
+import subprocess
 
+import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
 import yaml
+from matplotlib.figure import Figure
 from matplotlib.quiver import Quiver
 
 import qrl
@@ -17,6 +21,7 @@ from qrl.config.study import parse_config
 from qrl.environments.registry import KINDS
 from qrl.reporting.figures.actions import ActionColours
 from qrl.reporting.figures.canvas.choice import can_be_drawn, canvas_of
+from qrl.reporting.figures.pdf import save_pdf
 from qrl.reporting.figures.study import _steps_to_solve
 from qrl.reporting.figures.style import Palette
 from qrl.structure.neighbours import adjacency
@@ -158,3 +163,15 @@ def test_taxis_maps_name_its_stops_and_none_is_empty():
 def test_quantities_are_listed_in_order_beside_as_before():
     names = ["(as before)", "order 10", "no order", "order 2", "order 5", "order 1"]
     assert [*ActionColours(names).key(np.arange(6))] == [names[at] for at in (0, 2, 5, 3, 4, 1)]
+
+
+@pytest.mark.skipif(not shutil.which("pdftoppm"), reason="needs poppler")
+def test_a_pdf_looks_as_it_would_in_the_whole_font(tmp_path):
+    (ax := (figure := Figure()).subplots()).plot([-1, 1000], label="AVery fine office, 3×")
+    ax.set(title="Жёлтый é", xlabel=r"Q($\lambda$)", ylabel="≤ 2")
+    ax.legend()
+    with matplotlib.rc_context({"pdf.fonttype": 42}):
+        figure.savefig(tmp_path / "whole.pdf")
+        save_pdf(figure, tmp_path / "cut.pdf", 100)
+    whole, cut = (subprocess.check_output(["pdftoppm", tmp_path / name]) for name in ("whole.pdf", "cut.pdf"))
+    assert cut == whole

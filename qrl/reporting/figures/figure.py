@@ -13,6 +13,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from PIL import Image
 
+from qrl.reporting.figures.pdf import save_pdf
 from qrl.reporting.tables.files import write_table
 
 CAPTIONS = ".captions.json"  # for the page; a hidden file is not published
@@ -40,7 +41,7 @@ def save_figures(figures: Iterable[ReportFigure | None], folder: Path) -> None:
             warnings.filterwarnings("ignore", "Glyph .* missing")
             _fix_layout(item.figure)
             item.figure.savefig(folder / f"{item.name}.png", dpi=_DPI)
-            item.figure.savefig(folder / f"{item.name}.pdf", dpi=2 * _DPI, metadata={"CreationDate": None})
+            save_pdf(item.figure, folder / f"{item.name}.pdf", 2 * _DPI)
         write_table(item.data, folder / f"{item.name}.csv")
         if item.frames:
             _save_frames(item.frames, item.name, folder)
