@@ -56,7 +56,7 @@ def main(peers: dict[str, Peer]) -> None:
     task = qrl.environment(kind="rooms", rows=10, columns=10, slip=0.2, rough=0.3, discount=0.998)
     qrl.modify(task)
     began = time.process_time()
-    learning = learn(task, steps=10**8, seeds=1).entry.runs[0].curve["seconds"][-1]
+    learning = learn(task, steps=10**8, seeds=1).results.runs[0].curve["seconds"][-1]
     share = 1 - learning / (time.process_time() - began)
     print(f"\nSolving and scoring take {share:.0%} of the CPU time of 100 million steps at 10,180 states.")
 

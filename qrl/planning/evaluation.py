@@ -142,14 +142,19 @@ def _iterate(chain: Chain) -> Floats | None:
     """Krylov solves, each for what the last left over. None if the residual stays above rounding."""
     system = sparse.eye_array(len(chain.reward), format="csr") - chain.matrix()
     values, residual, size = np.zeros_like(chain.reward), chain.reward, np.abs(chain.reward).max()
-    for method, rounds in [(bicgstab, 1000)] * 3 + [(gcrotmk, 100)] * 2:
-        with np.errstate(all="ignore"):
-            attempt = values + size * method(system, residual / (size or 1), rtol=1e-6, atol=1e-13, maxiter=rounds)[0]
-            left = chain.reward - system @ attempt
-        if np.abs(left).max() < np.abs(residual).max():
+    # From a guess of 0, BiCGSTAB breaks down if the residual is a left eigenvector, as the visits from everywhere are.
+    uneven = np.random.default_rng(0).random(len(values))
+    for method, rounds, tries in ((bicgstab, 1000, 3), (gcrotmk, 100, 2)):
+        for _ in range(tries):
+            with np.errstate(all="ignore"):
+                scaled = residual / (size or 1)
+                step = method(system, scaled, uneven * scaled, rtol=1e-6, atol=1e-13, maxiter=rounds)[0]
+                left = chain.reward - system @ (attempt := values + size * step)
+            if not np.abs(left).max() <= np.abs(residual).max():
+                break
             values, residual = attempt, left
-        if np.abs(residual).max() <= min(1e-3 * size, 1e-11 * size + 1e-13 * np.abs(values).max()):
-            return values
+            if np.abs(residual).max() <= min(1e-3 * size, 1e-11 * size + 1e-13 * np.abs(values).max()):
+                return values
     return None
 
 

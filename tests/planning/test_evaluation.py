@@ -48,6 +48,13 @@ def test_with_a_horizon_values_and_visits_match_a_dense_solve(seed, discount, en
     assert evaluation.occupancy(policy) @ earned == pytest.approx(task.start @ values, abs=1e-9)
 
 
+def test_visits_from_an_even_start_need_no_second_method(monkeypatch):
+    monkeypatch.setattr("qrl.planning.evaluation.gcrotmk", None)
+    task = random_model(0, states=1200, discount=1 - 2**-10)
+    visits = PolicyEvaluation(task).occupancy(np.full(task.graph.pairs, 1 / 3))
+    assert visits.sum() == pytest.approx(2**10)
+
+
 def test_a_thick_graph_matches_a_dense_solve():
     task = random_model(0, states=1200, discount=0.999)
     policy = np.full(task.graph.pairs, 1 / 3)
