@@ -43,6 +43,8 @@ def _frame(frame: Any, options: ReadOptions) -> "Sheet":
 
 
 def _records(reader: str) -> Reader["Sheet"]:
+    """The reader is given by its name in `records`, which is not imported until then."""
+
     def read(source: Any, options: ReadOptions) -> "Sheet":
         from qrl.formats import records
         from qrl.formats.sheets import FrameSheet
