@@ -102,7 +102,8 @@ FEATURES: dict[str, Callable[[int], Feature]] = {
 
 def from_python(environment: Keys, learner: Keys | None) -> None:
     task = qrl.environment(**environment)
-    qrl.recommend(task) if environment["kind"] == "log" else qrl.solve(task)
+    decide = qrl.recommend if environment["kind"] == "log" else qrl.solve
+    decide(task)
     if environment["tree"]:
         qrl.tree(task, **environment["tree"])
     if learner:

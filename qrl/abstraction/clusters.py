@@ -1,18 +1,15 @@
 """Cluster analysis inside each category, on the rows of Q."""
 
 import warnings
-from functools import cache
 from typing import Literal
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from qrl.core.arrays import Floats, Ints, offsets, renumber
 from qrl.core.graph import Graph
+from qrl.core.threads import one_thread
 
 Clustering = Literal["kmeans", "em"]
-
-_thread_pools = cache(ThreadpoolController)  # first called once scikit-learn has loaded its own
 
 
 def cluster(graph: Graph, category: Ints, q: Floats, method: Clustering, most: int, seed: int) -> Ints:
@@ -44,6 +41,5 @@ def _split(rows: Floats, method: Clustering, most: int, seed: int) -> Ints:
         if method == "kmeans"
         else GaussianMixture(most, covariance_type="diag", init_params="k-means++", random_state=seed)
     )
-    # On so few rows, threads would mostly wait for each other.
-    with _thread_pools().limit(limits=1), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+    with one_thread(), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         return model.fit_predict(rows)

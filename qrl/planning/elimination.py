@@ -124,10 +124,9 @@ def eliminate(fill: Fill, chain: Chain) -> Floats:
 
 
 @kernel
-def substitute(chain: Chain) -> Floats:
-    """Solves a chain in which all steps lead to later states, or all to earlier ones."""
+def substitute(chain: Chain, leads_later: bool) -> Floats:
+    """Solves a chain in which all steps lead to later states, or else all to earlier ones."""
     values, size = chain.reward.copy(), len(chain.reward)
-    leads_later = len(chain.target) > 0 and chain.first[chain.target[0]] > 0  # the first entry lies in an earlier row
     for place in range(size):
         state = size - 1 - place if leads_later else place
         for entry in range(chain.first[state], chain.first[state + 1]):

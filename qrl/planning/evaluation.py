@@ -57,7 +57,7 @@ class PolicyEvaluation:
         """
         chain = self._chain(self._backups, policy, self.mdp.discount)
         chain = chain.stopped(~_leads_to(chain.matrix(), chain.leak > 0))
-        return np.maximum(self._solve(chain.visits_from(self.mdp.start))[: self.mdp.states], 0)
+        return np.maximum(self._solve(chain.visits_from(self.mdp.start), transposed=True)[: self.mdp.states], 0)
 
     def episode_lengths(self, policy: Floats) -> Floats:
         """Returns the expected number of steps from each state, undiscounted. NaN where no method can tell."""
@@ -97,23 +97,25 @@ class PolicyEvaluation:
         values[losing], values[winning] = -np.inf, np.inf
         return values
 
-    def _solve(self, chain: Chain) -> Floats:
+    def _solve(self, chain: Chain, transposed: bool = False) -> Floats:
         if self._is_triangular:
-            return substitute(chain)
+            return substitute(chain, not transposed)
         values = None if self._is_sparse else _iterate(chain)
         return eliminate(self._fill, chain) if values is None else values
 
     @cached_property
+    def _first_of_state(self) -> Ints:
+        """Where each state's entries begin."""
+        return self._backups.first_entry[self._backups.first_pair].astype(np.int32)
+
+    @cached_property
     def _is_triangular(self) -> bool:
-        backups = self._backups
-        return bool((backups.target > owners(backups.first_entry[backups.first_pair].astype(np.int32))).all())
+        return bool((self._backups.target > owners(self._first_of_state)).all())
 
     @cached_property
     def _links(self) -> sparse.csr_array:
-        backups = self._backups
-        first = backups.first_entry[backups.first_pair].astype(np.int32)
-        shape = (len(first) - 1,) * 2
-        leads = sparse.csr_array((np.ones(first[-1], bool), backups.target.astype(np.int32), first), shape)
+        first, target = self._first_of_state.copy(), self._backups.target.astype(np.int32)
+        leads = sparse.csr_array((np.ones(first[-1], bool), target, first), (len(first) - 1,) * 2)
         leads.sum_duplicates()
         return leads + leads.T
 
@@ -130,8 +132,8 @@ class PolicyEvaluation:
 
     @property
     def cheap_fill(self) -> Fill | None:
-        """The pattern in which any policy's equations can be eliminated, unless it is too dense."""
-        return self._fill if self._is_sparse else None
+        """The pattern in which any policy's equations can be eliminated, unless it is too dense or one sweep does."""
+        return self._fill if not self._is_triangular and self._is_sparse else None
 
     @cached_property
     def _fill(self) -> Fill:

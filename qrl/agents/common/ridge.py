@@ -3,22 +3,11 @@
 left-out error = (y - ŷ) / (1 - leverage)
 """
 
-from contextlib import AbstractContextManager
-from functools import cache
-from typing import Any
-
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from qrl.core.arrays import Floats
 
 _PENALTIES = 10.0 ** np.arange(-5, 3)  # for features and targets of about unit size
-_thread_pools = cache(ThreadpoolController)
-
-
-def one_thread() -> AbstractContextManager[Any]:
-    """Limits linear algebra to one thread, as its rounding, and so a run, would depend on the number of cores."""
-    return _thread_pools().limit(limits=1)
 
 
 def ridge(features: Floats, targets: Floats, weight: Floats) -> tuple[Floats, Floats]:

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from qrl.agents.common.observations import keys_of
-from qrl.agents.common.ridge import deviations, one_thread, ridge
+from qrl.agents.common.ridge import deviations, ridge
 from qrl.agents.common.transitions import StepLog, Transitions
 from qrl.agents.prior import ObservationKnowledge
 from qrl.agents.qualitative.continuous.agent import ContinuousAgent
@@ -17,6 +17,7 @@ from qrl.agents.qualitative.discrete.agent import DiscreteAgent
 from qrl.agents.qualitative.observing import LoggingAgent
 from qrl.agents.saving import Arrays
 from qrl.core.arrays import Bools, Floats
+from qrl.core.threads import one_thread
 
 _FIRST_REVIEW = 40  # steps; each later one comes after twice as many
 _ENOUGH = 300  # steps, before rarity or noise means anything

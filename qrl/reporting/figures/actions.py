@@ -23,15 +23,15 @@ class ActionColours:
 
     def __init__(self, names: Sequence[str]) -> None:
         self.names = names
-        self.levels: Floats | None = quantities(names)
-        if names[0] == AS_BEFORE and names[1:]:
-            others = ActionColours(names[1:])
-            self.colours: Floats = np.vstack([to_rgba_array("0.6"), others.colours])
-            self.levels = None if others.levels is None else np.append(-np.inf, others.levels)
-        elif self.levels is None:
-            self.colours = to_rgba_array(distinct_colours(len(names)))
+        own = names[1:] if names[0] == AS_BEFORE and names[1:] else names
+        self.levels = quantities(own)
+        if self.levels is None:
+            self.colours: Floats = to_rgba_array(distinct_colours(len(own)))
         else:
-            self.colours = colormaps["plasma_r"](self.levels.argsort().argsort() / (len(names) - 1))
+            self.colours = colormaps["plasma_r"](self.levels.argsort().argsort() / (len(own) - 1))
+        if len(own) < len(names):
+            self.colours = np.vstack([to_rgba_array("0.6"), self.colours])
+            self.levels = None if self.levels is None else np.append(-np.inf, self.levels)
 
     def key(self, used: Ints) -> dict[str, Artist]:
         """Of many quantities it shows some, evenly spaced."""

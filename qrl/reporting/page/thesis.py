@@ -181,10 +181,9 @@ def _verdict(part: _Part, trials: list[_Trial]) -> Verdict:
         word = part.words[overall]
 
     if len(trials) <= _MOST_TASKS:
-        reasons = [f"{trial.learner.name} on {trial.task}: {_found(trial, claims)}." for trial in trials]
+        reasons = [_reason(trial, claims) for trial in trials]
     elif not fair:
-        first = trials[0]
-        reasons = [f"{first.learner.name} on {first.task}, the first of {len(trials)} tasks: {_found(first, claims)}."]
+        reasons = [_reason(trials[0], claims, f", the first of {len(trials)} tasks")]
     else:
         tasks = defaultdict(list)
         for trial in trials:
@@ -200,5 +199,6 @@ def _verdict(part: _Part, trials: list[_Trial]) -> Verdict:
     return Verdict(part.name, word, " ".join(reasons), [trial.task for trial in fair[:_MOST_TASKS]])
 
 
-def _found(trial: _Trial, claims: dict[str, list[Claim]]) -> str:
-    return trial.void[1] if trial.void else "; ".join(claim.words for claim in claims[trial.task])
+def _reason(trial: _Trial, claims: dict[str, list[Claim]], aside: str = "") -> str:
+    found = trial.void[1] if trial.void else "; ".join(claim.words for claim in claims[trial.task])
+    return f"{trial.learner.name} on {trial.task}{aside}: {found}."

@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 
 from qrl.agents.common.fourier_features import Basis
-from qrl.agents.common.ridge import one_thread
 from qrl.agents.common.transitions import StepLog, Transitions
 from qrl.agents.prior import ObservationKnowledge
 from qrl.agents.qualitative.continuous.constants import CONSTANTS
@@ -22,6 +21,7 @@ from qrl.agents.qualitative.continuous.record import Record
 from qrl.agents.qualitative.observing import LoggingAgent
 from qrl.agents.saving import Arrays, stored
 from qrl.core.arrays import Bools, Floats, Ints
+from qrl.core.threads import one_thread
 
 _MOST_ITERATIONS = 40  # a round, so that no step of the user's loop waits for long
 

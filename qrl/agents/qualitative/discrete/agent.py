@@ -12,7 +12,7 @@ from qrl.agents.common.counts import NONE, TransitionCounts
 from qrl.agents.common.matching import Matching
 from qrl.agents.common.observations import keys_of, numbers_in
 from qrl.agents.common.q_table import greedy_table, restrict
-from qrl.agents.common.ridge import deviations, one_thread
+from qrl.agents.common.ridge import deviations
 from qrl.agents.common.transitions import StepLog
 from qrl.agents.prior import ObservationKnowledge, PriorKnowledge
 from qrl.agents.qualitative.discrete.constants import CONSTANTS
@@ -25,6 +25,7 @@ from qrl.agents.qualitative.tabular.rounds import met_unknown_pairs, new_round
 from qrl.agents.saving import Arrays, stored
 from qrl.agents.tabular import compiled_call, observe_and_pause
 from qrl.core.arrays import Bools, Floats
+from qrl.core.threads import one_thread
 
 
 @stored(
