@@ -7,6 +7,7 @@ import secrets
 import sys
 from pathlib import Path
 
+from qrl.core.errors import short_errors
 from qrl.scheduling.workers import Workers
 
 WORKERS = Workers()
@@ -16,31 +17,31 @@ if workflow.is_main_process and not IS_DRY_RUN:
 
 gc.disable()  # while libraries load and the study is planned, it would only walk the same objects again and again
 
-from qrl.config.study import load_config
-from qrl.core.errors import short_errors
-from qrl.scheduling import slurm
-from qrl.scheduling.cache import unsound_results, write_specs
-from qrl.scheduling.estimate import time_notice
-from qrl.scheduling.plan import plan_study
-from qrl.scheduling.rebuilding import rebuild_models, reruns_notice
-from qrl.scheduling.schedule import Schedule
-
 
 include: "workflow/rules/common.smk"
 
 
 UNSOUND = set()
 if workflow.is_main_process:
+    from qrl.config.study import load_config
+    from qrl.scheduling import slurm
+    from qrl.scheduling.cache import unsound_results, write_specs
+    from qrl.scheduling.estimate import time_notice
+    from qrl.scheduling.plan import plan_study
+    from qrl.scheduling.rebuilding import rebuild_models, reruns_notice
+
     with short_errors():
         CONFIG = load_config(config_files(), workflow.config_settings.config)
         PLAN = plan_study(CONFIG, rebuild_models(CONFIG, WORKERS, CORES, keep=not IS_DRY_RUN))
         UNSOUND = {*map(str, unsound_results(PLAN))}
-    SCHEDULE = Schedule.of(PLAN)
+    SCHEDULE = PLAN.schedule()
     # A cluster's nodes start Snakemake again. They must not read the config, nor import the user's random.py.
     workflow.config_settings.configfiles = []
     os.environ |= {"PYTHONSAFEPATH": "1", "QRL_PYTHON": sys.executable, "QRL_SLURM": slurm.__file__}
     os.environ |= {"QRL_RUN": secrets.token_hex(4)}
 else:
+    from qrl.scheduling.schedule import Schedule
+
     SCHEDULE = Schedule.load()
 gc.freeze()
 gc.enable()

@@ -49,7 +49,7 @@ def test_the_manuals_new_method_runs(task, write, monkeypatch):
     page = (Path(__file__).parents[1] / "docs" / "architecture.md").read_text("utf-8")
     imports = "from typing import Literal\nfrom qrl.agents.common.q_table import *"
     monkeypatch.syspath_prepend(write("optimist.py", imports + page.split("```python")[1].split("```")[0]).parent)
-    monkeypatch.setattr("qrl.core.compiled._cache_home", lambda: None)
+    monkeypatch.setattr("qrl.core.compiled.cache_home", lambda: None)
     run = runner_for(task, 50_000).start(import_module("optimist").Optimist(method="optimist"), 0)
     assert run.curve["value"][-1] == pytest.approx(qrl.solve(task).start_value, rel=0.02)
 

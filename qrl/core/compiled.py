@@ -81,7 +81,7 @@ def specialised(function: F, *examples: Any) -> F:
 
 
 def _cached(function: F, also: str = "", **options: Any) -> F:
-    home, source = _cache_home(), source_digest(function.__module__, also)
+    home, source = cache_home(), source_digest(function.__module__, also)
     if home is None or source is None:
         return cast(F, numba.njit(function, **_OPTIONS, **options))
     settings, folder = vars(config), home / f"kernels-{source}"
@@ -128,8 +128,8 @@ event.register("numba:compile", _PausedCollector())
 
 
 @cache
-def _cache_home() -> Path | None:
-    """Chosen here, because numba's own fallback would be a folder that is not named after the source."""
+def cache_home() -> Path | None:
+    """Returns a folder that can be written. numba's own fallback would not be named after the source."""
     per_user = AppDirs("qrl", appauthor=False).user_cache_dir
     for home in map(Path, filter(None, [vars(config)["CACHE_DIR"], PACKAGE / "__pycache__", per_user])):
         with suppress(OSError):

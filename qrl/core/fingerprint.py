@@ -1,13 +1,11 @@
 """Content hashes of files and of source code, on which every cache is keyed."""
 
-import ast
 import hashlib
 import os
 import re
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 PACKAGE = Path(__file__).parents[1]
 # These import every kind, but a job runs only one, and adds that one itself.
@@ -57,19 +55,13 @@ def source_digest(*modules: str) -> str | None:
 
     It is None if one was edited after qrl was imported, as the code in memory may then differ from that on disk.
     """
-    used = _with_imports(modules)
+    used = with_imports(modules)
     found = digest(" ".join(map(_content, used)))
-    return found if all(_stamp(_file(name)) == _MODULES.get(name) for name in used) else None
+    return found if all(_stamp(source_file(name)) == _MODULES.get(name) for name in used) else None
 
 
-@cache
-def syntax_digest(module: str) -> str:
-    """Does the same, but is blind to comments, docstrings and layout."""
-    return digest(" ".join(map(_syntax, _with_imports([module]))))
-
-
-def _with_imports(modules: Iterable[str]) -> list[str]:
-    found, pending = set(), [name for name in modules if _file(name).is_file()]
+def with_imports(modules: Iterable[str]) -> list[str]:
+    found, pending = set(), [name for name in modules if source_file(name).is_file()]
     while pending:
         name = pending.pop()
         if name not in found:
@@ -80,32 +72,18 @@ def _with_imports(modules: Iterable[str]) -> list[str]:
 
 
 @cache
-def _syntax(module: str) -> str:
-    tree = ast.parse(_file(module).read_bytes())
-    blocks: list[Any] = [tree]
-    for block in blocks:
-        block.body = [
-            node
-            for node in block.body
-            if not isinstance(getattr(node, "value", None), ast.Constant) or not isinstance(node, ast.Expr)
-        ]
-        blocks += [node for node in block.body if isinstance(node, ast.ClassDef | ast.FunctionDef)]
-    return digest(ast.dump(tree))
-
-
-@cache
 def _content(module: str) -> str:
-    return file_digest(_file(module))
+    return file_digest(source_file(module))
 
 
 @cache
-def _file(module: str) -> Path:
+def source_file(module: str) -> Path:
     return PACKAGE.parent / f"{module.replace('.', '/')}.py"
 
 
 @cache
 def _imports(module: str) -> list[str]:
     names = []
-    for origin, wrapped, inline in _IMPORT.findall(_file(module).read_text("utf-8")):
+    for origin, wrapped, inline in _IMPORT.findall(source_file(module).read_text("utf-8")):
         names += [origin, *(f"{origin}.{name}" for name in re.findall(r"\w+", wrapped or inline))]
-    return [name for name in names if _file(name).is_file()]
+    return [name for name in names if source_file(name).is_file()]

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from qrl.core.spreadsheet import protect
 from qrl.core.storage import atomically
-from qrl.scheduling.jobs import RESULTS
 from qrl.scheduling.plan import Plan
 from qrl.scheduling.publishing import is_published, keep
+from qrl.scheduling.spec import RESULTS
 
 _OURS = re.compile(r"[0-9a-f]{20}\.(npz|zip|done|json|log)(\.\w+\.partial)?")
 _INDEX = RESULTS / "index.csv"

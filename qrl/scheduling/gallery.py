@@ -5,7 +5,7 @@ import re
 import shutil
 from pathlib import Path
 
-from qrl.scheduling.jobs import RESULTS
+from qrl.scheduling.spec import RESULTS
 
 FIGURES = RESULTS / "publish_report" / "figures"
 

@@ -15,13 +15,14 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
-from qrl.core.fingerprint import STAMP_AT_IMPORT, digest, file_digest, syntax_digest
+from qrl.core.fingerprint import STAMP_AT_IMPORT, digest, file_digest
 from qrl.core.settings import Settings
 from qrl.scheduling.outputs import BUNDLED
 from qrl.scheduling.provenance import NUMERICAL, library_version
-from qrl.scheduling.spec import JobSpec
+from qrl.scheduling.schedule import ScheduledJob
+from qrl.scheduling.spec import RESULTS, JobSpec
+from qrl.scheduling.syntax import syntax_digest
 
-RESULTS = Path("results")
 _SUFFIXES = dict.fromkeys(BUNDLED, ".zip") | {"publish_report": ".done"}
 _THIS_RUN = secrets.token_hex(10)
 
@@ -78,6 +79,10 @@ class Job:
         checks = self.files, code, bool(code) and not self.may_read_anything, self.content, STAMP_AT_IMPORT
         spec = JobSpec(self.label, str(output or self.output), self.arguments, *checks)
         return json.dumps(spec, default=_locate, indent=1)
+
+    def scheduled(self) -> ScheduledJob:
+        inputs, needs = sorted({str(job.output) for job in self.inputs}), (self.threads, self.memory_mb)
+        return ScheduledJob(self.stage, self.label, str(self.output), inputs, *needs, self.is_reusable)
 
     def _identify(self, item: Any) -> Any:
         if isinstance(item, Job):

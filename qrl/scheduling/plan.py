@@ -13,6 +13,7 @@ from qrl.scheduling.estimate import table_seconds
 from qrl.scheduling.jobs import FileDigests, Job
 from qrl.scheduling.outputs import Request, submit_outputs, submit_report, with_references, with_tree
 from qrl.scheduling.provenance import Provenance
+from qrl.scheduling.schedule import Schedule
 from qrl.study.experiment import Experiment, Experimenter, TaskSequence
 from qrl.study.problem import LIVE_LIBRARIES, TableProblem
 from qrl.study.results import TaskResults
@@ -28,6 +29,9 @@ _LEAN_STAGES = ("build_environment", "solve_environment", "modify_environment", 
 class Plan:
     jobs: dict[str, Job]  # by key
     publish: Job
+
+    def schedule(self) -> Schedule:
+        return Schedule({key: job.scheduled() for key, job in self.jobs.items()})
 
 
 def plan_study(config: Config, models: Mapping[str, str] | None = None) -> Plan:

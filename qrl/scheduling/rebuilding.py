@@ -9,8 +9,9 @@ from qrl.config.study import Config
 from qrl.core.errors import InputError
 from qrl.core.fingerprint import file_digest
 from qrl.core.storage import atomically
-from qrl.scheduling.jobs import RESULTS, FileDigests, Job
+from qrl.scheduling.jobs import FileDigests, Job
 from qrl.scheduling.plan import building
+from qrl.scheduling.spec import RESULTS
 from qrl.scheduling.workers import Workers, error_in
 
 

@@ -5,8 +5,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from qrl.core.storage import atomically
-from qrl.scheduling.jobs import RESULTS
-from qrl.scheduling.plan import Plan
+from qrl.scheduling.spec import RESULTS
 from qrl.scheduling.workers import error_in
 
 _FILE = RESULTS / ".schedule.json"
@@ -26,16 +25,6 @@ class ScheduledJob:
 @dataclass(frozen=True)
 class Schedule:
     jobs: dict[str, ScheduledJob]  # by key
-
-    @classmethod
-    def of(cls, plan: Plan) -> "Schedule":
-        jobs = {}
-        for key, job in plan.jobs.items():
-            inputs = sorted({str(needed.output) for needed in job.inputs})
-            jobs[key] = ScheduledJob(
-                job.stage, job.label, str(job.output), inputs, job.threads, job.memory_mb, job.is_reusable
-            )
-        return cls(jobs)
 
     @classmethod
     def load(cls) -> "Schedule":

@@ -1,7 +1,10 @@
 """What a job is told. It is apart from the planner, whose code must not enter every job's key."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
+
+RESULTS = Path("results")
 
 
 @dataclass(frozen=True)
