@@ -56,7 +56,7 @@ class Effects:
         self.actions = actions
         self.factors = [self._fit(seen, times, variable) for variable in range(seen.before.shape[1])]
         inputs = self._inputs(seen.before, seen.action, seen.after)
-        self.termination = DecisionTreeRegressor(random_state=0).fit(inputs, seen.terminated, times).tree_
+        self.termination = _fitted(DecisionTreeRegressor(random_state=0), inputs, seen.terminated, times)
 
     def predict(self, observations: Floats) -> Predicted:
         pair = np.arange(len(observations) * self.actions)
@@ -89,12 +89,20 @@ class Effects:
         pruning = CONSTANTS.pruning * np.log2(steps + 1) / steps
         tree = DecisionTreeClassifier(criterion="entropy", ccp_alpha=pruning, random_state=0)
         inputs = self._inputs(seen.before, seen.action, seen.after[:, :variable])
-        with warnings.catch_warnings(action="ignore", category=UserWarning):  # that there are many classes
-            return _Factor(tree.fit(inputs, label, times).tree_, *effects[first].T)
+        return _Factor(_fitted(tree, inputs, label, times), *effects[first].T)
 
     def _inputs(self, before: Floats, action: Ints, after: Floats) -> Floats:
         columns = after, after - before[:, : after.shape[1]], before, np.eye(self.actions)[action]
         return np.concatenate(columns, axis=1, dtype=np.float32)
+
+
+def _fitted(tree: Any, inputs: Floats, targets: Ints | Bools, times: Floats) -> Any:
+    """On trees this small, scikit-learn's checks would take longer than the fit."""
+    from sklearn import config_context
+
+    many_classes = warnings.catch_warnings(action="ignore", category=UserWarning)
+    with many_classes, config_context(skip_parameter_validation=True):
+        return tree.fit(inputs, targets, times, check_input=False).tree_
 
 
 def _alike(rows: Floats) -> tuple[Ints, Ints, Ints]:
