@@ -36,9 +36,11 @@ bench: .venv-peers/installed
 	.venv-peers/bin/python -m benchmarks.trees
 	.venv-peers/bin/python -m benchmarks.revision $(BASE)
 
+# uv takes a fifth of the time that pip would.
 .venv/installed: requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --no-compile --requirement requirements.txt --editable .
+	$(BIN)/pip install --quiet --no-compile --constraint requirements.txt uv
+	$(BIN)/uv pip install --quiet --system-certs --python $(BIN)/python --requirement requirements.txt --editable .
 	touch $@
 
 # Each lower bound becomes a pin on its own minor version. rliable needs an older arch than pip would choose.

@@ -6,6 +6,7 @@ LEARNERS = [
     {"method": "q_learning", "shaping": "manual_reward", "merge": {"episode": 2}},
     {"method": "qualitative"},
     {"knows": "nothing"},
+    {"knows": "observations"},
     {"method": "prioritized_sweeping"},
 ]
 

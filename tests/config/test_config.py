@@ -118,18 +118,24 @@ def test_a_mistake_gets_one_line_that_names_the_key(load, text, message):
     assert "\n" not in str(caught.value)
 
 
+@pytest.fixture(scope="module")
+def validator():
+    jsonschema.Draft202012Validator.check_schema(schema := config_schema())
+    return jsonschema.Draft202012Validator(schema)
+
+
 @pytest.mark.parametrize("path", [path for path in SHIPPED if "office" not in path.name], ids=lambda path: path.stem)
-def test_shipped_studies_are_valid_and_fit_the_schema(path, load, write):
+def test_shipped_studies_are_valid_and_fit_the_schema(path, load, write, validator):
     write("16room_000.map", "S.G")
     for rules in [*SHIPPED[-1].parent.glob("*.py"), *SHIPPED[-1].parent.glob("*.txt")]:
         write(rules.name, rules.read_text("utf-8"))
     assert load(path.read_text("utf-8")).learners
-    jsonschema.validate(yaml.safe_load(path.read_bytes()), config_schema())
+    validator.validate(yaml.safe_load(path.read_bytes()))
 
 
-def test_the_schema_refuses_a_misspelt_key():
+def test_the_schema_refuses_a_misspelt_key(validator):
     with pytest.raises(jsonschema.ValidationError):
-        jsonschema.validate({"environments": {"a": {"kind": "rooms", "slipp": 1}}}, config_schema())
+        validator.validate({"environments": {"a": {"kind": "rooms", "slipp": 1}}})
 
 
 def test_each_block_of_the_readme_is_a_whole_study(load):
