@@ -6,21 +6,24 @@ BIN := .venv/bin
 # The tests start Python hundreds of times, and each start would compile the same modules again.
 unexport PYTHONDONTWRITEBYTECODE
 
-# Two tests run at once, so a library's own threads would only wait for a core.
+# Several tests run at once, so a library's own threads would only wait for a core.
 test test-oldest: export OPENBLAS_NUM_THREADS = 1
 test test-oldest: export OMP_NUM_THREADS = 1
 
-.PHONY: run test kernels lint test-oldest bench
+# One more than there are cores, as the workflow's tests spend some time waiting.
+PYTEST := pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
+
+.PHONY: run test lint test-oldest bench
 
 run: .venv/installed
 	$(BIN)/qrl run --cores $(CORES)
 
 test: .venv/installed
-	$(MAKE) --no-print-directory --jobs 2 kernels lint
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+	$(MAKE) --no-print-directory --jobs 2 common-kernels lint other-kernels
+	$(BIN)/$(PYTEST)
 
-kernels: .venv/installed
-	$(BIN)/python -m tests.warm_up
+%-kernels: .venv/installed
+	$(BIN)/python -m tests.warm_up $*
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -29,7 +32,7 @@ lint: .venv/installed
 	$(BIN)/mypy
 
 test-oldest: .venv-oldest/installed
-	NUMBA_CACHE_DIR=$(CURDIR)/.venv-oldest/kernels .venv-oldest/bin/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+	NUMBA_CACHE_DIR=$(CURDIR)/.venv-oldest/kernels .venv-oldest/bin/$(PYTEST)
 
 bench: .venv-peers/installed
 	.venv-peers/bin/python -m benchmarks.peers

@@ -119,13 +119,14 @@ def _steps_to_targets(
     """Returns, for each state that offers an option, the fewest steps to its targets through such states."""
     steps, place = np.full(len(offered), UNREACHABLE), np.full(len(first_before), NONE)
     for option in range(len(first_offered) - 1):
-        own = np.arange(first_offered[option], first_offered[option + 1])
-        place[offered[own]] = own
+        for index in range(first_offered[option], first_offered[option + 1]):
+            place[offered[index]] = index
         queue = [(state, 0) for state in targets[first_target[option] : first_target[option + 1]]]
         for state, distance in queue:  # which grows
             for other in before[first_before[state] : first_before[state + 1]]:
                 if place[other] != NONE and steps[place[other]] == UNREACHABLE:
                     steps[place[other]] = distance + 1
                     queue.append((other, distance + 1))
-        place[offered[own]] = NONE
+        for index in range(first_offered[option], first_offered[option + 1]):
+            place[offered[index]] = NONE
     return steps
