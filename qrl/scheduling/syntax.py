@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 from qrl.core.compiled import cache_home
-from qrl.core.fingerprint import digest, source_digest, source_file, with_imports
+from qrl.core.fingerprint import STAMP_AT_IMPORT, digest, source_digest, source_file, source_stamp, with_imports
 from qrl.core.storage import atomically
 
 
@@ -17,10 +17,13 @@ def syntax_digest(module: str) -> str:
     if home is None or source is None:
         return _with_imports(module)
     file = home / f"syntax-{sys.implementation.cache_tag}" / source  # each version of Python has its own syntax tree
-    if not file.exists():
+    if file.exists():
+        return file.read_text()
+    found = _with_imports(module)
+    if source_stamp() == STAMP_AT_IMPORT:  # or it may have parsed other code than `source` stands for
         with atomically(file) as partial:
-            partial.write_text(_with_imports(module))
-    return file.read_text()
+            partial.write_text(found)
+    return found
 
 
 def _with_imports(module: str) -> str:
