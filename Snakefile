@@ -17,6 +17,8 @@ if workflow.is_main_process and not IS_DRY_RUN:
 
 gc.disable()  # while libraries load and the study is planned, it would only walk the same objects again and again
 
+from qrl.scheduling.schedule import Schedule
+
 
 include: "workflow/rules/common.smk"
 
@@ -40,8 +42,6 @@ if workflow.is_main_process:
     os.environ |= {"PYTHONSAFEPATH": "1", "QRL_PYTHON": sys.executable, "QRL_SLURM": slurm.__file__}
     os.environ |= {"QRL_RUN": secrets.token_hex(4)}
 else:
-    from qrl.scheduling.schedule import Schedule
-
     SCHEDULE = Schedule.load()
 gc.freeze()
 gc.enable()

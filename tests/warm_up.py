@@ -19,6 +19,7 @@ LEARNERS = {
 
 if __name__ == "__main__":
     task = qrl.environment(kind="rooms", room_size=3, slip=0.2)
-    qrl.tree(task, depth=2, evaluations=200)
+    if sys.argv[1] == "common":
+        qrl.tree(task, depth=2, evaluations=200)
     for settings in LEARNERS[sys.argv[1]]:
         qrl.learn(task, steps=1000, seeds=1, progress=False, **settings)

@@ -103,18 +103,17 @@ class PolicyEvaluation:
         values = None if self._is_sparse else _iterate(chain)
         return eliminate(self._fill, chain) if values is None else values
 
-    @cached_property
     def _first_of_state(self) -> Ints:
         """Where each state's entries begin."""
         return self._backups.first_entry[self._backups.first_pair].astype(np.int32)
 
     @cached_property
     def _is_triangular(self) -> bool:
-        return bool((self._backups.target > owners(self._first_of_state)).all())
+        return bool((self._backups.target > owners(self._first_of_state())).all())
 
     @cached_property
     def _links(self) -> sparse.csr_array:
-        first, target = self._first_of_state.copy(), self._backups.target.astype(np.int32)
+        first, target = self._first_of_state(), self._backups.target.astype(np.int32)
         leads = sparse.csr_array((np.ones(first[-1], bool), target, first), (len(first) - 1,) * 2)
         leads.sum_duplicates()
         return leads + leads.T

@@ -81,8 +81,8 @@ class Job:
         return json.dumps(spec, default=_locate, indent=1)
 
     def scheduled(self) -> ScheduledJob:
-        inputs, needs = sorted({str(job.output) for job in self.inputs}), (self.threads, self.memory_mb)
-        return ScheduledJob(self.stage, self.label, str(self.output), inputs, *needs, self.is_reusable)
+        output, inputs = str(self.output), sorted({str(job.output) for job in self.inputs})
+        return ScheduledJob(self.stage, self.label, output, inputs, self.threads, self.memory_mb, self.is_reusable)
 
     def _identify(self, item: Any) -> Any:
         if isinstance(item, Job):
